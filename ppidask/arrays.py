@@ -1,0 +1,20 @@
+"""Names for the array types that every layer passes around."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Ids: TypeAlias = NDArray[np.int32]
+"""Proteins, as positions in the proteome's sorted names."""
+Floats: TypeAlias = NDArray[np.floating[Any]]
+"""Float32 unless a docstring says otherwise. NaN means missing."""
+States: TypeAlias = NDArray[np.uint8]
+Flags: TypeAlias = NDArray[np.bool_]
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Sparse: TypeAlias = "csr_array"
+"""CSR with float32 values and sorted, unique int32 indices: see `kernels.sparse.tidy`."""

@@ -1,0 +1,1 @@
+"""One kind of evidence per file: arrays in, features out."""

@@ -1,0 +1,25 @@
+"""What a feature is, and the few shapes that nearly all of them take."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ppidask.arrays import Floats, Ids
+
+
+class Feature(Protocol):
+    """One symmetric number per protein pair, NaN where the evidence is missing.
+
+    A function named `fit_...` makes it. `tile` and `at` agree to the last bit, whatever the tile's
+    bounds or the order and direction of the pairs. Both may run in several threads at once.
+    """
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        """A new array, rows × cols. Only cells with row < col need to be right."""
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        """One value per pair of different proteins. Fastest when pairs are grouped by `a`."""
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        """The evidence behind one pair's value, or what is missing, in a few words."""

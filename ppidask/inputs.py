@@ -1,0 +1,176 @@
+"""A job's inputs as arrays: proteins are integers from here on.
+
+Everything is in a canonical order (proteins, labels and pairs sorted), so that no result can depend
+on the order of input rows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
+from ppidask.kernels.sparse import symmetric
+from ppidask.proteome import Proteome
+from ppidask.storable import storable
+
+
+def pair_keys(a: Array, b: Array) -> Array:
+    """One int64 per unordered pair, which sorts by the smaller protein and then the larger."""
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
+@storable("pairs")
+class Pairs:
+    """Distinct pairs with a < b, sorted. `score` is the input's own number for each, if any."""
+
+    a: Ids
+    b: Ids
+    score: Floats | None = None
+
+    @classmethod
+    def of(cls, a: Any = (), b: Any = (), score: Any = None) -> Pairs:
+        """Drop self-pairs and merge repeats, keeping the largest score."""
+        a, b = np.asarray(a, np.int32), np.asarray(b, np.int32)
+        keys = pair_keys(a, b)[a != b]
+        if score is None:
+            keys = np.sort(keys)
+            return cls.from_keys(keys[np.diff(keys, prepend=-1) > 0])
+        order = np.argsort(keys)
+        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        largest = np.fmax.reduceat(np.asarray(score, np.float32)[a != b][order], firsts)
+        return cls.from_keys(keys[order[firsts]], largest)
+
+    @classmethod
+    def from_keys(cls, keys: Array, score: Floats | None = None) -> Pairs:
+        """Unpack sorted, distinct `pair_keys`."""
+        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32), score)
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, which: Array | slice) -> Pairs:
+        score = None if self.score is None else self.score[which]
+        return Pairs(self.a[which], self.b[which], score)
+
+    @cached_property
+    def keys(self) -> Array:
+        return pair_keys(self.a, self.b)
+
+    def find(self, a: Array, b: Array) -> Array:
+        """The position of each pair, given in either direction, or -1."""
+        if not len(self):
+            return np.full(len(a), -1)
+        wanted = pair_keys(a, b)
+        position = np.minimum(np.searchsorted(self.keys, wanted), len(self) - 1)
+        return np.where(self.keys[position] == wanted, position, -1)
+
+    def holds(self, a: Array, b: Array) -> Flags:
+        found: Flags = self.find(a, b) >= 0
+        return found
+
+    def adjacency(self, n_proteins: int) -> Sparse:
+        """The symmetric 0/1 matrix."""
+        return symmetric(self.a, self.b, n_proteins)
+
+
+@storable("annotation")
+class Annotation:
+    """Which proteins carry which labels: `has` is 0/1, proteins × sorted labels."""
+
+    has: Sparse
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One data set, proteins × samples. NaN marks a gap, or a protein that it lacks."""
+
+    name: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Homologs:
+    """A map into another organism's proteins (or, for paralogs, this one's), and their network.
+
+    `map` is proteins × `names` and holds the input's scores, 1 where it gives none. For paralogs it
+    is symmetric with an empty diagonal, and `network` is None when they look up `known`. `network`
+    is symmetric over `names` and holds the number of rows that support each pair. Its diagonal
+    holds self-interactions.
+    """
+
+    map: Sparse
+    names: tuple[str, ...]
+    network: Sparse | None
+
+
+@dataclass(frozen=True)
+class GeneOntology:
+    """Direct annotations, without NOT, ND and IPI rows, and the ontology above them.
+
+    `direct.labels` lists every term, ancestors too. `aspects` has "P", "F", "C" or "" for each.
+    `parents` is 0/1, terms × terms, over is_a and part_of: empty without an ontology. `titles` are
+    the terms' names, "" where unknown.
+    """
+
+    direct: Annotation
+    aspects: tuple[str, ...]
+    parents: Sparse
+    titles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Organism:
+    """Another organism's own network and annotations, for priors and models pooled over several."""
+
+    n_proteins: int
+    network: Pairs
+    categories: dict[str, Annotation]
+    domains: Annotation | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What became of one input file. It goes in the summary, the manifest and the report."""
+
+    key: str
+    location: str
+    format: str
+    sha256: str
+    rows_read: int
+    rows_used: int
+    rows_unmatched: int
+    unmatched_examples: tuple[str, ...]
+    proteins_covered: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`domain_contacts` is symmetric 0/1 over `domains.labels`; `disorder` is 0 to 1, or NaN."""
+
+    proteome: Proteome
+    known: Pairs = field(default_factory=Pairs.of)
+    reported: Pairs = field(default_factory=Pairs.of)
+    between: tuple[Ids, Ids] | None = None
+    expression: tuple[Profile, ...] = ()
+    domains: Annotation | None = None
+    domain_contacts: Sparse | None = None
+    localization: Annotation | None = None
+    ptm: Annotation | None = None
+    disorder: Floats | None = None
+    paralogs: Homologs | None = None
+    orthologs: dict[str, Homologs] = field(default_factory=dict)
+    go: GeneOntology | None = None
+    categories: dict[str, Annotation] = field(default_factory=dict)
+    pairs: dict[str, Pairs] = field(default_factory=dict)
+    organisms: dict[str, Organism] = field(default_factory=dict)
+    readings: tuple[Reading, ...] = ()
+
+    @property
+    def n_proteins(self) -> int:
+        return len(self.proteome.names)

@@ -1,0 +1,20 @@
+"""Hot loops, compiled by Numba: arrays in, arrays out.
+
+Numba's cache follows only a function's own file, so kernels that call each other share a file.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, without the GIL. No fast-math: sums must not depend on the tile."""
+    import numba
+
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no writable cache folder: compile in every process
+        compiled.enable_caching()
+    return cast(F, compiled)

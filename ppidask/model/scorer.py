@@ -1,0 +1,83 @@
+"""What the engine ranks with and a run stores: a trained model, or one untrained score."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ppidask.arrays import Floats, Ids
+from ppidask.features.neighbours import Neighbours
+from ppidask.storable import storable
+
+
+@storable("finding")
+class Finding:
+    """One feature of one pair. `value` is None where the evidence is missing."""
+
+    feature: str
+    value: float | None
+    evidence: str
+
+
+@storable("factor")
+class Factor:
+    """One `lr_` column of one pair, or for an untrained score the score itself."""
+
+    module: str
+    ratio: float
+    findings: tuple[Finding, ...]
+
+
+@storable("ratio-table")
+class RatioTable:
+    """A feature's likelihood ratio by state, with the training pairs (weighted) in each."""
+
+    module: str
+    feature: str
+    states: tuple[str, ...]
+    ratios: Floats
+    positives: Floats
+    negatives: Floats
+
+
+@storable("model-card")
+class ModelCard:
+    """What training found, for the summary and the report.
+
+    `known_scores` and `random_scores` are the scores of known pairs and of a weighted sample of all
+    other pairs. `cross_fitted` says that no known pair's features saw its own label.
+    """
+
+    preset: str
+    modules: tuple[str, ...]
+    tables: tuple[RatioTable, ...]
+    known_scores: Floats
+    random_scores: Floats
+    random_weights: Floats
+    cross_fitted: bool
+    notes: tuple[str, ...]
+
+
+class Scorer(Protocol):
+    """Scores are symmetric and never NaN; higher is likelier. `tile` and `at` agree to the bit."""
+
+    @property
+    def prior_odds(self) -> float | None:
+        """None for an untrained score, which has no probability."""
+
+    @property
+    def strip_shape(self) -> tuple[int, int]:
+        """The rows and columns, at most, that `tile` handles best in one call."""
+
+    def over(self, neighbours: Neighbours) -> Scorer:
+        """The same scorer, reading its neighbour lists, if it has any, from these blocks."""
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        """A new array, rows × cols. Only cells with row < col need to be right."""
+
+    def at(self, a: Ids, b: Ids) -> Floats: ...
+
+    def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
+        """Each module's likelihood ratio, given the pairs' scores, to which they multiply."""
+
+    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]: ...

@@ -1,0 +1,1 @@
+"""The run's format: writing, committing and reading."""
