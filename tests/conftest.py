@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+# No deadline: a property's first example compiles the kernels.
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real data, which its licences keep out of the repository."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def client():
+    from ppidask.engine.cluster import connect
+
+    with connect() as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def cli():
+    def run(*arguments, cwd=None, exit_code=0):
+        command = [sys.executable, "-m", "ppidask", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=600)
+        assert done.returncode == exit_code, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
