@@ -1,0 +1,131 @@
+"""A page is sections, and a section is blocks. A plain string is a paragraph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, Protocol, TypeAlias
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ppidask import __version__
+from ppidask.report.numbers import number
+
+
+class Drawn(Protocol):
+    """Anything that templates/TEMPLATE.html draws."""
+
+    template: ClassVar[str]
+
+
+Block: TypeAlias = "str | Drawn"
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: Any
+    label: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A row of headline numbers."""
+
+    template: ClassVar[str] = "figures"
+    figures: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells go through `number`. A column whose cells all start like numbers is set right."""
+
+    template: ClassVar[str] = "table"
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str = ""
+    caption: str = ""
+
+    @property
+    def numeric(self) -> list[bool]:
+        starts = tuple("0123456789–-+<>")
+        return [
+            all(number(row[column]).startswith(starts) for row in self.rows)
+            for column in range(len(self.columns))
+        ]
+
+
+@dataclass(frozen=True)
+class Notes:
+    """A list of remarks, drawn only if it has any. `warning` makes it stand out."""
+
+    template: ClassVar[str] = "notes"
+    notes: Sequence[str]
+    title: str = ""
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Charts or small tables side by side, or one above another on a narrow screen."""
+
+    template: ClassVar[str] = "panels"
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that opens on a click."""
+
+    template: ClassVar[str] = "folded"
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def render_page(page: Page) -> str:
+    """One HTML document that loads nothing else."""
+    return templates().get_template("page.html").render(page=page, version=__version__)
+
+
+def settings_table(settings: Mapping[str, Any], title: str = "") -> Table:
+    """Nested settings, by the dotted keys that `--set` takes. Unset ones are left out."""
+    return Table(("Key", "Value"), list(_flatten(settings, "")), title)
+
+
+def _flatten(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _flatten(inner, f"{key}.{name}" if key else name)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _flatten(inner, key)
+    elif value is not None:
+        yield key, str(value)
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ppidask.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = number
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
