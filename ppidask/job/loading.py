@@ -1,0 +1,98 @@
+"""Read a job file, and apply settings to it."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ppidask import locations
+from ppidask.errors import InputError
+from ppidask.job.messages import validated
+from ppidask.job.schema import Job
+from ppidask.job.section import Section
+from ppidask.job.source import Typed
+
+MAX_JOB_BYTES = 16 << 20
+
+
+def load_job(
+    job: str | os.PathLike[str] | Mapping[str, Any] | Job,
+    settings: Mapping[str, Any] | Sequence[str] | None = (),
+) -> Job:
+    """Validate a job file, or its keys as a dict. `settings` are dotted keys, or "KEY=VALUE"."""
+    keys: Any = job
+    where, folder = "job", None
+    if isinstance(job, str | os.PathLike):
+        url = locations.absolute(os.fspath(job))
+        where, folder = locations.redact(os.fspath(job)), url.split("?")[0].rpartition("/")[0] + "/"
+        keys = _read(url, where)
+    for key, value in _parse(settings or ()):
+        keys = _with(keys, key.split("."), _typed(value))
+    loaded = validated(Job, keys, where, folder)
+    if not loaded.known and loaded.model.reuse is None:
+        raise InputError(
+            f'{where}: `known` is missing. Add known = "FILE", the interactions to learn from, '
+            "or model.reuse, a run whose model to apply."
+        )
+    return loaded
+
+
+def _read(url: str, where: str) -> dict[str, Any]:
+    filesystem, path = locations.filesystem(url)
+    try:
+        with filesystem.open(path, "rb") as file:
+            data = file.read(MAX_JOB_BYTES + 1)
+        if len(data) > MAX_JOB_BYTES:
+            raise InputError(f"{where} is too large for a job file. Give the TOML file.")
+        return tomllib.loads("\n".join(data.decode("utf-8-sig").splitlines()))
+    except FileNotFoundError:
+        raise InputError(f"{where}: no such job file. `ppidask init` writes one.") from None
+    except OSError as error:
+        raise InputError(f"{where}: cannot read the job file: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{where} is not UTF-8 text. Save the job file as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'{where} is not a TOML job file: {error}. Write key = "value" with straight quotes, '
+            "and paths with / in place of \\."
+        ) from None
+
+
+def _parse(settings: Mapping[str, Any] | Sequence[str]) -> list[tuple[str, Any]]:
+    if isinstance(settings, Mapping):
+        return list(settings.items())
+    parsed = []
+    for setting in [settings] if isinstance(settings, str) else settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set {locations.redact(setting)}: write it as KEY=VALUE.")
+        try:
+            parsed.append((key, tomllib.loads(f"value = {text}")["value"]))
+        except tomllib.TOMLDecodeError:
+            parsed.append((key, text))
+    return parsed
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, str | os.PathLike):
+        return Typed(os.fspath(value))
+    if isinstance(value, Mapping):
+        return {key: _typed(item) for key, item in value.items()}
+    return [_typed(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _with(node: Any, steps: list[str], value: Any) -> Any:
+    """Copy `node` with one key changed. An option set on a list of files holds for each."""
+    if not steps:
+        return value
+    if isinstance(node, list | tuple) and node:
+        return [_with(item, steps, value) for item in node]
+    if isinstance(node, Section):
+        table = {key: getattr(node, key) for key in node.model_fields_set}
+    elif isinstance(node, Mapping):
+        table = dict(node)
+    elif node is None or isinstance(node, list | tuple):
+        table = {}
+    else:
+        table = {} if steps[0] == "map" else {"path": node}
+    return {**table, steps[0]: _with(table.get(steps[0]), steps[1:], value)}

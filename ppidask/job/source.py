@@ -1,0 +1,113 @@
+"""Where an input comes from: a path, a URL or a data frame, with options for reading it."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    model_serializer,
+    model_validator,
+)
+
+from ppidask import locations
+from ppidask.job.section import Section
+
+
+class Typed(str):
+    """Text from a setting. As a path it is relative to the current folder, not to the job file."""
+
+
+def locate(path: str | os.PathLike[str], folder: str | None) -> str:
+    """Make a path absolute. `folder` is the job file's, with its final slash."""
+    text = os.fspath(path)
+    if not text.strip():
+        raise ValueError("the path is empty")
+    if text == "-" or text.startswith("/dev/"):  # a pipe has no real path
+        return "/dev/stdin" if text == "-" else text
+    local = locations.local_path(text)
+    if folder and local is not None and not local.is_absolute() and not isinstance(path, Typed):
+        scheme, slashes, rest = (folder + text).rpartition("://")
+        text = scheme + slashes + (posixpath.normpath(rest) if slashes else rest)
+    return locations.absolute(text)
+
+
+def is_frame(value: Any) -> bool:
+    """Tell a pandas, Polars, Dask or Arrow table without importing its library."""
+    return hasattr(type(value), "columns") or hasattr(type(value), "__arrow_c_stream__")
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Taxa = Annotated[tuple[PositiveInt, ...], BeforeValidator(as_list)]
+
+
+class Source(Section):
+    path: str | None = None
+    frame: Any = Field(None, repr=False)
+    format: str | None = Field(None, description="default: recognised by content")
+    columns: dict[str, PositiveInt | str] = Field({}, description="tidy name: header or number")
+    min_score: float | None = None
+    taxon: Taxa = ()
+    member: str | None = Field(None, description="a file in a zip, or a sheet; * matches any text")
+    decimal: Literal[".", ","] | None = None
+    platform: "Source | None" = Field(None, description="what a profile's probes measure")
+    log: bool | None = Field(None, description="take a profile's logarithm; default: if raw")
+    name: str | None = Field(None, description="a profile's name; default: its file's")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, Mapping):
+            value = {"path": value}
+        options = dict(value)
+        path = options.pop("path", None)
+        if is_frame(path):
+            return {**options, "frame": path}
+        if isinstance(path, str | os.PathLike):
+            return {**options, "path": locate(path, (info.context or {}).get("folder"))}
+        if path is not None:
+            raise ValueError(f"expected a path in quotes, or a data frame, but got {path!r:.60}")
+        return options
+
+    @model_validator(mode="after")
+    def _names_its_data(self) -> "Source":
+        if self.path is None and not is_frame(self.frame):
+            raise ValueError('give the file as path = "FILE"')
+        return self
+
+    @model_serializer(when_used="json")
+    def _without_credentials(self) -> str | dict[str, Any]:
+        options = {key: getattr(self, key) for key in self.model_fields_set - {"path", "frame"}}
+        return (
+            {"path": self.location, **dict(sorted(options.items()))} if options else self.location
+        )
+
+    @classmethod
+    def of(cls, value: Any) -> "Source":
+        """Take a path, a URL, a data frame, or a dict of `path` and options."""
+        from ppidask.job.messages import validated
+
+        return validated(cls, value, "input")
+
+    @property
+    def location(self) -> str:
+        """What to call this input in messages and manifests. It holds no credentials."""
+        return "data frame" if self.path is None else locations.redact(self.path)
+
+
+def _at_least_one(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    if not sources:
+        raise ValueError("give at least one file")
+    return sources
+
+
+Sources = Annotated[tuple[Source, ...], BeforeValidator(as_list)]
+RequiredSources = Annotated[Sources, AfterValidator(_at_least_one)]

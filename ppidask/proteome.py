@@ -1,0 +1,176 @@
+"""The proteins of a job, and the one resolver that turns any id into one of them.
+
+`query` waits for this module, so it never loads pandas, nor calls what would (`pyarrow.array`).
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from enum import IntEnum
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ppidask.arrays import Ids
+
+UNIPROT = r"(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})"
+_ISOFORM = re.compile(rf"({UNIPROT})-(?:\d+|PRO_\d+)", re.IGNORECASE)
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d{11}|[ANWXY][MPR]_\d+)(?:\.\d+)?(?:_PAR_Y)?", re.IGNORECASE)
+_PREFIXED = re.compile(
+    r"(?:sp|tr)\|([^|]+)(?:\|.*)?"
+    r"|(?:uniprot[\w/-]*|entrez[\w /]*|ncbigene|geneid|refseq|ensembl\w*|sgd|fb|wb):(.+)"
+    r"|\d{3,7}\.([A-Z].+)"  # STRING's taxon
+    r"|(\d+)\.0",  # an Entrez id that passed through a float
+    re.IGNORECASE,
+)
+_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
+EXCEL_DAMAGE = re.compile(
+    rf"\d\d?[-./ ] ?{_MONTH}(?:[-./ ]\d+)?|{_MONTH}[-./ ]\d\d|\d{{4}}-\d\d-\d\d(?: 00:00:00)?"
+    r"|\d\d?[/.]\d\d?[/.]\d{2,4}|\d[.,]\d+E\+\d+",
+    re.IGNORECASE,
+)
+
+
+class Rank(IntEnum):
+    """How firmly an id names its protein. A firmer id hides a weaker one."""
+
+    NAME = 0
+    ID = 1
+    PREVIOUS = 2
+    ALIAS = 3
+
+
+def unversioned(name: str) -> str:
+    """Drop the version and `_PAR_Y` from an Ensembl or RefSeq id. Other ids stay whole."""
+    found = _VERSIONED.fullmatch(name)
+    return found[1] if found else name
+
+
+def parent(name: str) -> str:
+    """The UniProt entry of an isoform or a chain. Other ids stay whole."""
+    found = _ISOFORM.fullmatch(name)
+    return found[1] if found else name
+
+
+def unprefixed(name: str) -> str:
+    """Drop the database or taxon that some files write around an id."""
+    found = _PREFIXED.fullmatch(name)
+    return found[found.lastindex or 0] if found else name
+
+
+def _strings(values: Sequence[str]) -> pa.Array:
+    encoded = [value.encode(errors="replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    return pa.StringArray.from_buffers(len(encoded), *buffers)
+
+
+class Proteome:
+    """`proteins` has `protein`, sorted and distinct, and any other columns.
+
+    `aliases` has `alias`, `protein` and `rank`: every other id that a protein goes by.
+    """
+
+    def __init__(self, proteins: pa.Table, aliases: pa.Table) -> None:
+        self._proteins = proteins
+        self._aliases = aliases
+        self.names: tuple[str, ...] = tuple(proteins["protein"].to_pylist())
+
+    @classmethod
+    def from_tables(cls, proteins: pa.Table, aliases: pa.Table) -> Proteome:
+        return cls(proteins, aliases)
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> Proteome:
+        """A proteome of these names alone."""
+        proteins = pa.Table.from_arrays([_strings(sorted(set(names)))], ["protein"])
+        none = [pa.nulls(0, kind) for kind in (pa.string(), pa.string(), pa.int8())]
+        return cls(proteins, pa.Table.from_arrays(none, ["alias", "protein", "rank"]))
+
+    def to_tables(self) -> tuple[pa.Table, pa.Table]:
+        return self._proteins, self._aliases
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def resolve(self, ids: Iterable[Any]) -> Ids:
+        """Each id's position in `names`: -1 if it is unknown, ambiguous or damaged."""
+        listed = ids.to_pylist() if hasattr(ids, "to_pylist") else list(ids)
+        found = np.fromiter(map(self._position.get, listed, repeat(-1)), np.int32, len(listed))
+        rest = np.flatnonzero(found < 0)
+        texts = ["" if listed[i] is None else str(listed[i]).strip() for i in rest]
+        meanings = self._meanings(set(texts))
+        found[rest] = [
+            self._position[meanings[text][0]] if len(meanings.get(text, ())) == 1 else -1
+            for text in texts
+        ]
+        return found
+
+    def why_unmatched(self, name: Any) -> str:
+        """One sentence on an id that `resolve` gave -1."""
+        text = str(name).strip()
+        if meanings := self._meanings({text}).get(text):
+            listed = ", ".join(meanings[:5]) + (" and more" if len(meanings) > 5 else "")
+            return f"{text!r} is ambiguous: it may be {listed}. Use one of those names."
+        if EXCEL_DAMAGE.fullmatch(text):
+            return (
+                f"{text!r} looks like an id that Excel turned into a date or a number. "
+                "Restore the original, and import that column as text."
+            )
+        by_upper = {name.upper(): name for name in self.names}
+        near = [by_upper[key] for key in get_close_matches(text.upper(), by_upper, 3, 0.75)]
+        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        return f"{text!r} is not in the proteome.{hint}"
+
+    def is_ambiguous(self, ids: Sequence[str]) -> list[bool]:
+        meanings = self._meanings(set(ids))
+        return [len(meanings.get(name, ())) > 1 for name in ids]
+
+    def _meanings(self, ids: set[str]) -> dict[str, list[str]]:
+        """The proteins that each id may mean, by the least simplified form that means any."""
+        forms = {}
+        for text in ids:
+            bare = unprefixed(text)
+            forms[text] = dict.fromkeys([text, bare, unversioned(bare), parent(bare)])
+        entries = self._entries({form.upper() for each in forms.values() for form in each})
+        meanings = {}
+        for text, each in forms.items():
+            form = next((form for form in each if form.upper() in entries), None)
+            if form is None:
+                continue
+            # Letter case tells fly genes apart, so it decides among ids of one rank.
+            ranked = [((rank, alias != form), name) for alias, name, rank in entries[form.upper()]]
+            best = min(ranked)[0]
+            if best[0] <= Rank.ID or not EXCEL_DAMAGE.fullmatch(text):
+                meanings[text] = sorted({name for rank, name in ranked if rank == best})
+        return meanings
+
+    def _entries(self, keys: set[str]) -> dict[str, list[tuple[str, str, int]]]:
+        """The (alias, protein, rank) rows under each upper-case key."""
+        if not keys:
+            return {}
+        import pyarrow.compute as pc
+
+        wanted = _strings(list(keys))
+
+        def rows(table: pa.Table, column: str) -> pa.Table:
+            return table.filter(pc.is_in(pc.utf8_upper(table[column]), wanted))
+
+        names = rows(self._proteins.select(["protein"]), "protein")["protein"].to_pylist()
+        aliases = rows(self._aliases, "alias").to_pydict()
+        entries: dict[str, list[tuple[str, str, int]]] = {}
+        for entry in [
+            *zip(names, names, repeat(Rank.NAME)),
+            *zip(aliases["alias"], aliases["protein"], aliases["rank"], strict=True),
+        ]:
+            entries.setdefault(entry[0].upper(), []).append(entry)
+        return entries
