@@ -1,7 +1,34 @@
 """The `evaluate` table of a job file."""
 
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+
+from ppidask.job.model import _names
 from ppidask.job.section import Section
+from ppidask.job.source import RequiredSources, Source, as_list
+
+Study = Literal["ablation", "negatives", "priors", "predictions"]
 
 
 class EvaluateSettings(Section):
-    pass
+    folds: int = Field(5, ge=2, le=100)
+    depths: Annotated[tuple[PositiveInt, ...], BeforeValidator(as_list)] = Field(
+        (100, 500, 1000, 10_000, 50_000), description="the k of precision at k"
+    )
+    methods: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
+        (), description="network methods to compare with the model"
+    )
+    scores: dict[str, Source] = Field(
+        {}, description="score files to compare: protein_a, protein_b, score, perhaps fold"
+    )
+    validation: dict[str, RequiredSources] = Field({}, description="outside sets of true pairs")
+    predictions: dict[str, RequiredSources] = Field(
+        {}, description="other predictors' pairs, for overlaps and D'Haeseleer-Church"
+    )
+    genes: Source | None = Field(None, description="protein, gene: collapses predictions to genes")
+    studies: Annotated[tuple[Study, ...], BeforeValidator(_names)] = Field(
+        (), description="the studies that train more models"
+    )
+    negative_ratios: Annotated[tuple[PositiveFloat, ...], BeforeValidator(as_list)] = (1, 10, 100)
+    reference_sets: int = Field(300, ge=2, le=10_000, description="Chen's balanced samples")
