@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,6 +51,11 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
     if local_path(url) is not None:
         return fsspec.filesystem("file"), absolute(url)
     protocol = os.fspath(url).partition("://")[0]
+    if protocol in _EXTRAS and _USER.search(os.fspath(url)):
+        raise InputError(
+            f"{redact(url)}: leave the credentials out of the URL. "
+            "Put them in the environment or in the cloud provider's credentials file."
+        )
     try:
         fs, path = fsspec.url_to_fs(os.fspath(url), use_listings_cache=False)
     except ImportError as error:
@@ -59,6 +66,20 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
     except ValueError as error:
         raise InputError(redact(f"{url} is not a URL that fsspec can open: {error}")) from None
     return fs, path
+
+
+@contextmanager
+def reaching(url: Location, action: str) -> Iterator[None]:
+    """Turn a store's refusal into one message. Each store's client has errors of its own."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        advice = "its permissions" if local_path(url) else "the bucket and your credentials"
+        raise InputError(
+            redact(f"Cannot {action} {url} ({type(error).__name__}: {error}). Check {advice}.")
+        ) from None
 
 
 def read_bytes(url: Location) -> bytes:

@@ -1,0 +1,114 @@
+"""Find what would sink a run on a cluster, before any work."""
+
+import secrets
+import sys
+from importlib.metadata import PackageNotFoundError, version
+
+import dask
+from distributed import Client
+
+from ppidask.engine.cluster import is_in_process
+from ppidask.errors import InputError
+from ppidask.locations import local_path, read_bytes, redact, write_bytes
+from ppidask.progress import log
+from ppidask.store.commit import WORK
+
+PACKAGES = (
+    "ppidask",
+    "dask",
+    "distributed",
+    "lightgbm",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+)
+
+
+def preflight(client: Client, staging_root: str) -> None:
+    """Raise unless there are workers, with our versions, that share the output with us."""
+    _await_workers(client)
+    if not is_in_process(client):
+        _compare_versions(client)
+        _probe(client, staging_root)
+
+
+def _await_workers(client: Client) -> None:
+    if client.nthreads():
+        return
+    patience = dask.config.get("ppidask.worker-timeout", "60s")
+    log.info("Waiting up to %s for a worker", patience)
+    try:
+        client.wait_for_workers(1, timeout=patience)
+    except TimeoutError:
+        raise InputError(
+            f"The scheduler has no workers after {patience}. Start some with `dask worker "
+            "ADDRESS`, or wait longer with DASK_PPIDASK__WORKER_TIMEOUT=1h."
+        ) from None
+
+
+def _compare_versions(client: Client) -> None:
+    def versions(packages: tuple[str, ...]) -> dict[str, str]:
+        # Nested, so that it travels by value to a worker that lacks ppidask.
+        found = {}
+        for package in packages:
+            try:
+                found[package] = version(package)
+            except PackageNotFoundError:
+                found[package] = "(none)"
+        return found
+
+    # Dask's own report comes first: no function survives the trip to another Python.
+    hosts = client.get_versions()
+    for name, host in {"scheduler": hosts["scheduler"], **hosts["workers"]}.items():
+        python = ".".join(host["packages"]["python"].split(".")[:2])
+        _match(name, {"Python": python}, {"Python": "{}.{}".format(*sys.version_info)})
+    ours = versions(PACKAGES)
+    # The scheduler unpacks the graph, so it imports the same packages as a worker.
+    _match("scheduler", client.run_on_scheduler(versions, PACKAGES), ours)
+    for address, theirs in client.run(versions, PACKAGES).items():
+        _match(address, theirs, ours)
+
+
+def _match(host: str, theirs: dict[str, str], ours: dict[str, str]) -> None:
+    if differing := [name for name in ours if theirs[name] != ours[name]]:
+        listed = "; ".join(f"{name} {theirs[name]} there, {ours[name]} here" for name in differing)
+        raise InputError(
+            f"{'The scheduler' if host == 'scheduler' else f'Worker {host}'} has other versions "
+            f"than this client: {listed}. Use one environment or image for all of them."
+        )
+
+
+def _probe(client: Client, root: str) -> None:
+    """A worker with a private disk would write its part of the run there, and succeed."""
+    folder, secret = f"{root}/{WORK}/probes", secrets.token_hex(8)
+    out = redact(root.rsplit("/", 2)[0])
+    write_bytes(f"{folder}/{secret}", b"client")
+    advice = (
+        "Choose an --out that all of them mount at the same path and may write, or an object store."
+        if local_path(root)
+        else "Give the workers the same endpoint and credentials as this client."
+    )
+    replies = client.run(_answer, folder, secret)
+    for address, (name, failure) in replies.items():
+        if failure:
+            raise InputError(f"Worker {address} cannot {name} {out} ({failure}). {advice}")
+        try:
+            read_bytes(f"{folder}/{name}")
+        except FileNotFoundError:
+            raise InputError(
+                f"What worker {address} writes to {out} does not reach this client. {advice}"
+            ) from None
+
+
+def _answer(folder: str, secret: str) -> tuple[str, str | None]:
+    """The name of the file that this worker wrote, or the step that failed and why."""
+    step, name = "see", f"{secret}-{secrets.token_hex(8)}"
+    try:
+        read_bytes(f"{folder}/{secret}")
+        step = "write to"
+        write_bytes(f"{folder}/{name}", b"worker")
+    except Exception as error:
+        return step, redact(f"{type(error).__name__}: {error}")
+    return name, None

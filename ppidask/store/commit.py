@@ -1,0 +1,218 @@
+"""Replace a folder's contents all at once, without the rename that object stores lack.
+
+1. Mark the folder as ppidask's and take its lock.
+2. Write under `_staging/TOKEN/`.
+3. Commit: one write of `manifest.json`, which points there.
+4. Publish: put each file at its fixed path, and delete the old run's other files.
+5. Point the manifest at the fixed paths, and remove `_staging/`.
+
+Killed before 3, the old run stands and a rerun with the same fingerprint takes up the staged files.
+Killed after, the new run stands and the next writer finishes publishing it.
+"""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from ppidask.errors import InputError
+from ppidask.locations import (
+    Location,
+    absolute,
+    is_partial,
+    list_files,
+    local_path,
+    reaching,
+    read_bytes,
+    redact,
+    write_bytes,
+)
+from ppidask.store.files import children, copy_files, delete_empty, delete_files, delete_folder
+from ppidask.store.lock import Lock
+from ppidask.store.manifest import (
+    FORMAT,
+    FORMAT_VERSION,
+    STAGING,
+    TOKEN,
+    Manifest,
+    current,
+    read_manifest,
+    staging_root,
+    write_manifest,
+)
+
+__all__ = ["FORMAT_VERSION", "WORK", "Staging", "current", "refuse_unless_writable", "staged"]
+
+WORK = "_work"
+_FINGERPRINT = f"{WORK}/fingerprint"
+_MARK = "ppidask.txt"
+_MARK_TEXT = b"ppidask keeps unfinished work here. Repeat the command to finish it.\n"
+
+
+@dataclass
+class Staging:
+    """Write under `root` with the final relative names. `root/_work/` is never published.
+
+    `resumed` says that `root` holds what an earlier attempt with the same fingerprint wrote.
+    """
+
+    folder: str
+    kind: str
+    token: str
+    resumed: bool
+    lock: Lock
+    committing: bool = False
+
+    @property
+    def root(self) -> str:
+        return staging_root(self.folder, self.token)
+
+    def commit(self, manifest: Manifest) -> Manifest:
+        """Make the staged files the folder's contents. Returns the manifest as written."""
+        self.committing = True
+        files = {
+            name: size
+            for name, size in list_files(self.root).items()
+            if not name.startswith(f"{WORK}/") and not is_partial(name)
+        }
+        if not self.lock.is_held():
+            raise InputError(
+                f"The lock on {redact(self.folder)} lapsed and another ppidask took the folder, "
+                "so this result is not saved. Run again with another --out."
+            )
+        ours = (read_manifest(self.folder) or {}).get("files", {})
+        if taken := sorted((files.keys() - ours.keys()) & list_files(self.folder).keys()):
+            raise InputError(
+                f"{redact(self.folder)}/{taken[0]} is in the way, and ppidask did not write it. "
+                "Move it and repeat the command."
+            )
+        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": self.kind}
+        head |= {"token": self.token, "published": False}
+        manifest = head | manifest | head | {"files": files}
+        manifest["replaces"] = sorted(ours.keys() - files.keys())
+        write_manifest(self.folder, manifest)
+        return _publish(self.folder, manifest)
+
+
+def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") -> None:
+    """Raise unless `out` is new, empty, unfinished or, with `overwrite`, ours. Writes nothing."""
+    folder = absolute(out)
+    shown = redact(folder)
+    if (path := local_path(folder)) and (
+        files := [part for part in (path, *path.parents) if part.is_file()]
+    ):
+        raise InputError(f"{files[0]} is a file, not a folder. Choose another --out.")
+    with reaching(folder, "write to"):
+        manifest = read_manifest(folder)
+        if manifest is None and (names := _foreign_names(folder)):
+            raise InputError(
+                f"{shown} holds files that ppidask did not write (such as {names[0]!r}). "
+                "Choose a new or empty folder; --overwrite replaces only ppidask's own."
+            )
+    if manifest and manifest["kind"] != kind:
+        raise InputError(
+            f"{shown} holds a ppidask {manifest['kind']}, which this command does not replace. "
+            "Choose another --out."
+        )
+    if manifest and manifest["published"] and not overwrite:
+        raise InputError(
+            f"{shown} already holds a finished {kind}. "
+            "Pass --overwrite to replace it, or choose another --out."
+        )
+
+
+@contextmanager
+def staged(
+    out: Location, *, overwrite: bool = False, fingerprint: str | None = None, kind: str = "run"
+) -> Iterator[Staging]:
+    """Hold `out` for writing. With a fingerprint, a crash keeps the staged files for a rerun."""
+    folder = absolute(out)
+    refuse_unless_writable(folder, overwrite, kind)
+    path = local_path(folder)
+    made = [part for part in (path, *path.parents) if not part.exists()] if path else []
+    lock = Lock(folder)
+    try:
+        with reaching(folder, "write to"):
+            write_bytes(f"{folder}/{STAGING}/{_MARK}", _MARK_TEXT)
+            lock.acquire()
+            if (manifest := read_manifest(folder)) and not manifest["published"]:
+                _publish(folder, manifest)
+            refuse_unless_writable(folder, overwrite, kind)  # again, now that nobody can commit
+            staging = _begin(folder, kind, fingerprint, lock)
+        try:
+            yield staging
+        except BaseException as error:
+            bad_input = isinstance(error, InputError) and not staging.resumed
+            if fingerprint is None or (bad_input and not staging.committing):
+                with suppress(Exception):  # the first error is the one to show
+                    _abandon(staging)
+            raise
+        if not staging.committing:
+            _abandon(staging)
+    finally:
+        with suppress(Exception):  # a lock that cannot be removed lapses
+            lock.release()
+            _unmark(folder)
+        delete_empty(made)
+
+
+def _foreign_names(folder: str) -> list[str]:
+    names = [name for name in children(folder) if name != ".DS_Store"]
+    if STAGING in names:
+        staged_names = children(f"{folder}/{STAGING}")
+        if _MARK in staged_names:
+            return []
+        if all(map(is_partial, staged_names)):  # killed while marking
+            names.remove(STAGING)
+    return names
+
+
+def _begin(folder: str, kind: str, fingerprint: str | None, lock: Lock) -> Staging:
+    """Take up the attempt with this fingerprint, if there is one, and remove all others."""
+    write_bytes(f"{folder}/{STAGING}/{_MARK}", _MARK_TEXT)  # a writer that just left took it away
+    committed = (read_manifest(folder) or {}).get("token")
+    staging = Staging(folder, kind, secrets.token_hex(8), resumed=False, lock=lock)
+    for token in filter(TOKEN.fullmatch, children(f"{folder}/{STAGING}")):
+        root = staging_root(folder, token)
+        if fingerprint and token != committed and _fingerprint(root) == fingerprint:
+            staging.token, staging.resumed = token, True
+        else:
+            _discard(root)
+    if fingerprint:
+        write_bytes(f"{staging.root}/{_FINGERPRINT}", fingerprint.encode())
+    return staging
+
+
+def _fingerprint(root: str) -> str | None:
+    with suppress(FileNotFoundError):
+        return read_bytes(f"{root}/{_FINGERPRINT}").decode()
+    return None
+
+
+def _publish(folder: str, manifest: Manifest) -> Manifest:
+    root = staging_root(folder, manifest["token"])
+    delete_files(folder, manifest.pop("replaces", ()))
+    copy_files(root, folder, manifest["files"])
+    manifest["published"] = True
+    write_manifest(folder, manifest)
+    _discard(root)
+    return manifest
+
+
+def _abandon(staging: Staging) -> None:
+    committed = (read_manifest(staging.folder) or {}).get("token")
+    if staging.token != committed and staging.lock.is_held():
+        _discard(staging.root)
+
+
+def _discard(root: str) -> None:
+    delete_files(root, [_FINGERPRINT])  # first, so that nobody takes up what is half removed
+    delete_folder(root)
+
+
+def _unmark(folder: str) -> None:
+    """Remove `_staging/` unless it holds an attempt or another writer's lock."""
+    staged_names = children(f"{folder}/{STAGING}")
+    if all(name == _MARK or is_partial(name) for name in staged_names):
+        partial = list(filter(is_partial, children(folder)))
+        delete_files(folder, partial + [f"{STAGING}/{name}" for name in staged_names])

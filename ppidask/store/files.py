@@ -1,0 +1,86 @@
+"""Copy and delete named files, on a disk or an object store. Each step is safe to repeat."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from ppidask.locations import filesystem, list_files, local_path, read_bytes, write_bytes
+
+REQUESTS_AT_ONCE = 16
+
+
+def children(url: str) -> list[str]:
+    """The names directly in a folder, in order; none if it is missing."""
+    with suppress(FileNotFoundError):
+        if (folder := local_path(url)) is not None:
+            return sorted(child.name for child in folder.iterdir())
+        fs, path = filesystem(url)
+        found = {name.rstrip("/") for name in fs.ls(path, detail=False)} - {path}
+        return sorted(name.rpartition("/")[2] for name in found)
+    return []
+
+
+def copy_files(source: str, target: str, names: Iterable[str]) -> None:
+    """Hard links on a disk that has them, and the server's own copies on an object store."""
+    if (folder := local_path(source)) is not None:
+        for name in names:
+            _link(folder / name, Path(target, name))
+        return
+    fs, source_path = filesystem(source)
+    target_path = filesystem(target)[1]
+
+    def copy(name: str) -> None:
+        try:
+            fs.cp_file(f"{source_path}/{name}", f"{target_path}/{name}")
+        except NotImplementedError:  # SFTP and FTP
+            write_bytes(f"{target}/{name}", read_bytes(f"{source}/{name}"))
+
+    _request_each(copy, names, at_once=fs.async_impl)
+
+
+def delete_files(url: str, names: Iterable[str]) -> None:
+    """Delete these files, and the folders under `url` that this empties."""
+    if (folder := local_path(url)) is not None:
+        for name in names:
+            (folder / name).unlink(missing_ok=True)
+            delete_empty(folder / parent for parent in Path(name).parents[:-1])
+        return
+    fs, path = filesystem(url)
+
+    def delete(name: str) -> None:
+        with suppress(FileNotFoundError):
+            fs.rm_file(f"{path}/{name}")
+
+    _request_each(delete, names, at_once=fs.async_impl)
+
+
+def delete_folder(url: str) -> None:
+    if (folder := local_path(url)) is None:
+        delete_files(url, list_files(url))
+    else:
+        # A cancelled task may still be writing. The next run here removes what it leaves.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def delete_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _link(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:  # exFAT and some network shares have no links
+        shutil.copyfile(source, target)
+
+
+def _request_each(request: Callable[[str], None], names: Iterable[str], at_once: bool) -> None:
+    # fsspec's own bulk calls would read a `*` or `[` in the folder's name as a pattern.
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE if at_once else 1) as threads:
+        list(threads.map(request, names))

@@ -1,0 +1,112 @@
+"""One writer to a folder, with nothing but writes and listings, which every store has.
+
+A writer puts down its own lock file and then looks for others. Of two that come together at least
+one sees the other, so they never both go on.
+"""
+
+import json
+import os
+import random
+import secrets
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ppidask.errors import InputError
+from ppidask.locations import read_bytes, redact, write_bytes
+from ppidask.store.files import children, delete_files
+from ppidask.store.manifest import STAGING
+
+LEASE_SECONDS = 120.0
+SUFFIX = ".lock"
+
+
+class Lock:
+    """Renewed while it is held. It lapses with its lease, or with its process on this host."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._url = f"{folder}/{STAGING}"
+        self._name = secrets.token_hex(8) + SUFFIX
+        self._released = threading.Event()
+        self._renewer = threading.Thread(target=self._keep, name="ppidask-lock", daemon=True)
+
+    def acquire(self) -> None:
+        for _ in range(3):  # two that came together both step back, for different times
+            self._write()
+            if (rival := self._rival()) is None:
+                self._renewer.start()
+                return
+            delete_files(self._url, [self._name])
+            time.sleep(random.uniform(0.02, 0.2))
+        raise InputError(
+            f"Another ppidask (process {rival['pid']} on {rival['host']}) is writing to "
+            f"{redact(self._folder)}. Wait for it, or choose another --out. If it has died, "
+            f"its lock lapses in {rival['expires'] - time.time():.0f} s."
+        )
+
+    def renew(self) -> bool:
+        """Extend the lease. False if it lapsed and another writer came."""
+        if self._name not in children(self._url):
+            return False
+        self._write()
+        return True
+
+    def is_held(self) -> bool:
+        """Once true, it stays so for a lease."""
+        return self.renew() and self._rival() is None
+
+    def release(self) -> None:
+        self._released.set()
+        if self._renewer.is_alive():
+            self._renewer.join()
+        delete_files(self._url, [self._name])
+
+    def _keep(self) -> None:
+        while not self._released.wait(LEASE_SECONDS / 6):
+            with suppress(Exception):  # the store may be back before the lease ends
+                self.renew()
+
+    def _write(self) -> None:
+        holder = {
+            **_host(),
+            "pid": os.getpid(),
+            "expires": time.time() + LEASE_SECONDS,
+        }
+        write_bytes(f"{self._url}/{self._name}", json.dumps(holder).encode())
+
+    def _rival(self) -> dict[str, Any] | None:
+        """Another live holder. Lapsed locks are removed, which is how their holders find out."""
+        for name in children(self._url):
+            if name.endswith(SUFFIX) and name != self._name:
+                with suppress(FileNotFoundError, ValueError):  # just released, or cut short
+                    holder: dict[str, Any] = json.loads(read_bytes(f"{self._url}/{name}"))
+                    if _is_live(holder):
+                        return holder
+                delete_files(self._url, [name])
+        return None
+
+
+def _host() -> dict[str, Any]:
+    """Containers can share a host name and still not see each other's processes."""
+    namespace = Path("/proc/self/ns/pid")
+    return {
+        "host": socket.gethostname(),
+        "namespace": namespace.stat().st_ino if namespace.exists() else None,
+    }
+
+
+def _is_live(holder: dict[str, Any]) -> bool:
+    import psutil
+
+    if holder["expires"] < time.time():
+        return False
+    if not _host().items() <= holder.items():
+        return True
+    try:
+        return bool(psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

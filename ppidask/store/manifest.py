@@ -1,0 +1,91 @@
+"""`manifest.json`: the one file that says which whole run a folder holds, and where it is."""
+
+import json
+import re
+from typing import Any
+
+from ppidask.errors import InputError
+from ppidask.locations import Location, absolute, reaching, read_bytes, redact, write_bytes
+from ppidask.store.files import children
+
+FORMAT = "ppidask"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+STAGING = "_staging"
+TOKEN = re.compile(r"[0-9a-f]{16}")
+
+Manifest = dict[str, Any]
+
+
+def current(url: Location, kind: str = "run") -> tuple[Manifest, str]:
+    """The manifest, and the URL under which the files that it lists are whole.
+
+    `manifest["token"]` differs for every commit. While `manifest["published"]` is false the files
+    are about to move: a reader that loses one asks again.
+    """
+    folder = absolute(url)
+    with reaching(folder, "read"):
+        manifest = read_manifest(folder)
+        if manifest is None and _is_staged(folder):
+            raise InputError(
+                f"{redact(folder)} holds an unfinished {kind}: it is still going, or it stopped. "
+                "Wait for it, or repeat its command to finish it."
+            )
+    if manifest is None:
+        raise InputError(
+            f"There is no ppidask {kind} at {redact(folder)}: it has no {MANIFEST} of ppidask's. "
+            "Give the folder that was passed as --out."
+        )
+    if manifest["kind"] != kind:
+        raise InputError(
+            f"{redact(folder)} holds a ppidask {manifest['kind']}, and this needs a ppidask "
+            f"{kind}. Give the folder of one."
+        )
+    return manifest, folder if manifest["published"] else staging_root(folder, manifest["token"])
+
+
+def staging_root(folder: str, token: str) -> str:
+    return f"{folder}/{STAGING}/{token}"
+
+
+def read_manifest(folder: str) -> Manifest | None:
+    """None if there is no manifest, or it is some other program's."""
+    try:
+        manifest = json.loads(read_bytes(f"{folder}/{MANIFEST}"))
+    except InputError:
+        raise
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        return None
+    version = manifest.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{redact(folder)} is in format {version}, from a newer ppidask; this one reads "
+            f"format {FORMAT_VERSION}. Upgrade ppidask."
+        )
+    if not _is_sound(manifest):
+        raise InputError(
+            f"{redact(folder)}/{MANIFEST} is damaged. Restore it, or run the job into a new folder."
+        )
+    return manifest
+
+
+def write_manifest(folder: str, manifest: Manifest) -> None:
+    write_bytes(f"{folder}/{MANIFEST}", json.dumps(manifest, indent=1).encode() + b"\n")
+
+
+def _is_sound(manifest: Manifest) -> bool:
+    """Runs get shared, and `--overwrite` deletes what they list: no name may leave the folder."""
+    if not {"kind", "published", "token", "files"} <= manifest.keys():
+        return False
+    names = [*manifest["files"], *manifest.get("replaces", ())]
+    leaves = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.($|[/\\])")
+    return bool(TOKEN.fullmatch(str(manifest["token"]))) and not any(map(leaves.search, names))
+
+
+def _is_staged(folder: str) -> bool:
+    try:
+        return bool(children(f"{folder}/{STAGING}"))
+    except NotADirectoryError:
+        return False
