@@ -23,8 +23,11 @@ def tidy(matrix: Any) -> Sparse:
 
 def from_cells(rows: Array, cols: Array, shape: tuple[int, int], values: Any = 1.0) -> Sparse:
     """Build a matrix from cells in any order. A repeated cell keeps its largest value."""
+    values = np.broadcast_to(np.asarray(values, np.float32), rows.shape)
+    summed = sparse.coo_array((values, (rows, cols)), shape).tocsr()
+    if summed.nnz == len(rows):
+        return tidy(summed)
     keys = rows.astype(np.int64) * shape[1] + cols
-    values = np.broadcast_to(np.asarray(values, np.float32), keys.shape)
     order = np.argsort(keys)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     largest = np.maximum.reduceat(values[order], firsts)
@@ -62,3 +65,27 @@ def row(matrix: Sparse, index: int) -> tuple[Ids, Array]:
     """One row's columns and values."""
     cells = slice(matrix.indptr[index], matrix.indptr[index + 1])
     return matrix.indices[cells], matrix.data[cells]
+
+
+def scaled(matrix: Sparse, by_row: Any = None, by_column: Any = None) -> Sparse:
+    """Multiply each row, and each column, by its own factor."""
+    values = matrix.data
+    if by_row is not None:
+        values = values * np.repeat(by_row, row_sizes(matrix))
+    if by_column is not None:
+        values = values * by_column[matrix.indices]
+    return with_values(matrix, values)
+
+
+def unit_rows(matrix: Sparse) -> Sparse:
+    """Scale each row to length 1, so that products of rows are cosines."""
+    squares = np.bincount(row_of_cell(matrix), matrix.data**2, matrix.shape[0])
+    return scaled(matrix, by_row=np.maximum(squares, 1e-30) ** -0.5)
+
+
+def column_sizes(matrix: Sparse) -> Array:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def off_diagonal(matrix: Sparse) -> Sparse:
+    return with_values(matrix, matrix.data * (row_of_cell(matrix) != matrix.indices))

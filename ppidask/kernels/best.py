@@ -1,0 +1,96 @@
+"""Keep the best pairs of a strip of scores, overall and for each protein.
+
+A protein's partners sit in a heap (one row of `scores` and `ids`) whose root is the worst of them:
+the lowest score and, among equals, the latest name.
+"""
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids
+from ppidask.kernels import kernel
+
+_SPAN = 32  # cells tested at once in SIMD, before any is looked at alone
+
+
+@kernel
+def _sift(scores: Floats, ids: Ids, heap: int, size: int, score: float, partner: int) -> None:
+    """Replace a heap's root."""
+    place, child = 0, 1
+    while child < size:
+        if child + 1 < size:
+            one, other = scores[heap, child], scores[heap, child + 1]
+            child += (other < one) | ((other == one) & (ids[heap, child + 1] > ids[heap, child]))
+        below = scores[heap, child]
+        if below > score or (below == score and ids[heap, child] < partner):
+            break
+        scores[heap, place], ids[heap, place] = below, ids[heap, child]
+        place, child = child, 2 * child + 1
+    scores[heap, place], ids[heap, place] = score, partner
+
+
+@kernel
+def collect(
+    strip: Floats,
+    corner: tuple[int, int],
+    floors: Floats,
+    row_heaps: tuple[Floats, Ids, Floats],
+    col_heaps: tuple[Floats, Ids, Floats],
+    kept: tuple[Ids, Ids, Floats],
+) -> int:
+    """Offer each cell to both proteins' heaps, and copy to `kept` those above their row's floor.
+
+    Heaps come with a flat copy of their roots. A protein must meet its partners in order of name,
+    since a tie never displaces. NaN is skipped. Returns the number of cells kept.
+    """
+    row_scores, row_ids, row_roots = row_heaps
+    col_scores, col_ids, col_roots = col_heaps
+    kept_a, kept_b, kept_scores = kept
+    size, count = row_scores.shape[1], 0
+    for r in range(strip.shape[0]):
+        line, floor = strip[r], floors[r]
+        for start in range(0, len(line), _SPAN):
+            stop = min(start + _SPAN, len(line))
+            least = min(floor, row_roots[r])
+            if stop - start == _SPAN:
+                wanted = False
+                for offset in range(_SPAN):
+                    cell = np.uint64(start + offset)
+                    wanted |= (line[cell] > least) | (line[cell] > col_roots[cell])
+                if not wanted:
+                    continue
+            for c in range(start, stop):
+                score = line[np.uint64(c)]
+                if not ((score > least) | (score > col_roots[np.uint64(c)])):
+                    continue
+                if score > floor:
+                    kept_a[count], kept_b[count] = corner[0] + r, corner[1] + c
+                    kept_scores[count] = score
+                    count += 1
+                if score > row_roots[r]:
+                    _sift(row_scores, row_ids, r, size, score, corner[1] + c)
+                    row_roots[r] = row_scores[r, 0]
+                if score > col_roots[c]:
+                    _sift(col_scores, col_ids, c, size, score, corner[0] + r)
+                    col_roots[c] = col_scores[c, 0]
+    return count
+
+
+@kernel
+def merge_heaps(scores: Floats, ids: Ids, more_scores: Floats, more_ids: Ids) -> None:
+    """Offer the second set of heaps to the first. An id of -1 is an empty slot."""
+    for heap in range(scores.shape[0]):
+        for slot in range(scores.shape[1]):
+            score, partner = more_scores[heap, slot], np.int64(more_ids[heap, slot])
+            root = scores[heap, 0]
+            if partner >= 0 and (score > root or (score == root and partner < ids[heap, 0])):
+                _sift(scores, ids, heap, scores.shape[1], score, partner)
+
+
+@kernel
+def sort_heaps(scores: Floats, ids: Ids) -> None:
+    """Turn each heap into a list, best first."""
+    for heap in range(scores.shape[0]):
+        for last in range(scores.shape[1] - 1, 0, -1):
+            score, partner = scores[heap, last], np.int64(ids[heap, last])
+            scores[heap, last], ids[heap, last] = scores[heap, 0], ids[heap, 0]
+            _sift(scores, ids, heap, last, score, partner)

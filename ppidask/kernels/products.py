@@ -1,0 +1,163 @@
+"""Products of rows: dense with dense, and sparse with sparse under sum or max.
+
+Sparse matrices arrive as `kernels.sparse.parts`. Indices are cast to unsigned in inner loops, which
+spares Numba its test for negative ones.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids
+from ppidask.kernels import kernel, whole_number_kernel
+
+Parts: TypeAlias = tuple[Ids, Ids, Array]
+
+
+@whole_number_kernel
+def dense_at(left: Floats, right: Floats, a: Ids, b: Ids, out: Floats) -> None:
+    for pair in range(len(a)):
+        x, y = left[a[pair]], right[b[pair]]
+        total = np.float32(0)
+        for k in range(len(x)):
+            total += x[k] * y[k]
+        out[pair] = total
+
+
+@kernel
+def first_at_least(indices: Ids, low: int, high: int, wanted: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if indices[np.uint64(middle)] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def sparse_tile(
+    left: Parts, by_key: Parts, first_row: int, first_col: int, largest: bool, out: Floats
+) -> None:
+    """Fold rows of `left` with the columns of `by_key` (keys × proteins) into `out`."""
+    starts, keys, values = left
+    key_starts, holders, holder_values = by_key
+    stop_col = first_col + out.shape[1]
+    for r in range(out.shape[0]):
+        line = out[r]
+        for cell in range(starts[first_row + r], starts[first_row + r + 1]):
+            key, value = keys[cell], values[cell]
+            end = np.int64(key_starts[key + 1])
+            position = first_at_least(holders, np.int64(key_starts[key]), end, first_col)
+            while position < end and holders[np.uint64(position)] < stop_col:
+                col = np.uint64(holders[np.uint64(position)] - first_col)
+                term = value * holder_values[np.uint64(position)]
+                line[col] = max(line[col], term) if largest else line[col] + term
+                position += 1
+
+
+@kernel
+def sparse_at(
+    left: Parts, right: Parts, a: Ids, b: Ids, largest: bool, spread: Floats, out: Floats
+) -> None:
+    """Fold keys in the order that `sparse_tile` does. `spread` is zero, with a slot per key."""
+    starts, keys, values = left
+    right_starts, right_keys, right_values = right
+    pair = 0
+    while pair < len(a):
+        protein = a[pair]
+        for cell in range(np.uint64(starts[protein]), np.uint64(starts[protein + 1])):
+            spread[np.uint32(keys[cell])] = values[cell]
+        while pair < len(a) and a[pair] == protein:
+            total = np.float32(0)
+            partner = b[pair]
+            for cell in range(
+                np.uint64(right_starts[partner]), np.uint64(right_starts[partner + 1])
+            ):
+                term = spread[np.uint32(right_keys[cell])] * right_values[cell]
+                total = max(total, term) if largest else total + term
+            out[pair] = total
+            pair += 1
+        for cell in range(np.uint64(starts[protein]), np.uint64(starts[protein + 1])):
+            spread[np.uint32(keys[cell])] = 0
+
+
+@kernel
+def cells_at(matrix: Parts, a: Ids, b: Ids, out: Floats) -> None:
+    starts, cols, values = matrix
+    for pair in range(len(a)):
+        end = np.int64(starts[a[pair] + 1])
+        cell = first_at_least(cols, np.int64(starts[a[pair]]), end, np.int64(b[pair]))
+        if cell < end and cols[cell] == b[pair]:
+            out[pair] = values[cell]
+
+
+@kernel
+def cells_tile(matrix: Parts, first_row: int, first_col: int, out: Floats) -> None:
+    starts, cols, values = matrix
+    for r in range(out.shape[0]):
+        end = np.int64(starts[first_row + r + 1])
+        cell = first_at_least(cols, np.int64(starts[first_row + r]), end, first_col)
+        while cell < end and cols[cell] < first_col + out.shape[1]:
+            out[r, cols[cell] - first_col] = values[cell]
+            cell += 1
+
+
+@kernel
+def _kth_largest(values: Floats, count: int, k: int) -> float:
+    """Quickselect among the first `count` values, which it reorders. `k` counts from 0."""
+    low, high = 0, count - 1
+    while low < high:
+        pivot, i, j = values[(low + high) >> 1], low, high
+        while i <= j:
+            while values[i] > pivot:
+                i += 1
+            while values[j] < pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        if k <= j:
+            high = j
+        elif k >= i:
+            low = i
+        else:
+            break
+    return float(values[k])
+
+
+@kernel
+def pruned_product(
+    left: Parts, right: Parts, largest: bool, keep: int, work: Parts, out: Parts
+) -> None:
+    """Multiply positive matrices, keeping each row's `keep` largest cells, in no order.
+
+    `work` is the touched columns, their values and the row being summed, each a slot per column.
+    Values that tie with the first one left out go too, so that no name is favoured.
+    """
+    starts, keys, values = left
+    right_starts, right_cols, right_values = right
+    touched, ranked, line = work
+    out_starts, out_cols, out_values = out
+    size = 0
+    for r in range(len(starts) - 1):
+        count = 0
+        for cell in range(starts[r], starts[r + 1]):
+            key, value = keys[cell], values[cell]
+            for other in range(np.uint64(right_starts[key]), np.uint64(right_starts[key + 1])):
+                col = np.uint32(right_cols[other])
+                before, term = line[col], value * right_values[other]
+                touched[np.uint64(count)] = col
+                count += (before == 0) & (term > 0)
+                line[col] = max(before, term) if largest else before + term
+        floor = 0.0
+        if count > keep:
+            for i in range(count):
+                ranked[i] = line[touched[i]]
+            floor = _kth_largest(ranked, count, keep)
+        for i in range(count):
+            if line[touched[i]] > floor:
+                out_cols[size], out_values[size] = touched[i], line[touched[i]]
+                size += 1
+            line[touched[i]] = 0
+        out_starts[r + 1] = size
