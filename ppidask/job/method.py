@@ -11,7 +11,7 @@ class MethodSettings(Section):
     rounds: int = Field(2, ge=1, le=1000, description="iterative-cd: updates of the weights")
     shrinkage: float = Field(1, ge=0, description="collaborative: C, added to each degree")
     power: float = Field(1, ge=0, description="collaborative: d, the neighbourhood's exponent")
-    restart: float = Field(0.15, ge=0.001, le=1, description="pagerank-affinity: α")
+    restart: float = Field(0.15, ge=0.001, lt=1, description="pagerank-affinity: α")
     tolerance: float = Field(1e-6, gt=0, lt=1, description="pagerank-affinity and domain-em")
     edge_cutoff: float = Field(0, ge=0, description="transitive: the weight an edge must exceed")
     leave_one_out: bool = Field(True, description="rates: take the pair itself out of the prior")

@@ -1,0 +1,1 @@
+"""Scores that a network gives its own pairs. `methods` lists them by name."""

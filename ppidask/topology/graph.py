@@ -1,0 +1,58 @@
+"""Small things that the network scores have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.kernels.sparse import row, row_sizes
+from ppidask.kernels.wedges import group_pairs
+
+
+def degrees(adjacency: Sparse) -> Floats:
+    return row_sizes(adjacency).astype(np.float32)
+
+
+def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
+    return rows.stop - rows.start, cols.stop - cols.start
+
+
+def as_ids(proteins: Any) -> Ids:
+    """Proteins in the one form that kernels are compiled for."""
+    ids: Ids = np.require(proteins, np.int32, ["C", "W"])
+    return ids
+
+
+def by_first(a: Ids, b: Ids, n_proteins: int, score: Callable[[Array, Ids], Floats]) -> Floats:
+    """Call `score(groups, others)` on pairs grouped by `a`, and restore their order."""
+    groups, others, places = group_pairs(as_ids(a), as_ids(b), n_proteins)
+    values: Floats = score(groups, others)[places]
+    return values
+
+
+def fill_cells(
+    tile: Floats, rows: slice, cols: slice, cells: Any, at: Callable[[Ids, Ids], Floats]
+) -> Floats:
+    """Score, one by one, the cells above the diagonal where the matrix `cells` is not zero."""
+    i, j = cells.nonzero()
+    above = i + rows.start < j + cols.start
+    i, j = i[above], j[above]
+    tile[i, j] = at(as_ids(i + rows.start), as_ids(j + cols.start))
+    return tile
+
+
+def shared_partners(adjacency: Sparse, a: int, b: int) -> Ids:
+    both = np.intersect1d(row(adjacency, a)[0], row(adjacency, b)[0])
+    return both[(both != a) & (both != b)]
+
+
+def listing(items: Sequence[str], limit: int = 5) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

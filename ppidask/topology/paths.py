@@ -1,0 +1,88 @@
+"""Scores over paths of three edges: a protein binds the partners of those that resemble it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.kernels.lanes import lane_table
+from ppidask.kernels.sparse import row
+from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
+from ppidask.storable import storable
+from ppidask.topology.graph import by_first, counted, degrees, shape_of
+from ppidask.topology.shared_partners import fit_jaccard
+
+
+@storable("l3")
+class L3:
+    """Σ 1/√(degree x × degree y) over the paths u-x-y-v, always walked from the smaller end."""
+
+    adjacency: Sparse
+
+    @cached_property
+    def _walk(self) -> tuple[Ids, Ids, Floats]:
+        weights = 1 / np.sqrt(np.maximum(degrees(self.adjacency), 1))
+        return self.adjacency.indptr, self.adjacency.indices, weights
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        out = np.zeros(shape_of(rows, cols), np.float32)
+        l3_tile(*self._walk, rows.start, cols.start, lane_table(self.adjacency.shape[0]), out)
+        return out
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        score = partial(l3_at, *self._walk)
+        return by_first(np.minimum(a, b), np.maximum(a, b), self.adjacency.shape[0], score)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        near_a, near_b = (np.setdiff1d(row(self.adjacency, x)[0], [a, b]) for x in (a, b))
+        i, j = self.adjacency[near_a][:, near_b].nonzero()
+        if not len(i):
+            return "no path of three interactions"
+        x, y, weights = near_a[i], near_b[j], self._walk[2]
+        best = np.argmax(weights[x] * weights[y])
+        path = " – ".join(names[protein] for protein in (a, x[best], y[best], b))
+        return f"{counted(len(i), 'path')} of three interactions; the strongest is {path}"
+
+
+@storable("mps")
+class MaximumSimilarity:
+    """MPS(T): v's largest Jaccard index with a partner of u, plus the reverse."""
+
+    adjacency: Sparse
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        out, graph = np.zeros(shape_of(rows, cols), np.float32), self.adjacency
+        table = lane_table(graph.shape[0])
+        mps_tile(graph.indptr, graph.indices, rows.start, cols.start, table, out)
+        return out
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        graph = self.adjacency
+        match = partial(best_match_at, graph.indptr, graph.indices)
+        return by_first(a, b, graph.shape[0], match) + by_first(b, a, graph.shape[0], match)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        jaccard, reasons = fit_jaccard(self.adjacency), []
+        for u, v in ((a, b), (b, a)):
+            partners = row(self.adjacency, v)[0]
+            if u in partners:
+                return "they interact, so each is its own best match"
+            alike = jaccard.at(np.full_like(partners, u), partners)
+            if alike.any():
+                match = names[partners[alike.argmax()]]
+                reasons.append(
+                    f"{names[u]} resembles {match} (Jaccard {alike.max():.2f}), "
+                    f"a partner of {names[v]}"
+                )
+        return "; ".join(reasons) or "neither resembles a partner of the other"
+
+
+def fit_l3(adjacency: Sparse) -> L3:
+    return L3(adjacency)
+
+
+def fit_mps(adjacency: Sparse) -> MaximumSimilarity:
+    return MaximumSimilarity(adjacency)
