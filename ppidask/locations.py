@@ -23,7 +23,7 @@ _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "a
 _EXTRAS["abfss"] = "azure"
 _URL = re.compile(r"([A-Za-z0-9]+::)*[A-Za-z][A-Za-z0-9+.-]+://")
 # In abfs://container@account the part before the @ is no secret.
-_USER = re.compile(r"(?<!abfs)(?<!abfss)://(?:[^/\s]*|[^/\s:@]*:(?!\d+/)[^\s@]*)@")
+_USER = re.compile(r"(?<!abfs)(?<!abfss)://(?:[^/\s]*|[^/\s:@]*:(?!\d+/)[^\s:@]*)@")
 _QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*")
 
 
