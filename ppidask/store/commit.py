@@ -159,10 +159,10 @@ def staged(
 def _foreign_names(folder: str) -> list[str]:
     names = [name for name in children(folder) if name != ".DS_Store"]
     if STAGING in names:
-        staged_names = children(f"{folder}/{STAGING}")
+        staged_names = list_files(f"{folder}/{STAGING}")
         if _MARK in staged_names:
             return []
-        if all(map(is_partial, staged_names)):  # killed while marking
+        if all(map(is_partial, staged_names)):  # an empty folder, or killed while marking
             names.remove(STAGING)
     return names
 
@@ -212,7 +212,7 @@ def _discard(root: str) -> None:
 
 def _unmark(folder: str) -> None:
     """Remove `_staging/` unless it holds an attempt or another writer's lock."""
-    staged_names = children(f"{folder}/{STAGING}")
+    staged_names = list_files(f"{folder}/{STAGING}")
     if all(name == _MARK or is_partial(name) for name in staged_names):
         partial = list(filter(is_partial, children(folder)))
         delete_files(folder, partial + [f"{STAGING}/{name}" for name in staged_names])

@@ -5,8 +5,15 @@ import re
 from typing import Any
 
 from ppidask.errors import InputError
-from ppidask.locations import Location, absolute, reaching, read_bytes, redact, write_bytes
-from ppidask.store.files import children
+from ppidask.locations import (
+    Location,
+    absolute,
+    list_files,
+    reaching,
+    read_bytes,
+    redact,
+    write_bytes,
+)
 
 FORMAT = "ppidask"
 FORMAT_VERSION = 1
@@ -26,7 +33,7 @@ def current(url: Location, kind: str = "run") -> tuple[Manifest, str]:
     folder = absolute(url)
     with reaching(folder, "read"):
         manifest = read_manifest(folder)
-        if manifest is None and _is_staged(folder):
+        if manifest is None and list_files(f"{folder}/{STAGING}"):
             raise InputError(
                 f"{redact(folder)} holds an unfinished {kind}: it is still going, or it stopped. "
                 "Wait for it, or repeat its command to finish it."
@@ -82,10 +89,3 @@ def _is_sound(manifest: Manifest) -> bool:
     names = [*manifest["files"], *manifest.get("replaces", ())]
     leaves = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.($|[/\\])")
     return bool(TOKEN.fullmatch(str(manifest["token"]))) and not any(map(leaves.search, names))
-
-
-def _is_staged(folder: str) -> bool:
-    try:
-        return bool(children(f"{folder}/{STAGING}"))
-    except NotADirectoryError:
-        return False
