@@ -86,3 +86,11 @@ def wedges_at(starts: Ids, partners: Ids, outward: Floats, a: Ids, b: Ids) -> Fl
             total += shared[z] * (halves[z] + outward[q])
         out[i] = total
     return out
+
+
+@kernel
+def add_outer(tile: Floats, of_rows: Floats, of_cols: Floats, out: Floats) -> None:
+    """tile + the outer product, in one pass."""
+    for i in range(len(of_rows)):
+        for j in range(len(of_cols)):
+            out[i, j] = tile[i, j] + of_rows[i] * of_cols[j]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -47,11 +47,6 @@ def fill_cells(
 def shared_partners(adjacency: Sparse, a: int, b: int) -> Ids:
     both = np.intersect1d(row(adjacency, a)[0], row(adjacency, b)[0])
     return both[(both != a) & (both != b)]
-
-
-def listing(items: Sequence[str], limit: int = 5) -> str:
-    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + rest
 
 
 def counted(number: int, noun: str) -> str:

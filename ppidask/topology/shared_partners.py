@@ -10,10 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.features.products import listing
 from ppidask.kernels.sparse import parts, row_of_cell, tidy
 from ppidask.kernels.wedges import wedge_tile, wedges_at
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, counted, degrees, listing, shape_of, shared_partners
+from ppidask.topology.graph import as_ids, counted, degrees, shape_of, shared_partners
 
 
 @storable("shared-partners")

@@ -1,0 +1,94 @@
+"""Jonsson et al. 2006: interactions between two proteins' homologs, weighted by similarity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.errors import InputError
+from ppidask.features.products import one
+from ppidask.inputs import Homologs, Inputs
+from ppidask.kernels.label_pairs import homolog_support_at
+from ppidask.kernels.sparse import parts, tidy
+from ppidask.progress import log
+from ppidask.storable import storable
+from ppidask.topology.graph import as_ids, fill_cells, shape_of
+
+
+@storable("homolog-support")
+class HomologSupport:
+    """One organism's share of the score. `logs` is proteins × homologs: log bit scores."""
+
+    logs: Sparse
+    network: Sparse
+    same_organism: bool
+
+    @cached_property
+    def _by_homolog(self) -> Sparse:
+        return tidy(self.logs.T)
+
+    def reached(self, rows: slice) -> Sparse:
+        return self.logs[rows] @ self.network @ self._by_homolog
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return homolog_support_at(parts(self.logs), parts(self.network), self.same_organism, a, b)
+
+
+@storable("homology")
+class Homology:
+    """Σ experiments × ln(both bit scores), over the interactions between homologs."""
+
+    organisms: dict[str, HomologSupport]
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        reached = sum(each.reached(rows)[:, cols] for each in self.organisms.values())
+        return fill_cells(np.zeros(shape_of(rows, cols), np.float32), rows, cols, reached, self.at)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        total = np.zeros(len(a), np.float32)
+        for name in sorted(self.organisms):
+            total += self.organisms[name].at(as_ids(a), as_ids(b))
+        return total
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        shares = {name: each.at(one(a), one(b))[0] for name, each in self.organisms.items()}
+        found = [f"{name} ({share:.3g})" for name, share in shares.items() if share]
+        return f"homologs interact: {', '.join(found)}" if found else "no homologs interact"
+
+
+def _log_scores(key: str, homologs: Homologs) -> Sparse:
+    scores = homologs.map
+    if (scores.data > 1).all():
+        logs = np.log(scores.data)
+    else:
+        log.warning(
+            "%s: the scores are not BLAST bit scores, which all exceed 1. "
+            "So each of its interactions adds its number of experiments, unweighted.",
+            key,
+        )
+        logs = np.full_like(scores.data, 0.5)
+    return sparse.csr_array((logs, scores.indices, scores.indptr), scores.shape)
+
+
+def fit_homology(inputs: Inputs) -> Homology:
+    organisms = {}
+    for name, homologs in inputs.orthologs.items():
+        logs = _log_scores(f"evidence.orthologs.{name}", homologs)
+        organisms[f"in {name}"] = HomologSupport(logs, homologs.network, False)
+    if paralogs := inputs.paralogs:
+        network = paralogs.network
+        organisms["paralogs"] = HomologSupport(
+            _log_scores("evidence.paralogs", paralogs),
+            inputs.known.adjacency(inputs.n_proteins) if network is None else network,
+            True,
+        )
+    if not organisms:
+        raise InputError(
+            "The method homology needs homologs. Add --set evidence.orthologs.NAME.map=FILE and "
+            "--set evidence.orthologs.NAME.interactions=FILE, or --set evidence.paralogs=FILE."
+        )
+    return Homology(organisms)

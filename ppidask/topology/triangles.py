@@ -1,0 +1,156 @@
+"""The triangle rate and the pair-based score (Chen, Deane & Reinert 2008)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.products import ListedPairs, lacking, listing, one
+from ppidask.inputs import Annotation, Organism
+from ppidask.kernels.sparse import row_sizes
+from ppidask.kernels.triplets import pair_rates_at, triplets_at
+from ppidask.storable import storable
+from ppidask.topology.graph import as_ids, counted, fill_cells, shape_of
+from ppidask.topology.priors import Prior, fit_priors, lists
+
+
+def _covered(priors: Sequence[Prior], kinds: Array) -> Array:
+    return np.isin(kinds, [prior.kind for prior in priors])
+
+
+@storable("triangle-rate")
+class TriangleRate:
+    """How often paths x-z-y like those that join the pair are closed, elsewhere, into triangles.
+
+    Missing unless both proteins and a shared partner are annotated.
+    """
+
+    priors: tuple[Prior, ...]
+    kinds: Array
+    leave_one_out: bool
+    neighbours: Neighbours
+
+    def over(self, neighbours: Neighbours) -> TriangleRate:
+        """The same rates, with shared partners found in these blocks."""
+        return replace(self, neighbours=neighbours)
+
+    def _counts(self, left: NeighbourBlock, x: Ids, right: NeighbourBlock, y: Ids) -> Array:
+        """Tables × (triangles, lines, centres) × pairs."""
+        counts = np.zeros((len(self.priors), 3, len(x)), np.int64)
+        blocks = [(*lists(block.lists), int(block.start)) for block in (left, right)]
+        for prior, out in zip(self.priors, counts, strict=True):
+            table = prior.triplets, lists(prior.vectors), self.kinds, prior.kind
+            triplets_at(*table, self.leave_one_out, blocks[0], blocks[1], as_ids(x), as_ids(y), out)
+        return counts
+
+    def _rates(self, left: NeighbourBlock, x: Ids, right: NeighbourBlock, y: Ids) -> Floats:
+        triangles, lines, centres = self._counts(left, x, right, y).swapaxes(0, 1)
+        weights = centres * (triangles + lines > 0)
+        total = (weights * triangles / np.maximum(triangles + lines, 1)).sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            rates: Floats = (total / weights.sum(axis=0)).astype(np.float32)
+        return rates
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        def fold(left: NeighbourBlock, rows: slice, right: NeighbourBlock, cols: slice) -> Floats:
+            out = np.full(shape_of(rows, cols), np.nan, np.float32)
+            paths = (left.lists[rows] @ right.by_neighbour).tocoo()
+            x, y = paths.row + rows.start, paths.col
+            wanted = (cols.start <= y) & (y < cols.stop) & (x + left.start < y + right.start)
+            x, y = x[wanted], y[wanted]
+            out[x - rows.start, y - cols.start] = self._rates(left, x, right, y)
+            return out
+
+        return self.neighbours.tile(rows, cols, fold)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return self.neighbours.at(a, b, self._rates)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        if absent := lacking(_covered(self.priors, self.kinds), a, b, names):
+            return absent
+        shared = np.intersect1d(self.neighbours.of(a)[0], self.neighbours.of(b)[0])
+        common = self.kinds[shared] & self.kinds[a] & self.kinds[b]
+        shared = shared[_covered(self.priors, common)]
+        if not len(shared):
+            return "no annotated shared partner"
+        left, right = (next(k for k in self.neighbours.blocks if p < k.stop) for p in (a, b))
+        counts = self._counts(left, one(a - left.start), right, one(b - right.start))
+        triangles, lines, _ = counts.sum(axis=(0, 2))
+        return (
+            f"through {listing(names[z] for z in shared)}; proteins of the same categories form "
+            f"{counted(triangles, 'triangle')} and {counted(lines, 'open path')}"
+        )
+
+
+@storable("pair-rate")
+class PairRate:
+    """The share of pairs with these proteins' categories that interact.
+
+    `edges` is the network, if pairs are to be left out of its counts.
+    """
+
+    priors: tuple[Prior, ...]
+    kinds: Array
+    edges: Sparse | None
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        out = np.full(shape_of(rows, cols), np.nan, np.float32)
+        covered = _covered(self.priors, self.kinds)
+        return fill_cells(out, rows, cols, covered[rows, None] & covered[cols], self.at)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        out = np.full(len(a), np.nan, np.float32)
+        common = self.kinds[a] & self.kinds[b]
+        for prior in self.priors:
+            chosen = np.flatnonzero(common == prior.kind)
+            x, y = as_ids(np.minimum(a, b)[chosen]), as_ids(np.maximum(a, b)[chosen])
+            own = np.empty((0, 0), np.int8)
+            if self.edges is not None:
+                isolated = row_sizes(self.edges) == 0
+                own = np.array(
+                    [ListedPairs(self.edges).at(x, y), isolated[x], isolated[y]], np.int8
+                )
+            out[chosen] = pair_rates_at(*prior.pairs, lists(prior.vectors), x, y, own)
+        return out
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        rate = self.at(one(a), one(b))[0]
+        if not np.isnan(rate):
+            return f"{rate:.3%} of the pairs with the same categories interact"
+        absent = lacking(_covered(self.priors, self.kinds), a, b, names)
+        return absent or "no other pair has the same categories"
+
+
+def fit_triangle_rate(
+    adjacency: Sparse,
+    categories: Mapping[str, Annotation],
+    others: Mapping[str, Organism] | None = None,
+    *,
+    with_self: bool = True,
+    leave_one_out: bool = True,
+    partial: bool = False,
+    shuffle_seed: int | None = None,
+) -> TriangleRate:
+    """Count on the network and on `others`. A prior without the real network leaves nothing out."""
+    priors, kinds = fit_priors(
+        adjacency,
+        categories,
+        others or {},
+        with_self=with_self,
+        partial=partial,
+        shuffle_seed=shuffle_seed,
+    )
+    leave_one_out = leave_one_out and with_self and shuffle_seed is None
+    return TriangleRate(priors, kinds, leave_one_out, Neighbours.whole(adjacency))
+
+
+def fit_pair_rate(adjacency: Sparse, *arguments: Any, **options: Any) -> PairRate:
+    """Takes what `fit_triangle_rate` takes."""
+    triangle = fit_triangle_rate(adjacency, *arguments, **options)
+    return PairRate(triangle.priors, triangle.kinds, adjacency if triangle.leave_one_out else None)
