@@ -1,0 +1,129 @@
+"""A list of pairs in the form that the next tool reads."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+SERVER_MAX_RESIDUES = 5000
+_PAIR = ("protein_a", "protein_b")
+
+
+def records(table: pa.Table) -> list[dict[str, Any]]:
+    """Rows for JSON. By way of text, a float32 of 0.1 does not become 0.10000000149."""
+    for index, column in enumerate(table.columns):
+        if column.type == pa.float32():
+            shortest = column.cast(pa.string()).cast(pa.float64())
+            table = table.set_column(index, table.column_names[index], shortest)
+    return list(table.to_pylist())
+
+
+def _json(table: pa.Table) -> bytes:
+    return ("[" + ",\n ".join(map(json.dumps, records(table))) + "]\n").encode()
+
+
+def _csv(table: pa.Table) -> bytes:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    from pyarrow import csv
+
+    columns = [
+        pc.replace_substring_regex(column, r"^\s*[=+\-@\t\r]", r"'\0")
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+        else column
+        for column in table.columns
+    ]
+    csv.write_csv(pa.Table.from_arrays(columns, table.column_names), out := pa.BufferOutputStream())
+    return bytes(out.getvalue())
+
+
+def _parquet(table: pa.Table) -> bytes:
+    pq.write_table(table, out := pa.BufferOutputStream())
+    return bytes(out.getvalue())
+
+
+def _distinct(table: pa.Table) -> list[dict[str, Any]]:
+    """Two proteins that were both asked for may each list the other."""
+    rows: dict[frozenset[str], dict[str, Any]] = {}
+    for row in records(table):
+        rows.setdefault(frozenset(row[side] for side in _PAIR), row)
+    return list(rows.values())
+
+
+def _graphml(table: pa.Table) -> bytes:
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    def describe(parent: Element, data: Mapping[str, Any]) -> None:
+        for key, value in data.items():
+            if value is not None:
+                text = value if isinstance(value, str) else json.dumps(value)
+                SubElement(parent, "data", key=key).text = text
+
+    root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    edge_columns = [name for name in table.column_names if not name.startswith(("protein", "gene"))]
+    kinds = {"rank": "long", "known": "boolean", "reported": "boolean"}
+    keys = [("node", name, "string") for name in ("name", "gene")]
+    keys += [("edge", name, kinds.get(name, "double")) for name in edge_columns]
+    for owner, name, kind in keys:
+        SubElement(root, "key", {"id": name, "for": owner, "attr.name": name, "attr.type": kind})
+    graph = SubElement(root, "graph", id="ppidask", edgedefault="undirected")
+    rows = _distinct(table)
+    genes = {row[f"protein_{side}"]: row.get(f"gene_{side}") for row in rows for side in "ab"}
+    for name, gene in genes.items():
+        describe(SubElement(graph, "node", id=name), {"name": name, "gene": gene})
+    for row in rows:
+        edge = SubElement(graph, "edge", source=row["protein_a"], target=row["protein_b"])
+        describe(edge, {name: row[name] for name in edge_columns})
+    indent(root)
+    return bytes(tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _jobs(table: pa.Table, sequences: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each pair's chains by job name. Names become file names, so they are plain and distinct."""
+    jobs: dict[str, list[str]] = {}
+    taken: set[str] = set()
+    for number, row in enumerate(_distinct(table), 1):
+        name = "_".join(re.sub(r"[^A-Za-z0-9-]", "_", row[side])[:40] for side in _PAIR)
+        while name.lower() in taken:
+            name += f"_{number}"
+        taken.add(name.lower())
+        jobs[name] = [sequences[row[side]] for side in _PAIR]
+    return jobs
+
+
+def _colabfold(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
+    """FASTA, in which a colon parts the chains of a complex."""
+    jobs = _jobs(table, sequences).items()
+    return "".join(f">{name}\n{':'.join(chains)}\n" for name, chains in jobs).encode()
+
+
+def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
+    """The format of server/README.md in DeepMind's AlphaFold repository."""
+    jobs = [
+        {
+            "name": name,
+            "modelSeeds": [],
+            "sequences": [{"proteinChain": {"sequence": chain, "count": 1}} for chain in chains],
+            "dialect": "alphafoldserver",
+            "version": 1,
+        }
+        for name, chains in _jobs(table, sequences).items()
+    ]
+    return json.dumps(jobs, indent=1).encode() + b"\n"
+
+
+TABLE_FORMATS: dict[str, Callable[[pa.Table], bytes]] = {
+    "csv": _csv,
+    "json": _json,
+    "parquet": _parquet,
+    "graphml": _graphml,
+}
+FOLDING_FORMATS: dict[str, Callable[[pa.Table, Mapping[str, str]], bytes]] = {
+    "colabfold": _colabfold,
+    "alphafold-server": _alphafold_server,
+}

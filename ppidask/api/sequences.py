@@ -1,0 +1,120 @@
+"""Sequences from a FASTA file, and which pairs a structure predictor can take."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Ids
+from ppidask.errors import InputError
+from ppidask.locations import Location, reaching, redact
+from ppidask.progress import log
+from ppidask.proteome import Proteome, parent, unprefixed
+
+_GENE = re.compile(r"\b(?:GN=|gene_symbol:)(\S+)")
+_STANDARD = re.compile("[ACDEFGHIKLMNPQRSTVWY]*")
+_REASONS = (
+    "without a sequence",
+    "with letters beyond the 20 standard amino acids",
+    "over {:,} residues",
+)
+
+
+def read_text(url: Location) -> str:
+    """A text file, compressed or not."""
+    import fsspec
+
+    from ppidask.locations import filesystem
+
+    fs, path = filesystem(url)
+    with reaching(url, "read"):
+        try:
+            opened = fsspec.core.OpenFile(
+                fs, path, "rt", fsspec.utils.infer_compression(path), "utf-8-sig"
+            )
+            with opened as file:
+                return str(file.read())
+        except FileNotFoundError:
+            raise InputError(f"There is no file {redact(url)}. Check the path.") from None
+
+
+class Sequences:
+    """Each protein's sequence. `standard_only` refuses letters such as U and X."""
+
+    def __init__(
+        self, fasta: Location, proteome: Proteome, max_residues: int | None, standard_only: bool
+    ) -> None:
+        self._names = proteome.names
+        self._max_residues = max_residues or 2**31
+        self.by_name = _read_fasta(fasta, proteome)
+        sequences = [self.by_name.get(name, "") for name in proteome.names]
+        self._length = np.array([len(sequence) for sequence in sequences])
+        self._odd = np.array([standard_only and not _STANDARD.fullmatch(s) for s in sequences])
+        self._left_out: Counter[int] = Counter()
+        self._examples: dict[int, list[str]] = {}
+
+    def _obstacle(self, a: Ids, b: Ids) -> Array:
+        """For each pair, its position in `_REASONS`, or -1."""
+        one, other = self._length[a], self._length[b]
+        tests = [one * other == 0, self._odd[a] | self._odd[b], one + other > self._max_residues]
+        return np.select(tests, list(range(len(tests))), -1)
+
+    def fit(self, a: Ids, b: Ids) -> Flags:
+        fits: Flags = self._obstacle(a, b) < 0
+        return fits
+
+    def can_bait(self, protein: int) -> bool:
+        """Whether any pair with this protein can fit. If not, say so."""
+        length = self._length[protein]
+        for reason, holds in enumerate(
+            [not length, self._odd[protein], length >= self._max_residues]
+        ):
+            if holds:
+                why = _REASONS[reason].format(self._max_residues)
+                log.warning("Left out %s, a protein %s.", self._names[protein], why)
+                return False
+        return True
+
+    def count_left_out(self, a: Ids, b: Ids) -> None:
+        obstacle = self._obstacle(a, b)
+        for reason in range(len(_REASONS)):
+            rows = np.flatnonzero(obstacle == reason)
+            self._left_out[reason] += len(rows)
+            pairs = [f"{self._names[a[row]]}–{self._names[b[row]]}" for row in rows[:3]]
+            self._examples.setdefault(reason, []).extend(pairs)
+
+    def report(self) -> None:
+        for reason, count in (+self._left_out).items():
+            why = _REASONS[reason].format(self._max_residues)
+            best = ", ".join(self._examples[reason][:3])
+            log.warning(f"Left out {count:,} pairs {why}, starting with {best}.")
+
+
+def _read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
+    """A record belongs to the protein that its id names, or failing that its gene.
+
+    Of several, a protein takes one matched by id over one matched by gene, a canonical entry over
+    an isoform, and then the first.
+    """
+    records = [record.partition("\n") for record in f"\n{read_text(url)}".split("\n>")[1:]]
+    if not records:
+        raise InputError(f"{redact(url)} is not FASTA: no line starts with '>'.")
+    ids = [header.strip().partition(" ")[0] for header, _, _ in records]
+    genes = [found[1] if (found := _GENE.search(header)) else "" for header, _, _ in records]
+    by_id, by_gene = proteome.resolve(ids), proteome.resolve(genes)
+    protein = np.where(by_id >= 0, by_id, by_gene)
+    isoform = [parent(bare) != bare for bare in map(unprefixed, ids)]
+    sequences: dict[str, str] = {}
+    for record in np.lexsort([isoform, by_id < 0]):
+        if protein[record] >= 0:
+            sequence = "".join(records[record][2].split()).upper().rstrip("*")
+            if re.fullmatch("[A-Z]+", sequence):
+                sequences.setdefault(proteome.names[protein[record]], sequence)
+    if not sequences:
+        raise InputError(
+            f"No sequence in {redact(url)} belongs to a protein of this run (its first id is "
+            f"{ids[0]!r}). Start each header with a protein's name or one of its aliases."
+        )
+    return sequences

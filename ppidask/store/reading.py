@@ -1,0 +1,183 @@
+"""Read one committed run, a row group at a time, so that a question fetches only what it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ppidask.arrays import Array, Floats, Ids
+from ppidask.errors import InputError
+from ppidask.locations import Location, absolute, filesystem, local_path, reaching, redact
+from ppidask.proteome import Proteome
+from ppidask.store.columns import positions, values
+from ppidask.store.manifest import current
+
+if TYPE_CHECKING:
+    from ppidask.store.state import State
+
+T = TypeVar("T")
+
+READ_AHEAD_BYTES = 2**17
+
+
+class RunReplacedError(InputError):
+    """The folder now holds another run than the one that was opened."""
+
+
+class Tables:
+    """The Parquet tables among `files`, which maps names under `root` to their sizes."""
+
+    def __init__(self, root: str, files: dict[str, int]) -> None:
+        self.root = root
+        self._files = files
+        self._footers: dict[str, pq.FileMetaData] = {}
+
+    def files(self, table: str) -> list[str]:
+        """A table's files in the order of its rows: rank_band=1000/ sorts before =10000/."""
+        return sorted(
+            name
+            for name in self._files
+            if name.startswith(f"{table}/") and name.endswith("parquet")
+        )
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[pq.ParquetFile]:
+        url = f"{self.root}/{name}"
+        with reaching(url, "read"):
+            if (path := local_path(url)) is not None:
+                source = pa.OSFile(str(path))
+            else:
+                fs, remote = filesystem(url)
+                source = fs.open(remote, block_size=READ_AHEAD_BYTES, size=self._files[name])
+            with source:
+                yield pq.ParquetFile(source, metadata=self._footers.get(name), pre_buffer=False)
+
+    def footer(self, name: str) -> pq.FileMetaData:
+        if name not in self._footers:
+            with self._open(name) as file:
+                self._footers[name] = file.metadata
+        return self._footers[name]
+
+    def read(
+        self, name: str, groups: Iterable[int] | None = None, columns: Sequence[str] | None = None
+    ) -> pa.Table:
+        """Some or all row groups of one file."""
+        with self._open(name) as file:
+            groups = range(file.num_row_groups) if groups is None else groups
+            return file.read_row_groups(list(groups), columns, use_threads=False)
+
+    def whole(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        return pa.concat_tables(self.read(name, None, columns) for name in self.files(table))
+
+    def empty(self, table: str) -> pa.Table:
+        return self.read(self.files(table)[0], [])
+
+    def ranking(self) -> Iterator[pa.Table]:
+        """Row groups, best first."""
+        for name in self.files("ranking"):
+            for group in range(self.footer(name).num_row_groups):
+                yield self.read(name, [group])
+
+    def spans(self, name: str, column: str) -> dict[int, tuple[Any, Any]]:
+        """A column's least and greatest value in each row group that has rows."""
+        footer = self.footer(name)
+        index = footer.schema.names.index(column)
+        groups = enumerate(map(footer.row_group, range(footer.num_row_groups)))
+        found = {at: group.column(index).statistics for at, group in groups if group.num_rows}
+        return {at: (statistics.min, statistics.max) for at, statistics in found.items()}
+
+    def partners_near(self, protein: str) -> pa.Table:
+        """The row groups of partners/ that may hold a protein, found by bisecting its files."""
+        names = self.files("partners")
+        while names:
+            middle = len(names) // 2
+            spans = self.spans(names[middle], "protein")
+            if not spans:
+                del names[middle]
+            elif protein < spans[min(spans)][0]:
+                names = names[:middle]
+            elif protein > spans[max(spans)][1]:
+                names = names[middle + 1 :]
+            else:
+                groups = [at for at, (first, last) in spans.items() if first <= protein <= last]
+                return self.read(names[middle], groups)
+        return self.empty("partners")
+
+
+class Snapshot:
+    """The run that a folder holds now, or that of an earlier `token`. Read it `consistently`."""
+
+    def __init__(self, url: Location, token: str | None = None) -> None:
+        self.url = absolute(url)
+        self.manifest, root = current(self.url)
+        self._token = token or self.manifest["token"]
+        self.tables = Tables(root, self.manifest["files"])
+
+    def consistently(self, read: Callable[[], T]) -> T:
+        """What `read` gives, provided that all the files it saw were this run's.
+
+        A writer changes the manifest before it touches a file, so checking afterwards is enough.
+        """
+        while True:
+            try:
+                answer = read()
+            except Exception:
+                if not self._moved():
+                    raise
+            else:
+                if not self._moved():
+                    return answer
+
+    def _moved(self) -> bool:
+        manifest, root = current(self.url)
+        if manifest["token"] != self._token:
+            raise RunReplacedError(
+                f"{redact(self.url)} was overwritten after it was opened. Open it again."
+            )
+        moved, self.tables.root = root != self.tables.root, root
+        return moved
+
+    @cached_property
+    def proteome(self) -> Proteome:
+        from ppidask.store.state import load_proteome
+
+        with reaching(self.url, "read"):
+            return load_proteome(self.tables.root)
+
+    @cached_property
+    def state(self) -> State:
+        from ppidask.store.state import load_state
+
+        with reaching(self.url, "read"):
+            return load_state(self.tables.root)
+
+    def find(self, ids: Sequence[Any]) -> Ids:
+        """Each id's protein. Raises, with a suggestion, if one names none."""
+        found = self.proteome.resolve(ids)
+        if len(missing := np.flatnonzero(found < 0)):
+            more = f" {len(missing) - 1} more match nothing." if len(missing) > 1 else ""
+            raise InputError(self.proteome.why_unmatched(ids[missing[0]]) + more)
+        return found
+
+    def ranks(self, a: Ids, b: Ids, score: Floats) -> Array:
+        """Each pair's rank, or 0 if the ranking lacks it. Scores say which row groups to read."""
+        from ppidask.inputs import pair_keys
+
+        wanted, place = np.unique(pair_keys(a, b), return_inverse=True)
+        ranks = np.zeros(len(wanted), np.int64)
+        for name in self.tables.files("ranking"):
+            spans = self.tables.spans(name, "score").items()
+            groups = [at for at, (low, high) in spans if ((score >= low) & (score <= high)).any()]
+            if groups:
+                rows = self.tables.read(name, groups, ["rank", "protein_a", "protein_b"])
+                keys = pair_keys(*(positions(side, self.proteome) for side in rows.columns[1:]))
+                at = np.minimum(np.searchsorted(wanted, keys), len(wanted) - 1)
+                held = wanted[at] == keys
+                ranks[at[held]] = values(rows["rank"])[held]
+        return ranks[place]
