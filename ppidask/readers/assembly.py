@@ -1,0 +1,144 @@
+"""Turn matched tables into the arrays of `ppidask.inputs`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.inputs import Annotation, Homologs, Pairs
+from ppidask.kernels.sparse import from_cells, symmetric, tidy
+from ppidask.proteome import Proteome
+from ppidask.readers.columns import Column, encode
+from ppidask.readers.groups import pairs_within
+from ppidask.readers.matching import Account, resolve_cells
+
+Accounts = Sequence[Account]
+
+
+def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
+    """Each cell's position among the sorted distinct values, and those values."""
+    chunks = [chunk for column in columns for chunk in pa.chunked_array(column).chunks]
+    codes, values = encode(pa.chunked_array(chunks, pa.string()))
+    order = sorted(range(len(values)), key=values.__getitem__)
+    return np.argsort(order).astype(np.int32)[codes], tuple(values[i] for i in order)
+
+
+def _scores(account: Account, used: Array) -> Floats:
+    table = account.parsed.table
+    if "score" not in table.column_names:
+        return np.full(used.sum(), np.nan, np.float32)
+    scores: Floats = table["score"].to_numpy().astype(np.float32)[used]
+    return scores
+
+
+def _edges(accounts: Accounts, proteome: Proteome, loops: bool) -> tuple[Ids, Ids, Floats]:
+    """Every matched row's pair and score (NaN without one). Complexes give their members' pairs."""
+    parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
+    for account in accounts:
+        if account.parsed.kind == "complexes":
+            used, (members,) = account.match(proteome, "protein")
+            groups = encode(account.parsed.table["complex"])[0][used]
+            a, b = pairs_within(account.parsed.file, groups, members)
+            account.parsed.file.notes.append(f"complexes, which give {len(a):,} pairs")
+            parts.append((a, b, np.full(len(a), np.nan, np.float32)))
+        else:
+            used, (a, b) = account.match(proteome, "protein_a", "protein_b")
+            if not loops:
+                account.leave_out(a == b, "of a protein with itself")
+            parts.append((a, b, _scores(account, used)))
+    a, b, scores = map(np.concatenate, zip(*parts, strict=True))
+    return a, b, scores
+
+
+def pairs(accounts: Accounts, proteome: Proteome) -> Pairs:
+    a, b, scores = _edges(accounts, proteome, loops=False)
+    return Pairs.of(a, b, None if np.isnan(scores).all() else scores)
+
+
+def network(accounts: Accounts, proteome: Proteome) -> Sparse:
+    """Symmetric, holding the number of rows for each pair, self-pairs too."""
+    a, b, _ = _edges(accounts, proteome, loops=True)
+    rows, cols, size = np.r_[a, b[a != b]], np.r_[b, a[a != b]], len(proteome)
+    return tidy(sparse.coo_array((np.ones(len(rows), np.float32), (rows, cols)), (size, size)))
+
+
+def members(accounts: Accounts, proteome: Proteome) -> Ids:
+    found = [account.match(proteome, "protein")[1][0] for account in accounts]
+    return np.unique(np.concatenate(found))
+
+
+def labelled(accounts: Accounts, proteome: Proteome, name: str) -> tuple[Ids, list[Column]]:
+    """The matched rows' proteins, and their cells in one column."""
+    matched = [account.match(proteome, "protein") for account in accounts]
+    cells = [a.parsed.table[name].filter(m[0]) for a, m in zip(accounts, matched, strict=True)]
+    return np.concatenate([proteins for _, (proteins,) in matched]), cells
+
+
+def annotation(accounts: Accounts, proteome: Proteome, name: str) -> Annotation | None:
+    if not accounts:
+        return None
+    proteins, cells = labelled(accounts, proteome, name)
+    codes, labels = sorted_codes(cells)
+    return Annotation(from_cells(proteins, codes, (len(proteome), len(labels))), labels)
+
+
+def disorder(accounts: Accounts, proteome: Proteome) -> Floats | None:
+    """A protein listed twice keeps its larger value."""
+    if not accounts:
+        return None
+    proteins, cells = labelled(accounts, proteome, "disorder")
+    values = np.full(len(proteome), np.nan, np.float32)
+    np.fmax.at(values, proteins, np.concatenate([c.to_numpy() for c in cells]).astype(np.float32))
+    return values
+
+
+def domain_contacts(accounts: Accounts, domains: Annotation | None) -> Sparse | None:
+    if not accounts:
+        return None
+    if domains is None:
+        raise accounts[0].parsed.file.error("domain contacts need `evidence.domains` too.")
+    labels, sides = pa.array(domains.labels, pa.string()), []
+    for account in accounts:
+        table, file = account.parsed.table, account.parsed.file
+        a, b = (
+            pc.index_in(table[name], labels).fill_null(-1).to_numpy()
+            for name in ("domain_a", "domain_b")
+        )
+        if len(table) and len(labels) and max(a.max(), b.max()) < 0 and file.source.min_match:
+            raise file.error(
+                f"none of its domains (such as {table['domain_a'][0]}) is in `evidence.domains` "
+                f"(such as {domains.labels[0]}). Use one kind of id, such as Pfam's, in both."
+            )
+        account.used = (a >= 0) & (b >= 0)
+        if not account.used.all():
+            file.left_out["with a domain that no protein has"] += int((~account.used).sum())
+        sides.append((a[account.used], b[account.used]))
+    a, b = map(np.concatenate, zip(*sides, strict=True))
+    return symmetric(a, b, len(labels))
+
+
+def paralogs(maps: Accounts, networks: Accounts, proteome: Proteome) -> Homologs | None:
+    if not maps:
+        return None
+    a, b, scores = _edges(maps, proteome, loops=False)
+    similar = symmetric(a[a != b], b[a != b], len(proteome), np.nan_to_num(scores[a != b], nan=1))
+    return Homologs(similar, proteome.names, network(networks, proteome) if networks else None)
+
+
+def orthologs(maps: Accounts, networks: Accounts, ours: Proteome, theirs: Proteome) -> Homologs:
+    parts = []
+    for account in maps:
+        used, (proteins,) = account.match(ours, "protein")
+        codes, cells = encode(account.parsed.table["ortholog"])
+        others = resolve_cells(theirs, cells)[codes[used]]
+        account.leave_out(others < 0, "with an ambiguous or damaged ortholog")
+        scores = np.nan_to_num(_scores(account, used), nan=1)
+        parts.append((proteins[others >= 0], others[others >= 0], scores[others >= 0]))
+    proteins, others, scores = map(np.concatenate, zip(*parts, strict=True))
+    mapping = from_cells(proteins, others, (len(ours), len(theirs)), scores)
+    return Homologs(mapping, theirs.names, network(networks, theirs))

@@ -1,0 +1,205 @@
+"""An opened input: its unpacked bytes, and the record of what reading it left out."""
+
+import hashlib
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask import locations
+from ppidask.errors import InputError
+from ppidask.job import Source
+from ppidask.progress import log
+from ppidask.readers import containers, limits
+from ppidask.readers.downloads import fetched
+
+LINE = "#line"
+"""A hidden column: the line of the file that a row came from."""
+TAXON = "#taxon"
+"""A hidden column: the row's taxon, both joined by | for a pair, or "" if unknown."""
+
+BLOCK_BYTES = 16 << 20
+_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at line ends alone: `str.splitlines` also breaks at form feeds and the like."""
+    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+class File:
+    """Text comes through `blocks` and `head`. Parquet and data frames are a `table` already."""
+
+    def __init__(self, source: Source, label: str) -> None:
+        self.source = source
+        self.where = f"{source.location} ({label})" if label else source.location
+        self.path = Path()
+        self.table: pa.Table | None = None
+        self.rows_read = 0
+        self.notes: list[str] = []
+        self.warned: list[str] = []
+        self.left_out: Counter[str] = Counter()
+        self._member: str | None = None
+        self._text: bytes | None = None
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        unit = "line" if self.table is None else "row"
+        return InputError(f"{self.where}{f', {unit} {line}' if line else ''}: {problem}")
+
+    def warn(self, note: str) -> None:
+        """Keep a note that the user should see at once."""
+        self.notes.append(note)
+        self.warned.append(note)
+        log.warning("%s: %s.", self.where, note)
+
+    def drop(self, table: pa.Table, unwanted: Any, what: str) -> pa.Table:
+        """Leave rows out, and count them as `what`."""
+        if count := pc.sum(unwanted).as_py():
+            self.left_out[what] += count
+            return table.filter(pc.invert(unwanted))
+        return table
+
+    def drop_faulty(self, table: pa.Table, faulty: Any, fault: str) -> pa.Table:
+        """Leave rows out, and warn with their lines."""
+        if not pc.any(faulty).as_py():
+            return table
+        self.warn_of_lines(table[LINE].filter(faulty).to_pylist(), f"left out: {fault}")
+        return table.filter(pc.invert(faulty))
+
+    def warn_of_lines(self, lines: list[int], what: str) -> None:
+        listed = ", ".join(map(str, lines[:5]))
+        more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+        self.warn(f"line{'s' if len(lines) > 1 else ''} {listed}{more} {what}")
+
+    def checksum(self) -> str:
+        """SHA-256 of the file as stored, or of a data frame's columns."""
+        if self.table is None or self.path.is_file():
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, self.table.schema.remove_metadata()) as writer:
+            writer.write_table(self.table.combine_chunks())
+        return hashlib.sha256(sink.getvalue()).hexdigest()
+
+    def unpack(self, path: Path) -> None:
+        self.path = path
+        if path.is_dir() or self._magic == b"PAR1":
+            self.table = containers.parquet_table(path)
+        elif self._magic == b"PK\x03\x04":
+            with zipfile.ZipFile(path) as archive:
+                if "xl/workbook.xml" not in archive.namelist():
+                    self._member = containers.zip_member(archive, self.source.member)
+                    return
+                unpacked = sum(member.file_size for member in archive.infolist())
+                self._refuse_past_limits(unpacked)
+                self._text, note = containers.workbook_text(path, archive, self.source.member)
+                if note:
+                    self.warn(note)
+
+    @cached_property
+    def _magic(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(4)
+
+    def _open(self, stack: ExitStack) -> Any:
+        if self._text is not None:
+            return pa.BufferReader(self._text)
+        if self._member is not None:
+            archive = stack.enter_context(zipfile.ZipFile(self.path))
+            return stack.enter_context(archive.open(self._member))
+        codec = next((name for key, name in _CODECS.items() if self._magic.startswith(key)), None)
+        return stack.enter_context(pa.input_stream(str(self.path), compression=codec))
+
+    def _refuse_past_limits(self, unpacked: int) -> None:
+        packed = self.path.stat().st_size
+        if max(unpacked, packed) > limits.MAX_UNPACKED_BYTES:
+            raise self.error(f"it is over the limit of {limits.MAX_UNPACKED_BYTES >> 30} GiB.")
+        if unpacked > max(limits.RATIO_CHECKED_FROM_BYTES, limits.MAX_PACKING_RATIO * packed):
+            raise self.error(
+                f"it unpacks to over {limits.MAX_PACKING_RATIO} times its size, which is the "
+                "limit. If it is a real table, unpack it first."
+            )
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """The unpacked bytes, in blocks of whole lines."""
+        with ExitStack() as stack:
+            stream, unpacked = self._open(stack), 0
+            rest = stream.read(3).removeprefix(b"\xef\xbb\xbf")
+            while block := stream.read(size):
+                unpacked += len(block)
+                self._refuse_past_limits(unpacked)
+                end = (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
+                if len(rest) + (0 if end else len(block)) > limits.MAX_LINE_BYTES:
+                    raise self.error(
+                        f"a line is over the limit of {limits.MAX_LINE_BYTES >> 20} MiB. "
+                        "Check that this is a text table."
+                    )
+                if end:
+                    yield b"".join((rest, memoryview(block)[:end]))
+                rest = block[end:] if end else rest + block
+            if rest:
+                yield rest
+
+    def lines(self) -> Iterator[str]:
+        for block in self.blocks():
+            yield from split_lines(block.decode(errors="replace"))
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines, by which the format is recognised."""
+        lines: list[str] = []
+        if self.table is None:
+            with closing(self.blocks(1 << 15)) as blocks:  # type: ignore[type-var]
+                size = 0
+                for block in blocks:
+                    lines += split_lines(block.decode(errors="replace"))
+                    size += len(block)
+                    if len(lines) >= 200 or size > (1 << 17 if len(lines) > 20 else BLOCK_BYTES):
+                        break
+        return lines[:200]
+
+
+@contextmanager
+def opened(source: Source, label: str = "") -> Iterator[File]:
+    """Open a source. Whatever fails in the file's packing becomes an input error that names it."""
+    file = File(source, label)
+    try:
+        if source.path is None:
+            file.table = containers.frame_table(source.frame)
+            yield file
+        else:
+            with fetched(source.path, file.notes) as path:
+                file.unpack(path)
+                yield file
+    except containers.Unreadable as error:
+        raise file.error(str(error)) from None
+    except FileNotFoundError:
+        raise file.error(f"no such file.{_nearest_file(source.path or '')}") from None
+    except PermissionError:
+        raise file.error("permission denied. Check who may read it.") from None
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        reason = locations.redact(str(error))[:200]
+        raise file.error(
+            f"it cannot be read ({reason}). If it is cut off or damaged, fetch or save it again."
+        ) from None
+
+
+def _nearest_file(url: str) -> str:
+    path = locations.local_path(url)
+    if path is None or not path.parent.is_dir():
+        return " A path in a job file is relative to that file."
+    near = get_close_matches(path.name, [entry.name for entry in path.parent.iterdir()], n=1)
+    return f" Did you mean {near[0]}?" if near else " Check the path."

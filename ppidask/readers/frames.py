@@ -1,0 +1,57 @@
+"""Single files as data frames, with ids as the file writes them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.job import Source
+from ppidask.progress import log
+from ppidask.readers.assembly import sorted_codes
+from ppidask.readers.columns import OR, encode, per_value, put, shown
+from ppidask.readers.files import LINE, TAXON
+from ppidask.readers.groups import pairs_within
+from ppidask.readers.kinds import kind_named
+from ppidask.readers.reading import Parsed, read
+from ppidask.readers.roster import RANK
+from ppidask.readers.taxa import count_taxa, keep_taxa
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_table(source: Any, kind: str) -> "pd.DataFrame":
+    """The tidy table of a path, URL, data frame or Source. Complexes can be read as interactions."""
+    kind = kind_named(kind)
+    return _frame(read(Source.of(source), kind), kind)
+
+
+def read_pair_list(source: Any) -> "pd.DataFrame":
+    """Every row in order: `protein_a` and `protein_b` as typed, then the other columns.
+
+    The other columns of a text file are text. A bait is `protein_a`.
+    """
+    source = Source.of(source)
+    return _frame(read(source, "interactions", as_typed=source.min_score is None), "interactions")
+
+
+def _frame(parsed: Parsed, kind: str) -> "pd.DataFrame":
+    keep_taxa(parsed, ())
+    table = parsed.table
+    if len(taxa := count_taxa(parsed)) > 1 and not parsed.file.source.taxon:
+        parsed.file.notes.append(f"it holds {len(taxa)} species; choose with `taxon`")
+    if parsed.format != "table":
+        for name in {"protein", "protein_a", "protein_b", "ortholog"} & set(table.column_names):
+            if pc.any(pc.match_substring(table[name], OR)).as_py():
+                table = put(table, **{name: per_value(table[name], shown)})
+    if parsed.kind != kind:
+        members, names = sorted_codes([table["protein"]])
+        a, b = pairs_within(parsed.file, encode(table["complex"])[0], members)
+        keys, ids = np.unique(a.astype(np.int64) << 32 | b), pa.array(names, pa.string())
+        table = pa.table({"protein_a": ids.take(keys >> 32), "protein_b": ids.take(keys % 2**32)})
+    quiet = [note for note in parsed.notes if note not in parsed.file.warned]
+    if quiet:
+        log.info("%s: %s.", parsed.file.where, "; ".join(quiet))
+    hidden = [name for name in (LINE, TAXON, RANK) if name in table.column_names]
+    return table.drop_columns(hidden).to_pandas()

@@ -1,0 +1,196 @@
+"""Find a plain table's delimiter, header and columns from its first lines."""
+
+import re
+from collections import Counter
+
+from ppidask.readers.files import File
+from ppidask.readers.grid import Grid, split_cells, squash
+from ppidask.readers.kinds import KINDS, Kind
+from ppidask.readers.numbers import GAP
+
+COMMENT = r"#(?!N/A|NAME\?|REF!|VALUE!)"
+_VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
+_HEADER_WORD = re.compile(
+    r"\b(proteins?|genes?|symbol|ids?|name|bait|prey|source|target|interactor|partner|score|"
+    r"uniprot|entrez|ensembl|accession|ortholog(ue)?|paralog(ue)?|node|column)\b(?![ .:|-]*\d)",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(V|Column ?)\d+")
+
+Rows = list[tuple[int, list[str]]]
+
+
+def named_columns(names: list[str], kind: Kind) -> dict[str, int]:
+    """The tidy columns that a header names."""
+    position = {key: i for i, key in reversed(list(enumerate(map(squash, names))))}
+    found = {}
+    for sides in kind.sides:
+        if all(squash(side) in position for side in sides):
+            found = {name: position[squash(side)] for name, side in zip(kind.required, sides)}  # noqa: B905
+            break
+    for name, headers in (kind.required | kind.optional).items():
+        for key in map(squash, headers.split()):
+            if name not in found and key in position and position[key] not in found.values():
+                found[name] = position[key]
+    return found
+
+
+def has_header_of(file: File, kind: str) -> bool:
+    if file.table is not None:
+        return _names_all(file, file.table.column_names, KINDS[kind])
+    return _named_header(file, KINDS[kind]) is not None
+
+
+def _names_all(file: File, cells: list[str], kind: Kind) -> bool:
+    chosen = file.source.columns
+    if not {squash(at) for at in chosen.values() if isinstance(at, str)} <= set(map(squash, cells)):
+        return False
+    found = named_columns(cells, kind).keys()
+    by_name = bool(found) or any(isinstance(at, str) for at in chosen.values())
+    return by_name and kind.required.keys() <= found | chosen.keys()
+
+
+def _rows(file: File, delimiter: str, n_lines: int = 200) -> Rows:
+    rows = ((i, split_cells(line, delimiter)) for i, line in enumerate(file.head[:n_lines], 1))
+    return [(number, cells) for number, cells in rows if any(cells)]
+
+
+def _named_header(file: File, kind: Kind) -> tuple[str, int] | None:
+    """The delimiter and line of a header that names every required column."""
+    spaced = [" "] if len(kind.required) > 1 and "\t" not in file.head[-1] else []
+    for delimiter in [*"\t;,|", *spaced]:
+        for number, line in enumerate(file.head[:100], 1):
+            if delimiter not in line:
+                continue
+            cells = split_cells(line, delimiter)
+            below = split_cells("".join(file.head[number : number + 1]), delimiter)
+            repeats = cells != below and any(a and a == b for a, b in zip(cells, below))  # noqa: B905
+            if _names_all(file, cells, kind) and not (repeats and len(kind.required) == 1):
+                return delimiter, number
+    return None
+
+
+def _delimiter(file: File, single_column: bool) -> str:
+    lines = [line for line in file.head if line.strip() and not re.match(COMMENT, line)][-50:]
+    counts = {mark: sum(len(split_cells(line, mark)) > 1 for line in lines) for mark in "\t;,"}
+    best = max(counts.values())
+    if 2 * best >= len(lines) or single_column:
+        # Decimal commas and lists in cells make commas as common as the real delimiter.
+        chosen = next(mark for mark, count in counts.items() if count >= 0.7 * best)
+        return chosen if 2 * best >= len(lines) else "\t"
+    return " " if all(" " in line.strip() or "\t" in line for line in lines[-3:]) else "|"
+
+
+def _looks_like_header(cells: list[str], below: Rows, is_profile: bool) -> bool:
+    if all(_NUMBERED.fullmatch(cell) for cell in cells):
+        return not any(cell in row for cell in cells for _, row in below)
+    if not cells[0] or any(_HEADER_WORD.search(cell.replace("_", " ")) for cell in cells[:2]):
+        described = sum(bool(_HEADER_WORD.search(" ".join(row[:2]))) for _, row in below)
+        if not cells[0] or 2 * described <= len(below):
+            return True
+    for i, cell in enumerate(cells):
+        column = [row[i] for _, row in below if i < len(row) and row[i]]
+        numeric = column and all(_VALUE.match(value) for value in column)
+        if numeric and not _VALUE.match(cell) and (i > 1 or (is_profile and i) or len(column) > 9):
+            return True
+    return False
+
+
+def find_grid(file: File, kind_name: str) -> tuple[Grid, bool]:
+    """The table in a file, and whether it has a header."""
+    kind = KINDS[kind_name]
+    if file.table is not None:
+        names = file.table.column_names
+        return Grid(file, names), names != [str(i) for i in range(len(names))]
+    if named := _named_header(file, kind):
+        delimiter, start = named
+        has_header = True
+    else:
+        delimiter = _delimiter(file, kind_name == "proteins")
+        start, has_header = _guess_start(file, kind_name, delimiter)
+    rows = [row for row in _rows(file, delimiter, start + 30) if row[0] >= start]
+    names, below = rows[0][1], [cells for _, cells in rows[1:] if cells[0][:1] != "#"]
+    if titles := sum(
+        bool(line.strip("\t;, ")) and line[0] != "#" for line in file.head[: start - 1]
+    ):
+        file.notes.append(f"the table starts on line {start}, below {titles} line(s) of other text")
+    if not has_header:
+        names = [""] * max(len(cells) for _, cells in rows)
+        return Grid(file, names, delimiter, start - 1, True, COMMENT, "keep"), False
+    if below and all(len(cells) == len(names) + 1 for cells in below) and any(c[-1] for c in below):
+        # R writes no header over row names. Elsewhere an extra field is an error.
+        numbered = all(cells[0].isdigit() for cells in below)
+        if numbered or (kind_name == "expression" and "protein" not in named_columns(names, kind)):
+            names = ["", *names]
+    return Grid(file, names, delimiter, start, True, COMMENT), True
+
+
+def _guess_start(file: File, kind_name: str, delimiter: str) -> tuple[int, bool]:
+    """The first line of a table whose header, if it has one, does not name every column."""
+    kind, every_row = KINDS[kind_name], _rows(file, delimiter)
+    rows = [row for row in every_row if not re.match(COMMENT, row[1][0])]
+    if not rows:
+        raise file.error("it has no rows. Check that the whole file was saved or downloaded.")
+    if kind_name == "proteins":
+        for number, cells in every_row[:100]:
+            if not any(cells[1:]) and _names_all(file, cells, kind):
+                return number, True
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    usual = Counter(filled[::-1]).most_common(1)[0][0]
+    is_profile = kind_name == "expression"
+    least = max(2, usual // 2) if is_profile else len(kind.required)
+    first = next((i for i, count in enumerate(filled) if count >= min(least, usual)), 0)
+    number, cells = rows[first]
+    below = rows[first + 1 : first + 31]
+    if is_profile:
+        if below and all(len(row) == len(cells) + 1 and row[-1] for _, row in below):
+            return number, True
+        above = [row for row in every_row if row[0] == number - 1 and len(row[1]) == len(cells)]
+        if above and above[0][1][0].startswith("#") and all(map(_VALUE.match, cells[1:])):
+            return number - 1, True
+    # A protein that recurs is data, whatever it is called.
+    recurs = any(cell and cell in row[:2] for cell in cells[:2] for _, row in below)
+    return number, (is_profile or not recurs) and _looks_like_header(cells, below, is_profile)
+
+
+def find_columns(grid: Grid, kind_name: str, has_header: bool) -> dict[str, int]:
+    """Each tidy column's position: as the user chose, as the header names it, or else in order."""
+    file, kind, names = grid.file, KINDS[kind_name], grid.names
+    chosen = {name: _position(grid, name, at, kind) for name, at in file.source.columns.items()}
+    named = named_columns(names, kind) if has_header else {}
+    if (
+        kind_name == "expression"
+        and not names[0]
+        and squash(names[named.get("protein", 0)]) != "protein"
+    ):
+        named = {}
+    found = {name: at for name, at in named.items() if at not in chosen.values()} | chosen
+    missing = [name for name in kind.required if name not in found]
+    spare = [i for i in range(len(names)) if i not in found.values()]
+    if has_header and kind_name != "expression":
+        spare = [i for i in spare if names[i] or len(spare) == len(missing)]
+    is_guess = has_header and len(kind.required) > 1 and bool(missing)
+    if len(spare) < len(missing) or (is_guess and not kind.sides and len(spare) > len(missing)):
+        has = f"its columns are {', '.join(names[:12])}" if has_header else f"it has {len(names)}"
+        example = ", ".join(f'{name} = "HEADER"' for name in missing)
+        raise file.error(
+            f"{kind_name} needs the columns {', '.join(kind.required)}, but {has}. Rename them, "
+            f'or choose with {{path = "...", columns = {{{example}}}}}.'
+        )
+    found |= zip(missing if has_header or chosen else kind.columns, spare, strict=False)
+    if missing and not has_header:
+        file.notes.append(f"no header: columns taken in order as {', '.join(found)}")
+    elif is_guess and (kind.sides or len(missing) > 1):
+        taken = ", ".join(f"{names[found[name]]!r} as {name}" for name in missing)
+        file.warn(f"took {taken}; choose others with `columns`")
+    return {name: found[name] for name in kind.columns if name in found}
+
+
+def _position(grid: Grid, name: str, chosen: int | str, kind: Kind) -> int:
+    if name not in kind.columns:
+        raise grid.file.error(f"`columns` has {name!r}; choose among {', '.join(kind.columns)}.")
+    position = chosen - 1 if isinstance(chosen, int) else grid.find(chosen)
+    if position is None or position >= len(grid.names):
+        listed = ", ".join(filter(None, grid.names[:12])) or f"1 to {len(grid.names)}"
+        raise grid.file.error(f"it has no column {chosen!r}. Its columns are {listed}.")
+    return position

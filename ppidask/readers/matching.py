@@ -1,0 +1,161 @@
+"""Match each input's ids to the proteome, and account for every row."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Ids
+from ppidask.inputs import Reading
+from ppidask.proteome import EXCEL_DAMAGE, UNIPROT, Proteome, unprefixed
+from ppidask.readers.columns import OR, encode, shown
+from ppidask.readers.files import LINE
+from ppidask.readers.reading import Parsed
+
+_ID_STYLES = {
+    "UniProt accessions": UNIPROT + r"(-\w+)?",
+    "Ensembl gene ids": r"ENS[A-Z]*G\d+.*",
+    "Ensembl protein or transcript ids": r"ENS[A-Z]*[PT]\d+.*",
+    "yeast ORF names": r"Y[A-P][LR]\d{3}[WC](-[A-Z])?",
+    "SGD ids": r"S\d{9}",
+    "FlyBase ids": r"FB[a-z]{2}\d+",
+    "WormBase ids": r"WBGene\d+",
+    "RefSeq ids": r"[NXWY][MP]_\d+.*",
+    "microarray probes": r".*_at|ILMN_\d+|A_\d+_P\d+",
+    "numbers (Entrez ids or probes)": r"\d+",
+    "gene symbols or other names": r"(?s).*",
+}
+
+
+def resolve_cells(proteome: Proteome, cells: Sequence[str]) -> Ids:
+    """Resolve ids, trying in turn the alternatives that a database gives."""
+    if not any(OR in cell for cell in cells):
+        return proteome.resolve(cells)
+    options = [[part for part in cell.split(OR)[OR in cell :] if part] for cell in cells]
+    owners = np.repeat(np.arange(len(cells)), [len(each) for each in options])
+    resolved = proteome.resolve([part for each in options for part in each])
+    matched, firsts = np.unique(owners[resolved >= 0], return_index=True)
+    found = np.full(len(cells), -1, np.int32)
+    found[matched] = resolved[resolved >= 0][firsts]
+    return found
+
+
+def id_style(ids: Sequence[str]) -> str:
+    sample = [unprefixed(name) for name in ids[:: len(ids) // 200 + 1]] or [""]
+    styles = (next(s for s, rule in _ID_STYLES.items() if re.fullmatch(rule, i)) for i in sample)
+    return Counter(styles).most_common(1)[0][0]
+
+
+def _n_lines(lines: Array) -> int:
+    return int(np.count_nonzero(np.bincount(lines)))
+
+
+@dataclass(eq=False)
+class Account:
+    """One input under its key in the job, and what became of its rows."""
+
+    key: str
+    parsed: Parsed
+    used: Flags | None = None
+    rows_unmatched: int = 0
+    unmatched: list[str] = field(default_factory=list)
+    covered: int = 0
+    proteome: Proteome | None = None
+
+    def match(self, proteome: Proteome, *columns: str) -> tuple[Flags, list[Ids]]:
+        """Which rows have all these ids in the proteome, and those rows' proteins."""
+        table, found, missing = self.parsed.table, [], set[str]()
+        seen = np.zeros(len(proteome) + 1, bool)
+        for name in columns:
+            codes, cells = encode(table[name])
+            resolved = resolve_cells(proteome, cells)
+            missing.update(shown(cells[i]) for i in np.flatnonzero(resolved < 0))
+            seen[resolved] = True
+            found.append(resolved[codes])
+        self.used = used = np.logical_and.reduce([proteins >= 0 for proteins in found])
+        self.proteome, self.covered = proteome, int(seen[:-1].sum())
+        self.unmatched = sorted(missing)
+        if missing:
+            lines = table[LINE].to_numpy()
+            self.rows_unmatched = _n_lines(lines) - _n_lines(lines[used])
+            self._report_doubtful(proteome)
+        return used, [proteins[used] for proteins in found]
+
+    def _report_doubtful(self, proteome: Proteome) -> None:
+        damaged = [name for name in self.unmatched if EXCEL_DAMAGE.fullmatch(name)]
+        flags = proteome.is_ambiguous(self.unmatched)
+        ambiguous = [name for name, flag in zip(self.unmatched, flags, strict=True) if flag]
+        for what, names in (("damaged by Excel", damaged), ("ambiguous", ambiguous)):
+            if names:
+                listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+                self.parsed.file.warn(f"{len(names):,} id(s) left out as {what}: {listed}")
+
+    def leave_out(self, unwanted: Flags, what: str) -> None:
+        """Count some of the matched rows as not used."""
+        if self.used is not None and unwanted.any():
+            self.used = self.used.copy()
+            self.used[np.flatnonzero(self.used)[unwanted]] = False
+            self.parsed.file.left_out[what] += int(unwanted.sum())
+
+    def reading(self) -> Reading:
+        parsed = self.parsed
+        lines = parsed.table[LINE].to_numpy()
+        return Reading(
+            key=self.key,
+            location=parsed.file.source.location,
+            format=parsed.format,
+            sha256=parsed.sha256,
+            rows_read=parsed.file.rows_read,
+            rows_used=_n_lines(lines if self.used is None else lines[self.used]),
+            rows_unmatched=self.rows_unmatched,
+            unmatched_examples=tuple(name[:60] for name in self.unmatched[:5]),
+            proteins_covered=self.covered,
+            notes=tuple(parsed.notes),
+        )
+
+
+def refuse_mismatches(accounts: Sequence[Account]) -> None:
+    """Stop at an input that mostly fails to match.
+
+    Files often reach beyond a proteome: an expression atlas has non-coding genes, and a user may
+    rank one pathway. So an input passes if it covers half the proteome, and an unmatched id that
+    another file also names counts as a real protein that the proteome leaves out.
+    """
+    by_file = {a.parsed.sha256: set[str]() for a in accounts}
+    for account in accounts:
+        by_file[account.parsed.sha256].update(account.unmatched)
+    n_files = Counter(name for names in by_file.values() for name in names)
+    for account in accounts:
+        if account.proteome is None or not account.unmatched:
+            continue
+        file, covered, size = account.parsed.file, account.covered, len(account.proteome)
+        n_ids = covered + len(account.unmatched)
+        outside = sum(n_files[name] > 1 for name in account.unmatched)
+        share = max(covered / max(size, 1), (covered + outside) / n_ids)
+        if covered < 0.02 * min(n_ids, size) or not covered:
+            share = covered / n_ids
+        if share < file.source.min_match:
+            raise file.error(
+                f"only {covered:,} of its {n_ids:,} ids match the proteome. "
+                + likely_cause(account.unmatched, account.proteome.names)
+                + ' To use it as it is, give it as {path = "...", min_match = 0}.'
+            )
+
+
+def likely_cause(unmatched: Sequence[str], names: Sequence[str]) -> str:
+    theirs, ours = id_style(unmatched), id_style(names)
+    examples, expected = (", ".join(repr(i[:40]) for i in ids[:3]) for ids in (unmatched, names))
+    if 2 * sum(bool(EXCEL_DAMAGE.fullmatch(name)) for name in unmatched) > len(unmatched):
+        return f"Excel has turned its ids into dates ({examples}). Import that column as text."
+    if theirs == ours:
+        return (
+            f"It has ids such as {examples}, where the job has {expected}: it may be another "
+            "organism's file, or have its ids in another column (see `columns`)."
+        )
+    remedy = "the probes' `platform`" if "probes" in theirs else "`aliases` that map them"
+    return (
+        f"It uses {theirs} ({examples}), where the job uses {ours} ({expected}). "
+        f"Check the organism, and add {remedy}."
+    )

@@ -1,0 +1,89 @@
+"""Numbers as people write them: decimal commas, thousands marks, percentages, words for a gap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import Column, matches, replace
+from ppidask.readers.files import LINE, File
+
+GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|<na>|[+-]?inf(inity)?)$"
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
+
+
+def parse_numbers(
+    file: File, table: pa.Table, names: Sequence[str], *, gaps: bool = False
+) -> pa.Table:
+    """Turn these columns into floats, null for a gap.
+
+    Text that is no number is an error, or with `gaps` a gap and a warning.
+    """
+    texts = [name for name in names if table[name].type == pa.string()]
+    if not texts or not len(table):
+        return _with(table, {name: table[name].cast(pa.float64()) for name in texts})
+    cells = pa.chunked_array([chunk for name in texts for chunk in table[name].chunks]).fill_null(
+        ""
+    )
+    lines = table[LINE].to_numpy()
+    try:
+        values = cells.cast(pa.float64()) if file.source.decimal != "," else None
+    except pa.ArrowInvalid:
+        values = None
+    if values is None:
+        values = _parse_spelled(file, cells, lines)
+        bad = np.flatnonzero(pc.and_not(pc.is_null(values), matches(cells, GAP)))
+        if len(bad):
+            first, line = cells[bad[0]].as_py()[:40], lines[bad[0] % len(lines)]
+            cause = "Excel may have turned it into a date" if first[:1].isdigit() else "mend it"
+            if not gaps:
+                raise file.error(f"{first!r} is not a number. Mend it, or empty the cell.", line)
+            file.warn(
+                f"{len(bad):,} values are not numbers and count as gaps, "
+                f"such as {first!r} on line {line} ({cause})"
+            )
+    values = pc.if_else(pc.less(pc.abs(values), 3e38), values, None)
+    size = len(table)
+    return _with(table, {name: values[i * size : (i + 1) * size] for i, name in enumerate(texts)})
+
+
+def _with(table: pa.Table, columns: dict[str, Column]) -> pa.Table:
+    names = table.column_names
+    chosen = [columns.get(name, column) for name, column in zip(names, table.columns, strict=True)]
+    return pa.Table.from_arrays(chosen, names)
+
+
+def _parse_spelled(file: File, cells: Column, lines: np.ndarray) -> Column:
+    cells = pc.replace_substring(cells, "−", "-")
+    percent = pc.ends_with(cells, "%")
+    cells = replace(cells, r"\s*%$|^\+")
+    spaced = matches(cells, _GROUPED.format(" '\u2019\xa0\u202f", ".,"))
+    cells = pc.if_else(spaced, replace(cells, "[ '\u2019\xa0\u202f]"), cells)
+    point = file.source.decimal or _decimal_mark(file, cells, lines)
+    thousands = "," if point == "." else "."
+    grouped = matches(cells, _GROUPED.format(thousands, point))
+    cells = pc.if_else(grouped, pc.replace_substring(cells, thousands, ""), cells)
+    if point == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    values = pc.if_else(matches(cells, NUMBER), cells, None).cast(pa.float64())
+    return pc.if_else(percent, pc.divide(values, 100.0), values)
+
+
+def _decimal_mark(file: File, cells: Column, lines: np.ndarray) -> str:
+    """Let the values that can be read only one way decide for those like 1,234."""
+    with_comma = matches(cells, r"^-?[\d.]*,[\d.,]+(e[+-]?\d+)?$")
+    if not pc.any(with_comma).as_py():
+        return "."
+    as_thousands = matches(cells, _GROUPED.format(",", "."))
+    if pc.any(pc.and_not(with_comma, as_thousands)).as_py():
+        return ","
+    if pc.any(matches(cells, r"\d\.\d|,\d{3},")).as_py():
+        return "."
+    first = pc.index(with_comma, True).as_py()
+    raise file.error(
+        f"the comma in {cells[first].as_py()!r} may mark decimals or thousands. "
+        'Say which with {path = "...", decimal = ","}, or decimal = "." for thousands.',
+        lines[first % len(lines)],
+    )

@@ -1,0 +1,116 @@
+"""Join GO annotations to the ontology above them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.arrays import Sparse
+from ppidask.inputs import Annotation, GeneOntology
+from ppidask.kernels.sparse import from_cells
+from ppidask.proteome import Proteome
+from ppidask.readers.assembly import labelled, sorted_codes
+from ppidask.readers.columns import Column, constant, is_empty, put
+from ppidask.readers.matching import Account
+
+_UPWARD = ["is_a", "isa", "part_of", "partof", ""]
+_RENAMING = ["alt_id", "replaced_by"]
+
+
+def _filled(table: pa.Table, names: list[str]) -> pa.Table:
+    """These columns, empty where the file has none."""
+    absent = {name: constant(table, "") for name in names if name not in table.column_names}
+    return put(table, **absent).select(names)
+
+
+def _among(column: Column, values: Sequence[str]) -> Column:
+    return pc.is_in(column, pa.array(values, pa.string()))
+
+
+def _renamed(terms: Column, renames: pa.Table) -> Column:
+    if not len(renames):
+        return terms
+    return pc.coalesce(renames["parent"].take(pc.index_in(terms, renames["term"])), terms)
+
+
+def _by_term(rows: pa.Table, name: str, labels: pa.Array) -> tuple[str, ...]:
+    rows = rows.filter(pc.invert(is_empty(rows[name])))
+    rows = rows.group_by("term", use_threads=False).aggregate([(name, "max")])
+    found = rows[f"{name}_max"].take(pc.index_in(labels, rows["term"]))
+    return tuple(found.fill_null("").to_pylist())
+
+
+def gene_ontology(
+    annotations: Sequence[Account], ontologies: Sequence[Account], proteome: Proteome
+) -> GeneOntology | None:
+    if not annotations:
+        for account in ontologies:
+            account.parsed.file.warn("not used, since the job has no `evidence.go`")
+        return None
+    for account in annotations:
+        parsed = account.parsed
+        if "evidence" in parsed.table.column_names:
+            restated = pc.equal(parsed.table["evidence"], "IPI")
+            parsed.table = parsed.file.drop(parsed.table, restated, "IPI (known interactions)")
+    names = ["term", "parent", "relation", "name", "aspect"]
+    empty = pa.schema(dict.fromkeys(names, pa.string())).empty_table()
+    ontology = pa.concat_tables([empty, *(_filled(a.parsed.table, names) for a in ontologies)])
+    for account in ontologies:
+        relations = _filled(account.parsed.table, ["relation"])["relation"]
+        unused = pc.invert(_among(relations, _UPWARD + _RENAMING))
+        parsed = account.parsed
+        parsed.table = parsed.file.drop(parsed.table, unused, "neither is_a nor part_of")
+    links = ontology.filter(pc.invert(is_empty(ontology["parent"])))
+    renames = links.filter(_among(links["relation"], _RENAMING)).sort_by("parent")
+    links = links.filter(_among(links["relation"], _UPWARD))
+
+    proteins, cells = labelled(annotations, proteome, "term")
+    direct = [_renamed(column, renames) for column in cells]
+    codes, terms = sorted_codes([*direct, links["term"], links["parent"]])
+    annotated, child, parent = np.split(codes, [len(proteins), len(proteins) + len(links)])
+    if len(links) and len(annotated) and not np.isin(annotated, codes[len(proteins) :]).any():
+        raise ontologies[0].parsed.file.error(
+            f"it has none of the terms in `evidence.go`, such as {terms[annotated[0]]!r}. "
+            "Use GO ids, as in GO:0005634, in both."
+        )
+    parents = from_cells(child[child != parent], parent[child != parent], (len(terms),) * 2)
+    if len(links):
+        _refuse_cycle(ontologies[0], parents, terms)
+
+    labels = pa.array(terms, pa.string())
+    stated = [_filled(a.parsed.table, ["term", "aspect"]) for a in annotations]
+    stated = [put(rows, term=_renamed(rows["term"], renames)) for rows in stated]
+    aspects = _by_term(
+        pa.concat_tables([*stated, ontology.select(["term", "aspect"])]), "aspect", labels
+    )
+    has = from_cells(proteins, annotated, (len(proteome), len(terms)))
+    return GeneOntology(
+        Annotation(has, terms),
+        _spread(aspects, parents),
+        parents,
+        _by_term(ontology, "name", labels),
+    )
+
+
+def _spread(aspects: tuple[str, ...], parents: Sparse) -> tuple[str, ...]:
+    """Give a term with no stated aspect the one that all its relatives share."""
+    from scipy.sparse.csgraph import connected_components
+
+    n_groups, groups = connected_components(parents, directed=False)
+    stated = np.array(aspects, "U1")
+    present = np.array([np.bincount(groups, stated == key, n_groups) > 0 for key in "PFC"])
+    shared = np.where(present.sum(0) == 1, np.array([*"PFC"])[present.argmax(0)], "")
+    return tuple(np.where(stated == "", shared[groups], stated).tolist())
+
+
+def _refuse_cycle(account: Account, parents: Sparse, terms: tuple[str, ...]) -> None:
+    from scipy.sparse.csgraph import connected_components
+
+    n_groups, groups = connected_components(parents, connection="strong")
+    if n_groups < len(terms):
+        cycle = np.flatnonzero(groups == np.bincount(groups).argmax())
+        raise account.parsed.file.error(
+            f"{terms[cycle[0]]} and {terms[cycle[1]]} are each other's ancestors. "
+            "Use go-basic.obo, which has no cycles."
+        )

@@ -1,0 +1,164 @@
+"""Read one source as one tidy kind, whatever its format."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.job import Source
+from ppidask.readers.columns import is_empty, matches, per_value, put
+from ppidask.readers.files import LINE, File, opened
+from ppidask.readers.formats import recognise
+from ppidask.readers.kinds import KINDS
+from ppidask.readers.layout import has_header_of
+from ppidask.readers.numbers import parse_numbers
+from ppidask.readers.tables import read_plain
+
+_MARKUP = re.compile(r"<(!doctype|html|head|body|\?xml|error|h1|title|!--)", re.IGNORECASE)
+_JSON = re.compile(r'\{\s*("|$)|\[\s*(\{|$)')
+_COMPLAINT = re.compile(
+    r"(\d{3}\W*)?(an? |the )?(internal |server |service |page |file |access |site |is )*"
+    r"(error\b.* |not found|(temporarily )?unavailable|forbidden|denied|unauthori[sz]ed|"
+    r"too many requests|rate limit|bad (gateway|request)|gateway time|(down for|under) maintenance|"
+    r"error$)",
+    re.IGNORECASE,
+)
+_DOMAIN = re.compile(r"((?:PF|IPR|CL)\d+)(?:\.\d+)?", re.IGNORECASE)
+_NOT_A_LABEL = {"-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_ASPECTS = {"bp": "P", "mf": "F", "cc": "C", "p": "P", "f": "F", "c": "C"}
+_ASPECTS |= {"biological_process": "P", "molecular_function": "F", "cellular_component": "C"}
+
+
+@dataclass
+class Parsed:
+    """A tidy table with hidden columns (see `files`), and the file's record."""
+
+    file: File
+    kind: str
+    format: str
+    sha256: str
+    table: pa.Table
+
+    @property
+    def notes(self) -> list[str]:
+        counts = [f"{count:,} {what}" for what, count in self.file.left_out.items()]
+        return self.file.notes + ([f"rows left out: {', '.join(counts)}"] if counts else [])
+
+
+def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> Parsed:
+    """Asked for interactions, this gives complexes where that is what the file holds.
+
+    `as_typed` keeps every row and column of a plain table.
+    """
+    with opened(source, label) as file, ThreadPoolExecutor(1) as background:
+        _refuse_non_table(file)
+        sha256 = background.submit(file.checksum)
+        native = recognise(file, kind)
+        if native is not None:
+            kind = kind if kind in native.readers else "complexes"
+            table = native.readers[kind](file)
+        else:
+            unnamed = kind == "interactions" and not has_header_of(file, kind)
+            if unnamed and (source.format == "complexes" or has_header_of(file, "complexes")):
+                kind = "complexes"
+            table = read_plain(file, kind, as_typed and kind == "interactions")
+        if not (as_typed and native is None and kind == "interactions"):
+            if not file.rows_read:
+                raise file.error("it has a header but no rows. Check that it was saved whole.")
+            table = _finish(file, table, kind)
+        if source.platform is not None:
+            from ppidask.readers.formats.profiles import through_platform
+
+            table = through_platform(file, table, read(source.platform, "platform", label).table)
+        return Parsed(file, kind, native.name if native else "table", sha256.result(), table)
+
+
+def _refuse_non_table(file: File) -> None:
+    if file.table is not None:
+        return
+    lines = [line.strip() for line in file.head if line.strip()]
+    if not lines:
+        raise file.error("it is empty. Check that the whole file was saved or downloaded.")
+    if any("\0" in line for line in lines[:5]):
+        raise file.error("it is not UTF-8 text. Save it as CSV UTF-8, tab-separated text or .xlsx.")
+    start = " ".join(lines)[:120]
+    what = "a web page or XML" if _MARKUP.match(start) else "JSON" if _JSON.match(start) else ""
+    if what or (len(lines) < 10 and "\t" not in lines[0] and _COMPLAINT.match(lines[0])):
+        raise file.error(
+            f"it holds {what or 'an error message'}, not a table or sequences: {start!r}. "
+            "A server may have sent this in place of the data. Check the address and fetch it again."
+        )
+
+
+def _domain(label: str) -> str:
+    found = _DOMAIN.fullmatch(label)
+    return found[1].upper() if found else _label(label)
+
+
+def _label(label: str) -> str:
+    return "" if label.lower() in _NOT_A_LABEL else label
+
+
+def _words(label: str) -> str:
+    return _label(" ".join(label.lower().split()))
+
+
+_SPELLINGS = {
+    "domain": _domain,
+    "domain_a": _domain,
+    "domain_b": _domain,
+    "compartment": _words,
+    "modification": _words,
+    "term": lambda term: re.sub(r"(?i)^go[:_]", "GO:", _label(term)),
+    "parent": lambda term: re.sub(r"(?i)^go[:_]", "GO:", _label(term)),
+    "evidence": str.upper,
+    "aspect": lambda aspect: _ASPECTS.get(aspect.lower().replace(" ", "_"), ""),
+    "relation": lambda relation: relation.lower().replace(" ", "_").replace("-", "_"),
+}
+
+
+def _without_denials(file: File, table: pa.Table) -> pa.Table:
+    if "qualifier" in table.column_names:
+        table = file.drop(table, matches(table["qualifier"], r"\bNOT\b"), "NOT")
+    if "evidence" in table.column_names:
+        table = file.drop(table, pc.equal(table["evidence"], "ND"), "ND (no data)")
+    return table.select([name for name in table.column_names if name != "qualifier"])
+
+
+def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
+    """What holds for every format: one spelling, filled cells, real numbers, the least score."""
+    present = [name for name in KINDS[kind].columns if name in table.column_names]
+    for name in _SPELLINGS.keys() & present:
+        table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})
+    table = parse_numbers(file, table, [name for name in present if name in ("score", "disorder")])
+    for name in KINDS[kind].required:
+        column = table[name]
+        if column.type != pa.string():
+            table = file.drop(table, pc.is_null(column), f"with no {name}")
+        elif name in ("protein", "protein_a", "protein_b", "complex"):
+            table = file.drop_faulty(table, is_empty(column), f"no {name}")
+        else:
+            table = file.drop(table, is_empty(column), f"with no {name}")
+    if kind == "go":
+        table = _without_denials(file, table)
+    if kind == "disorder":
+        outside = table.filter((pc.field("disorder") < 0) | (pc.field("disorder") > 1))
+        if len(outside):
+            raise file.error(
+                f"disorder is {outside['disorder'][0]}, but must be a share from 0 to 1. "
+                "Divide percentages by 100.",
+                outside[LINE][0].as_py(),
+            )
+    if kind == "ontology" and not {"parent", "name"} & set(present):
+        raise file.error("an ontology needs the columns term, parent and relation, or OBO format.")
+    if (least := file.source.min_score) is not None:
+        if "score" not in present:
+            raise file.error(
+                '`min_score` needs a score. Name it with columns = {score = "HEADER"}.'
+            )
+        below = pc.less(table["score"], least).fill_null(True)
+        table = file.drop(table, below, f"scoring under {least:g}")
+    present = [name for name in present if name in table.column_names]
+    return table.select([*present, *(name for name in table.column_names if name not in present)])

@@ -1,0 +1,161 @@
+"""Build the proteome: from a list of proteins, or from the proteins that the inputs name."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.errors import InputError
+from ppidask.proteome import EXCEL_DAMAGE, Proteome, Rank, unprefixed, unversioned
+from ppidask.readers.columns import OR, constant, encode, explode, matches, per_value, put, shown
+from ppidask.readers.files import LINE, TAXON
+from ppidask.readers.grid import squash
+from ppidask.readers.limits import MAX_PROTEINS
+from ppidask.readers.matching import Account, resolve_cells
+
+RANK = "#rank"
+"""A hidden column of alias tables that tell firm ids from loose synonyms."""
+
+_NOT_IDS = re.compile(r"sequence|description|organism|species|taxon|taxid|length|mass|chrom.*")
+_LOOSE_IDS = re.compile(r"name|.*(alias|synonym|prev).*")
+_NUMERIC_IDS = re.compile(r".*(entrez|ncbi|gene|id$).*|column\d+")
+_ALIASES = pa.schema({"alias": pa.string(), "protein": pa.string(), "rank": pa.int8()})
+
+
+def refuse_too_many(n_proteins: int, where: str) -> None:
+    if n_proteins > MAX_PROTEINS:
+        raise InputError(
+            f"{where}: {n_proteins:,} proteins, and the limit is {MAX_PROTEINS:,}. "
+            "List one organism's in `proteins`, with one protein for each gene."
+        )
+
+
+def _aliases(alias: object, protein: object, rank: object) -> pa.Table:
+    ranks = np.broadcast_to(np.asarray(rank, np.int8), len(alias))  # type: ignore[arg-type]
+    return pa.table([alias, protein, np.array(ranks)], schema=_ALIASES)
+
+
+def _assemble(proteins: pa.Table, aliases: Iterable[pa.Table]) -> Proteome:
+    table = pa.concat_tables([_ALIASES.empty_table(), *aliases])
+    return Proteome.from_tables(proteins, table.filter(pc.field("alias") != pc.field("protein")))
+
+
+def _bare_forms(names: Sequence[str], proteins: Sequence[str]) -> pa.Table:
+    """Let `NP_000537.3` and `sp|P04637|P53_HUMAN` be found without their version or prefix."""
+    bare = [unversioned(unprefixed(name)) for name in names]
+    changed = [i for i, name in enumerate(names) if bare[i] != name]
+    return _aliases([bare[i] for i in changed], [proteins[i] for i in changed], Rank.ID)
+
+
+def listed_proteome(accounts: Sequence[Account]) -> Proteome:
+    for account in accounts:
+        file, table = account.parsed.file, account.parsed.table
+        refuse_too_many(pc.count_distinct(table["protein"]).as_py(), file.where)
+        damaged = matches(table["protein"], f"^(?:{EXCEL_DAMAGE.pattern})$")
+        example = table["protein"].filter(damaged)[:1].to_pylist()
+        table = file.drop_faulty(table, damaged, f"Excel damaged the id, as in {example}")
+        names = pc.replace_substring_regex(table["protein"], r"^(ENS.*)_PAR_Y$", r"\1")
+        account.parsed.table = put(table, protein=names)
+        account.covered = pc.count_distinct(names).as_py()
+    tables = [account.parsed.table for account in accounts]
+    table = pa.concat_tables(tables, promote_options="default")
+    table = table.drop_columns([name for name in (LINE, TAXON) if name in table.column_names])
+    table = pa.table({name: table[name].fill_null("") for name in table.column_names})
+    # Of a protein's repeated rows the last in this order is kept, which is the best filled.
+    table = table.sort_by([(name, "ascending") for name in table.column_names])
+    codes, names = encode(table["protein"])
+    refuse_too_many(len(names), "proteins")
+    proteins = table.filter(np.diff(codes, append=-1) != 0)
+    columns = [_column_aliases(table, name) for name in table.column_names[1:]]
+    return _assemble(proteins, [_bare_forms(names, names), *columns])
+
+
+def _column_aliases(table: pa.Table, name: str) -> pa.Table:
+    key = squash(name)
+    if _NOT_IDS.fullmatch(key):
+        return _ALIASES.empty_table()
+    rows = pa.table({"protein": table["protein"], "alias": table[name]})
+    if key == "name":
+        rows = rows.filter(pc.invert(pc.match_substring(rows["alias"], " ")))
+    rows = explode(rows, "alias", r"[;|,]")
+    number = r"\d+\.\d*[1-9]\d*" if _NUMERIC_IDS.fullmatch(key) else r"[\d.e+-]+"
+    rows = rows.filter(pc.invert(matches(rows["alias"], rf"\s|^(-|NA|N/A|{number})$")))
+    aliases = rows["alias"]
+    if pc.any(matches(aliases, r"[.:]")).as_py():
+        aliases = per_value(aliases, lambda alias: unversioned(unprefixed(alias)))
+    return _aliases(aliases, rows["protein"], Rank.ALIAS if _LOOSE_IDS.fullmatch(key) else Rank.ID)
+
+
+def with_aliases(proteome: Proteome, accounts: Sequence[Account], strict: bool = True) -> Proteome:
+    """Add tables of aliases. With `strict`, one that mostly fails to match will stop the job."""
+    for account in accounts:
+        table = account.parsed.table
+        if RANK in table.column_names:
+            table = _bridged(table, proteome)
+        else:
+            table = table.append_column(RANK, constant(table, pa.scalar(Rank.ALIAS, pa.int8())))
+        account.parsed.table = table
+        used, (owners,) = account.match(proteome, "protein")
+        proteins, aliases = proteome.to_tables()
+        table = table.filter(used)
+        added = _aliases(table["alias"], proteins["protein"].take(owners), table[RANK])
+        # The name of a protein outside the proteome must not pass for another's old alias.
+        outside = pc.is_in(added["alias"], pa.array(account.unmatched, pa.string()))
+        proteome = _assemble(proteins, [aliases, added.filter(pc.invert(outside))])
+        if not strict:
+            account.unmatched = []
+    return proteome
+
+
+def _bridged(table: pa.Table, proteome: Proteome) -> pa.Table:
+    """Rename each entry that the proteome knows only by one of its firm ids."""
+    codes, entries = encode(table["protein"])
+    unknown = proteome.resolve(entries) < 0
+    rows = np.flatnonzero(unknown[codes] & (table[RANK].to_numpy() == Rank.ID))
+    found = proteome.resolve(table["alias"].take(rows))
+    links = np.unique(np.c_[codes[rows], found][found >= 0], axis=0)
+    certain = links[np.bincount(links[:, 0], minlength=len(entries))[links[:, 0]] == 1]
+    renamed = list(entries)
+    for entry, protein in certain:
+        renamed[entry] = proteome.names[protein]
+    return put(table, protein=pa.array(renamed, pa.string()).take(codes))
+
+
+def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]) -> Proteome:
+    """Every protein that these lists name. An id joins the protein of an earlier list if it can."""
+    owners = [name for a in aliases for name in pc.unique(a.parsed.table["protein"]).to_pylist()]
+    proteome = with_aliases(Proteome.of(owners), aliases, strict=False)
+    named: set[str] = set()
+    for cells in id_lists:
+        refuse_too_many(len(cells), "the job's inputs")
+        found = resolve_cells(proteome, cells)
+        spelled, matched, new = set(cells), set(), []
+        for cell, position in zip(cells, found.tolist(), strict=True):
+            name = proteome.names[position] if position >= 0 else None
+            # A file with both dl and Dl means two genes.
+            if name is None or (name != cell and name in spelled and name.upper() == cell.upper()):
+                new.append(cell)
+            else:
+                matched.add(name)
+        doubtful = proteome.is_ambiguous(new)
+        new = [cell for cell, flag in zip(new, doubtful, strict=True) if not flag]
+        new = [cell for cell in new if not EXCEL_DAMAGE.fullmatch(cell)]
+        names = [unversioned(shown(cell)) for cell in new]
+        named |= matched | set(names)
+        if new:
+            others = [
+                (unversioned(unprefixed(other)), name)
+                for cell, name in zip(new, names, strict=True)
+                if OR in cell
+                for other in cell.split(OR)
+                if other not in ("", "-")
+            ]
+            added = _aliases([alias for alias, _ in others], [name for _, name in others], Rank.ID)
+            proteins = Proteome.of([*proteome.names, *names]).to_tables()[0]
+            known = proteome.to_tables()[1]
+            proteome = _assemble(proteins, [known, added, _bare_forms(names, names)])
+    refuse_too_many(len(named), "the job's inputs")
+    proteins, known = Proteome.of(named).to_tables()[0], proteome.to_tables()[1]
+    return _assemble(proteins, [known.filter(pc.is_in(known["protein"], proteins["protein"]))])

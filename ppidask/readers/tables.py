@@ -1,0 +1,119 @@
+"""Plain tables: tidy ones, and those that differ only in their headers (HuRI, BioPlex)."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import explode, is_empty, matches
+from ppidask.readers.files import LINE, TAXON, File
+from ppidask.readers.grid import Grid, squash
+from ppidask.readers.kinds import KINDS
+from ppidask.readers.layout import find_columns, find_grid
+from ppidask.readers.limits import MAX_SAMPLES
+from ppidask.readers.numbers import GAP, parse_numbers
+
+_LISTS = {"complexes": "protein", "domains": "domain", "go": "term"}
+_LISTS |= {"localization": "compartment", "ptm": "modification"}
+_DIGITS = r"^[+−-]?[.,]?\d"
+_NOT_SAMPLES = re.compile(
+    r"(entrez|ncbi)?(gene)?(id)?|length|start|end|chr(omosome)?|taxon|gweight"
+)
+
+
+def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
+    """With `every_column`, the file's other columns follow the tidy ones, under their headers."""
+    grid, has_header = find_grid(file, kind)
+    columns = find_columns(grid, kind, has_header)
+    if kind == "expression":
+        if not has_header:
+            grid.names = [f"sample_{i}" for i in range(len(grid.names))]
+        ids = columns["protein"]
+        samples = [
+            i
+            for i, name in enumerate(grid.names)
+            if i != ids
+            and (name or i > ids)
+            and not (name and _NOT_SAMPLES.fullmatch(squash(name) or "-"))
+        ]
+        return read_matrix(grid, {"protein": ids}, samples)
+    if every_column:
+        columns = {name: at for name, at in columns.items() if name in KINDS[kind].required}
+    if every_column or kind == "proteins":
+        columns |= _other_columns(grid, columns, has_header)
+    taxon = grid.find("taxon", "taxid", "taxon_id", "organism_id")
+    table = grid.read(columns if taxon is None else {**columns, TAXON: taxon})
+    if has_header:
+        table = _without_repeated_header(grid, table, columns)
+    if every_column:
+        return table if file.table is None else _with_own_types(table, file.table, columns)
+    if kind in _LISTS and pc.any(pc.match_substring(table[_LISTS[kind]], ";")).as_py():
+        table = file.drop(table, is_empty(table[_LISTS[kind]]), f"with no {_LISTS[kind]}")
+        table = explode(table, _LISTS[kind], ";")
+    if "score" in KINDS[kind].optional and "score" in columns:
+        numeric = pc.mean(matches(table["score"], f"{_DIGITS}|{GAP}")).as_py() or 0
+        if numeric < 0.5 or pc.all(is_empty(table["score"])).as_py():
+            file.notes.append(f"column {columns['score'] + 1} holds no scores, and is not used")
+            return table.drop_columns(["score"])
+    return table
+
+
+def _other_columns(grid: Grid, taken: dict[str, int], has_header: bool) -> dict[str, int]:
+    others: dict[str, int] = {}
+    for position, header in enumerate(grid.names):
+        if position not in taken.values() and (header or not has_header):
+            clashes = not has_header or header in {*taken, *others, LINE, TAXON}
+            others[f"column_{position + 1}" if clashes else header] = position
+    return others
+
+
+def _with_own_types(table: pa.Table, original: pa.Table, columns: dict[str, int]) -> pa.Table:
+    others = {name: original.column(at) for name, at in list(columns.items())[2:]}
+    return pa.table({name: others.get(name, table[name]) for name in table.column_names})
+
+
+def _without_repeated_header(grid: Grid, table: pa.Table, columns: dict[str, int]) -> pa.Table:
+    """Files joined end to end repeat their header."""
+    if grid.file.table is not None:
+        return table
+    same = [pc.equal(table[name], grid.names[at]) for name, at in list(columns.items())[:2]]
+    return grid.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
+
+
+def read_matrix(grid: Grid, ids: dict[str, int], samples: list[int]) -> pa.Table:
+    """The `ids` columns, and a float column for each sample."""
+    file = grid.file
+    if len(samples) > MAX_SAMPLES:
+        raise file.error(
+            f"it has {len(samples):,} samples, and the limit is {MAX_SAMPLES:,}. "
+            "Average similar samples, or keep their first principal components."
+        )
+    keys = {str(position): position for position in samples}
+    table = _without_repeated_header(grid, grid.read(ids | keys, numeric=keys), ids)
+    for key, position in list(keys.items()):
+        column = table[key]
+        if column.type == pa.string() and len(table):
+            filled = column.filter(pc.invert(matches(column.fill_null(""), GAP)))
+            unused = (pc.mean(matches(filled, _DIGITS)).as_py() or 0) < 0.5 and len(filled) > 0
+            unused |= not len(filled) and not grid.names[position]
+        else:
+            unused = column.null_count == len(table) and not grid.names[position]
+        if unused:
+            del keys[key]
+            if grid.names[position]:
+                file.notes.append(f"column {grid.names[position]!r} is text, and not a sample")
+    if not keys:
+        raise file.error("it has no column of numbers. Give `protein`, then a column per sample.")
+    table = parse_numbers(file, table.select([*ids, *keys, LINE]), list(keys), gaps=True)
+    names = _distinct([*ids, LINE, TAXON], [grid.names[position] for position in keys.values()])
+    return table.rename_columns([*ids, *names, LINE])
+
+
+def _distinct(reserved: list[str], names: list[str]) -> list[str]:
+    seen, result = set(reserved), []
+    for number, name in enumerate(names, 1):
+        while name in seen or not name:
+            name = f"{name or 'sample'}_{number}"
+        seen.add(name)
+        result.append(name)
+    return result
