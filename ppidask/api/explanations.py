@@ -25,7 +25,7 @@ class Step:
     """One module. `probability` is where the pair stands after it and the steps before."""
 
     module: str
-    ratio: float
+    ratio: float | None
     probability: float | None
     findings: tuple[Finding, ...]
 
@@ -41,7 +41,7 @@ class Explanation:
     protein_b: str
     about: dict[str, dict[str, str]]
     rank: int | None
-    score: float
+    score: float | None
     probability: float | None
     prior_odds: float | None
     known: bool
@@ -65,7 +65,7 @@ class Explanation:
         ]
         if self.prior_odds is not None:
             rows.insert(0, ("prior", None, _probability(self.prior_odds), self._prior))
-        kinds = {"module": "string", "ratio": "float32", "probability": "float32"}
+        kinds = {"module": "string", "ratio": "float64", "probability": "float64"}
         schema = pa.schema((kinds | {"evidence": "string"}).items())
         return pa.Table.from_arrays(
             [list(column) for column in zip(*rows, strict=True)], schema=schema
@@ -127,13 +127,16 @@ def _probability(odds: float) -> float:
     return odds / (1 + odds)
 
 
+def _unless_missing(value: float) -> float | None:
+    """An untrained score may lack what it needs, and JSON has no NaN."""
+    return None if np.isnan(value) else float(value)
+
+
 def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
     pair = run.find([one, other])
     names = [run.proteome.names[protein] for protein in pair]
     if pair[0] == pair[1]:
-        raise InputError(
-            f"{one!r} and {other!r} are both {names[0]}. ppidask scores pairs of different proteins."
-        )
+        raise InputError(f"{one!r} and {other!r} are both {names[0]}. Name two different proteins.")
     state, a, b = run.state, pair[:1], pair[1:]
     score, prior = state.scorer.at(a, b), state.scorer.prior_odds
     factors = state.scorer.explain(int(a[0]), int(b[0]), run.proteome.names)
@@ -145,13 +148,18 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
         protein_b=names[1],
         about={row.pop("protein"): {k: v for k, v in row.items() if v} for row in rows},
         rank=int(run.ranks(a, b, score)[0]) or None,
-        score=float(score[0]),
+        score=_unless_missing(score[0]),
         probability=prior and _probability(prior * float(score[0])),
         prior_odds=prior,
         known=bool(state.known.holds(a, b)[0]),
         reported=bool(state.reported.holds(a, b)[0]),
         steps=tuple(
-            Step(f.module, float(f.ratio), prior and _probability(prior * product), f.findings)
+            Step(
+                f.module,
+                _unless_missing(f.ratio),
+                prior and _probability(prior * product),
+                f.findings,
+            )
             for f, product in zip(factors, so_far, strict=True)
         ),
     )

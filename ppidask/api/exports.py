@@ -15,17 +15,8 @@ SERVER_MAX_RESIDUES = 5000
 _PAIR = ("protein_a", "protein_b")
 
 
-def records(table: pa.Table) -> list[dict[str, Any]]:
-    """Rows for JSON. By way of text, a float32 of 0.1 does not become 0.10000000149."""
-    for index, column in enumerate(table.columns):
-        if column.type == pa.float32():
-            shortest = column.cast(pa.string()).cast(pa.float64())
-            table = table.set_column(index, table.column_names[index], shortest)
-    return list(table.to_pylist())
-
-
 def _json(table: pa.Table) -> bytes:
-    return ("[" + ",\n ".join(map(json.dumps, records(table))) + "]\n").encode()
+    return ("[" + ",\n ".join(map(json.dumps, table.to_pylist())) + "]\n").encode()
 
 
 def _csv(table: pa.Table) -> bytes:
@@ -50,7 +41,7 @@ def _parquet(table: pa.Table) -> bytes:
 def _distinct(table: pa.Table) -> list[dict[str, Any]]:
     """Two proteins that were both asked for may each list the other."""
     rows: dict[frozenset[str], dict[str, Any]] = {}
-    for row in records(table):
+    for row in table.to_pylist():
         rows.setdefault(frozenset(row[side] for side in _PAIR), row)
     return list(rows.values())
 

@@ -24,7 +24,7 @@ def score_rows(run: Snapshot, given: pd.DataFrame) -> pa.Table:
     scorable = ~unmatched & (a != b)
     pairs = Pairs.of(a[scorable], b[scorable])
     score = run.state.scorer.at(pairs.a, pairs.b)
-    names = run.proteome.to_tables()[0]["protein"]
+    names = run.proteome.to_tables()[0]["protein"].combine_chunks()
     ranks = run.ranks(pairs.a, pairs.b, score)
     table = pair_table(run.state, names, pairs.a, pairs.b, score)
     table = table.add_column(0, "rank", pa.array(ranks, mask=ranks == 0))
@@ -38,9 +38,7 @@ def score_rows(run: Snapshot, given: pd.DataFrame) -> pa.Table:
     ]
     for side, column in zip(_SIDES, resolved, strict=True):
         table = table.set_column(table.column_names.index(side), side, column)
-    if any(
-        not new.equals(pa.chunked_array([old])) for new, old in zip(resolved, typed, strict=True)
-    ):
+    if any(not new.equals(old) for new, old in zip(resolved, typed, strict=True)):
         own = dict(zip(_SIDES, typed, strict=True)) | own
 
     notes = [None, "self-pair", "unmatched protein_a", "unmatched protein_b", "both unmatched"]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 import pyarrow as pa
 
 from ppidask.api.exports import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
-from ppidask.api.sequences import Sequences, read_text
+from ppidask.api.sequences import Sequences, read_lines
 from ppidask.api.shortlists import Question, shortlist
 from ppidask.errors import InputError
 from ppidask.locations import Location, redact
@@ -132,9 +132,9 @@ class Run:
     def __repr__(self) -> str:
         counts = self.manifest["counts"]
         return (
-            f"ppidask run at {redact(self.url)} ({self.manifest['method']}): {counts['proteins']:,} "
-            f"proteins, {counts['known']:,} known pairs, the best {counts['ranked']:,} of "
-            f"{counts['pairs']:,} pairs ranked"
+            f"ppidask run at {redact(self.url)} ({self.manifest['method']}): "
+            f"{counts['proteins']:,} proteins, {counts['known']:,} known pairs, the best "
+            f"{counts['ranked']:,} of {counts['pairs']:,} pairs ranked"
         )
 
     def _repr_html_(self) -> str:
@@ -173,7 +173,7 @@ class Run:
     def _listed_in(self, file: Location) -> list[int]:
         """A long list is seldom perfect, so ids that match nothing are reported and passed over."""
         proteome = self._run.proteome
-        ids = [line.partition("\t")[0].strip() for line in read_text(file).splitlines()]
+        ids = [line.partition("\t")[0].strip() for line in read_lines(file)]
         ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
         found = proteome.resolve(ids).tolist()
         if max(found, default=-1) < 0:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
-from ppidask.locations import Location, reaching, redact
+from ppidask.locations import Location, redact
 from ppidask.progress import log
 from ppidask.proteome import Proteome, parent, unprefixed
 
@@ -22,22 +22,15 @@ _REASONS = (
 )
 
 
-def read_text(url: Location) -> str:
-    """A text file, compressed or not."""
-    import fsspec
+def read_lines(url: Location) -> list[str]:
+    """A text file, from anywhere that a job's input may be."""
+    from ppidask.job import Source
+    from ppidask.readers.files import opened
 
-    from ppidask.locations import filesystem
-
-    fs, path = filesystem(url)
-    with reaching(url, "read"):
-        try:
-            opened = fsspec.core.OpenFile(
-                fs, path, "rt", fsspec.utils.infer_compression(path), "utf-8-sig"
-            )
-            with opened as file:
-                return str(file.read())
-        except FileNotFoundError:
-            raise InputError(f"There is no file {redact(url)}. Check the path.") from None
+    with opened(Source.of(url)) as file:
+        if file.table is not None:
+            raise file.error("it is a table, and a text file is needed here.")
+        return list(file.lines())
 
 
 class Sequences:
@@ -98,7 +91,8 @@ def _read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
     Of several, a protein takes one matched by id over one matched by gene, a canonical entry over
     an isoform, and then the first.
     """
-    records = [record.partition("\n") for record in f"\n{read_text(url)}".split("\n>")[1:]]
+    text = "\n".join(["", *read_lines(url)])
+    records = [record.partition("\n") for record in text.split("\n>")[1:]]
     if not records:
         raise InputError(f"{redact(url)} is not FASTA: no line starts with '>'.")
     ids = [header.strip().partition(" ")[0] for header, _, _ in records]

@@ -192,7 +192,8 @@ def _scored(run: Snapshot, a: Ids, b: Ids, worst_first: bool) -> Iterator[pa.Tab
 
     score = run.state.scorer.at(a, b)
     order = np.argsort(score if worst_first else -score, kind="stable")
-    names = run.proteome.to_tables()[0]["protein"]
+    order = order[~np.isnan(score[order])]  # an untrained score may lack what it needs
+    names = run.proteome.to_tables()[0]["protein"].combine_chunks()
     start = 0
     while len(rows := order[start : 4 * start + FIRST_BATCH]):
         yield pair_table(run.state, names, a[rows], b[rows], score[rows])

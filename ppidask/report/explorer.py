@@ -73,7 +73,7 @@ def _status(pairs: pa.Table) -> Array:
 def _pictured(
     partners: pa.Table, proteome: Proteome, in_table: Array
 ) -> tuple[Array, Array, Array]:
-    """Protein, partner and row of the best few partners of all proteins, or if too many, of some."""
+    """Protein, partner and row of each protein's best few. Of a huge proteome, the table's only."""
     protein = positions(partners["protein"], proteome)
     counts = np.bincount(protein, minlength=len(proteome))
     everyone = len(proteome) * FEWEST_PARTNERS <= PICTURE_EDGES

@@ -29,8 +29,8 @@ from ppidask.report.explorer import explorer
 from ppidask.report.inputs import input_blocks
 from ppidask.report.summary import summary
 from ppidask.store.columns import values
-from ppidask.store.reading import Tables
-from ppidask.store.state import State, load_card, load_proteome, load_state
+from ppidask.store.reading import Tables, load_proteome
+from ppidask.store.state import State, load_card, load_state
 
 BEST_PAIRS = 10_000
 
@@ -80,8 +80,8 @@ def _evidence(card: ModelCard, best: pa.Table) -> list[Block]:
     if len(new):
         blocks.append(_contributions(new))
     blocks.append(
-        "Each chart below gives a feature's likelihood ratio by state: how much commoner that state "
-        "is among known pairs than among others. Small print counts the known pairs in it."
+        "Each chart below gives a feature's likelihood ratio by state: how much commoner that "
+        "state is among known pairs than among others. Small print counts the known pairs in it."
     )
     charts: dict[str, list[Block]] = {}
     for table in card.tables:

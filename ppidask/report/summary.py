@@ -47,7 +47,7 @@ def summary(
         rows,
         "Pairs by confidence",
         "Known pairs trained the model; reported ones are flagged but never trained it; new ones "
-        f"are neither. Probabilities assume prior odds of 1 to {number(1 / manifest['prior_odds'])} "
+        f"are neither. Probabilities assume odds of 1 to {number(1 / manifest['prior_odds'])} "
         "that a random pair interacts, and move with that guess (model.prior_odds); ranks do not.",
     )
     if card is None or not len(card.known_scores) or not len(card.random_scores):

@@ -1,4 +1,4 @@
-"""Arrow to NumPy and back by their buffers. Arrow's own conversions import pandas, which is slow."""
+"""Arrow to NumPy and back by their buffers: Arrow's own conversions wait for pandas to load."""
 
 import numpy as np
 import pyarrow as pa

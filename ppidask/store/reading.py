@@ -13,7 +13,15 @@ import pyarrow.parquet as pq
 
 from ppidask.arrays import Array, Floats, Ids
 from ppidask.errors import InputError
-from ppidask.locations import Location, absolute, filesystem, local_path, reaching, redact
+from ppidask.locations import (
+    Location,
+    absolute,
+    filesystem,
+    local_path,
+    reaching,
+    read_bytes,
+    redact,
+)
 from ppidask.proteome import Proteome
 from ppidask.store.columns import positions, values
 from ppidask.store.manifest import current
@@ -23,7 +31,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+PROTEOME = ("proteins.parquet", "state/aliases.parquet")
 READ_AHEAD_BYTES = 2**17
+
+
+def load_proteome(root: str) -> Proteome:
+    files = (pq.ParquetFile(pa.BufferReader(read_bytes(f"{root}/{name}"))) for name in PROTEOME)
+    return Proteome.from_tables(*(file.read() for file in files))
 
 
 class RunReplacedError(InputError):
@@ -145,8 +159,6 @@ class Snapshot:
 
     @cached_property
     def proteome(self) -> Proteome:
-        from ppidask.store.state import load_proteome
-
         with reaching(self.url, "read"):
             return load_proteome(self.tables.root)
 
