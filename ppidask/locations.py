@@ -92,14 +92,19 @@ def read_bytes(url: Location) -> bytes:
 
 def write_bytes(url: Location, data: bytes | memoryview) -> None:
     """Write a file and its folders. Readers see the old file or the new one, never a part."""
+    partial_name = f".{Path(url).name}.{os.urandom(6).hex()}.partial"
     if (path := local_path(url)) is None:
-        fs, name = filesystem(url)
-        if not fs.async_impl:  # object stores, which are the asynchronous ones, have no folders
-            fs.makedirs(name.rpartition("/")[0], exist_ok=True)
-        fs.pipe_file(name, bytes(data))
+        fs, target = filesystem(url)
+        if fs.async_impl:  # the object stores, where a write is whole or absent
+            fs.pipe_file(target, bytes(data))
+            return
+        folder = target.rpartition("/")[0]
+        fs.makedirs(folder, exist_ok=True)
+        fs.pipe_file(f"{folder}/{partial_name}", bytes(data))
+        fs.mv(f"{folder}/{partial_name}", target)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+    partial = path.with_name(partial_name)
     try:
         partial.write_bytes(data)
         partial.replace(path)

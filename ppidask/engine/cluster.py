@@ -122,7 +122,8 @@ class _InProcessWorker(Worker):
     """With no address of its own, a plain worker would serve its health page to every network."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"dashboard_address": f"{LOOPBACK}:0"})
+        options["dashboard_address"] = f"{LOOPBACK}:0"
+        super().__init__(*arguments, **options)
 
 
 class _DashboardOnDemand:

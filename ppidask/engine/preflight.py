@@ -3,6 +3,7 @@
 import secrets
 import sys
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 import dask
 from distributed import Client
@@ -60,7 +61,7 @@ def _compare_versions(client: Client) -> None:
         return found
 
     # Dask's own report comes first: no function survives the trip to another Python.
-    hosts = client.get_versions()
+    hosts: Any = client.get_versions()
     for name, host in {"scheduler": hosts["scheduler"], **hosts["workers"]}.items():
         python = ".".join(host["packages"]["python"].split(".")[:2])
         _match(name, {"Python": python}, {"Python": "{}.{}".format(*sys.version_info)})
