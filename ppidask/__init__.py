@@ -8,7 +8,7 @@ from ppidask.errors import InputError
 __version__ = "0.1.0"
 
 # Verbs load on first use, so that `ppidask --help` waits for no numerical library.
-_VERBS = {
+VERBS = {
     "check": "checking",
     "convert": "converting",
     "demo": "simulating",
@@ -22,13 +22,13 @@ _VERBS = {
     "run": "running",
     "score": "results",
 }
-__all__ = ["InputError", "__version__", *_VERBS]
+__all__ = ["InputError", "__version__", *VERBS]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _VERBS:
+    if name not in VERBS:
         raise AttributeError(f"module 'ppidask' has no attribute {name!r}")
-    return getattr(import_module(f"ppidask.api.{_VERBS[name]}"), name)
+    return getattr(import_module(f"ppidask.api.{VERBS[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -46,6 +46,13 @@ def rounded_units(vectors: Array) -> Floats:
     return np.ascontiguousarray(np.rint(units * STEPS), np.float32)
 
 
+def chosen_cells(chosen: Flags, rows: slice, cols: slice) -> tuple[Array, Ids, Ids]:
+    """The flat positions of a tile's chosen cells, and their two proteins."""
+    cells = np.flatnonzero(chosen)
+    a, b = np.divmod(cells.astype(np.int32), np.int32(chosen.shape[1]))
+    return cells, a + np.int32(rows.start), b + np.int32(cols.start)
+
+
 def blank(covered: Flags | None, rows: slice, cols: slice) -> Floats:
     """A tile of zeros, with NaN where a protein is not covered."""
     shape = (rows.stop - rows.start, cols.stop - cols.start)

@@ -12,7 +12,7 @@ _CHUNK = 2048  # values that stay in the first-level cache while all edges pass 
 def add_states(values: Floats, edges: Floats, stride: int, states: States) -> None:
     """Add `stride` for each edge that a value reaches. NaN reaches none.
 
-    Counting comparisons runs in SIMD, and a search does not. `edges` come in fours, padded with NaN.
+    Counting comparisons runs in SIMD; a search does not. `edges` come in fours, padded with NaN.
     """
     step = np.uint8(stride)
     for start in range(0, len(values), _CHUNK):

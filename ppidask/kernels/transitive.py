@@ -11,9 +11,14 @@ from ppidask.kernels import kernel
 
 
 @kernel
+def _word(weight: float, unit: float, count_bits: int) -> int:
+    return np.int64(weight * unit + 0.5) << count_bits  # type: ignore[return-value]
+
+
+@kernel
 def to_words(weights: Floats, unit: float, count_bits: int, words: Array) -> None:
     for i in range(len(weights)):
-        words[i] = np.int64(weights[i] * unit + 0.5) << count_bits
+        words[i] = _word(weights[i], unit, count_bits)
 
 
 @kernel
@@ -87,19 +92,19 @@ def transitive_at(
     out: Floats,
 ) -> None:
     """Score rows `a` of one block with rows `b` of another, which starts at protein `first_b`."""
-    starts, neighbours, words = left
-    right_starts, right_neighbours, right_words = right
+    starts, neighbours, weights = left
+    right_starts, right_neighbours, right_weights = right
     pair = 0
     while pair < len(a):
         protein = a[pair]
         for cell in range(starts[protein], starts[protein + 1]):
-            spread[neighbours[cell]] = words[cell] + 1
+            spread[neighbours[cell]] = _word(weights[cell], unit, count_bits) + 1
         while pair < len(a) and a[pair] == protein:
             first, last = right_starts[b[pair]], right_starts[b[pair] + 1]
             total = 0
             for other in range(np.uint64(first), np.uint64(last)):
                 word = spread[np.uint32(right_neighbours[other])]
-                total += word + (right_words[other] & -(word & 1))
+                total += word + (_word(right_weights[other], unit, count_bits) & -(word & 1))
             degrees = starts[protein + 1] - starts[protein] + last - first
             degrees -= 2 * (spread[first_b + b[pair]] & 1)
             out[pair] = _score(total, degrees, unit, count_bits)

@@ -59,11 +59,14 @@ class ModelCard:
 
 
 class Scorer(Protocol):
-    """Scores are symmetric and never NaN; higher is likelier. `tile` and `at` agree to the bit."""
+    """Scores are symmetric, higher is likelier, NaN is unranked. `tile` and `at` agree exactly."""
 
     @property
     def prior_odds(self) -> float | None:
         """None for an untrained score, which has no probability."""
+
+    @property
+    def modules(self) -> tuple[str, ...]: ...
 
     @property
     def strip_shape(self) -> tuple[int, int]:

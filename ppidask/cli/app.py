@@ -1,0 +1,53 @@
+"""Gather the commands, and turn errors into one message and an exit status."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import ppidask
+from ppidask.errors import InputError
+
+_ORDER = ["demo", "init", "check", "run", "query", "explain", "score"]
+_ORDER += ["evaluate", "network", "filter", "convert"]
+
+app = typer.Typer(
+    help="Rank every protein pair of a proteome by how likely it is to interact, and say why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which may hold credentials
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for verb in _ORDER:
+    try:
+        app.command(verb)(getattr(import_module(f"ppidask.cli.{ppidask.VERBS[verb]}"), verb))
+    except ModuleNotFoundError:
+        continue
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(ppidask.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def launch() -> None:
+    from ppidask.cli.output import showing_progress
+
+    try:
+        with showing_progress():
+            app(prog_name="ppidask")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

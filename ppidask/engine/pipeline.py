@@ -1,0 +1,134 @@
+"""The order of training's stages: fit, predict a network, shuffle it, finish."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import numpy as np
+from dask.delayed import Delayed
+
+from ppidask.arrays import Array, Floats
+from ppidask.engine.best import Scored, Wanted, find_best
+from ppidask.engine.session import Session, task, tasks
+from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
+from ppidask.engine.sweep import Sweep
+from ppidask.engine.tiles import Blocks, Scope
+from ppidask.evidence.transitive import Transitive, fit_transitive
+from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.products import ListedPairs
+from ppidask.inputs import Inputs, Pairs
+from ppidask.job.model import ModelSettings
+from ppidask.kernels.sparse import with_values
+from ppidask.model import presets
+from ppidask.model.scorer import Scorer
+from ppidask.model.training import NetworkPlan, Trained
+from ppidask.progress import stage
+from ppidask.store.state import State, load_model
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A scorer, and the shuffled network that it reads, if any.
+
+    `bounded` says that the network is small enough to give every task whole.
+    """
+
+    trained: Trained
+    blocks: Blocks
+    network: Network | None = None
+    bounded: bool = False
+
+    def sweep(self, scorer: Delayed, scope: Delayed | None) -> Sweep:
+        return Sweep(self.blocks, scorer, scope, self.network.neighbours if self.network else ())
+
+
+def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Blocks) -> Fitted:
+    """Train a preset, or apply the model that `settings.reuse` names."""
+    with stage("train", session.timings):
+        reused = load_model(settings.reuse) if settings.reuse else None
+        draft = presets.begin(inputs, settings, session.map, reused)
+    network = transitive = values = None
+    if draft.plan:
+        plan = session.share(draft.plan)
+        sweep = Sweep(blocks, task("load-model", attrgetter("preliminary"), plan))
+        network = _predict_network(session, sweep, draft.plan)
+        transitive = fit_transitive(network.most_edges, network.most_weight)
+        sweep = replace(sweep, neighbours=network.neighbours)
+        values = _measure(session, sweep, transitive, plan, len(draft.plan.a))
+    with stage("combine evidence", session.timings):
+        trained = draft.finish(transitive, values)
+    return Fitted(trained, blocks, network, bool(draft.plan and draft.plan.partners))
+
+
+def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None) -> Fitted:
+    """Shuffle `edges`, if given, for a score that reads their neighbour blocks."""
+    if edges is None:
+        return Fitted(Trained(scorer), blocks)
+    shared = session.share(edges)
+    frames = tasks("list-edges", _listed_edges, [(shared, blocks, i) for i in range(len(blocks))])
+    return Fitted(Trained(scorer), blocks, shuffle_edges(session, frames, blocks))
+
+
+def scope_of(state: State, missing_edges_only: bool) -> Scope:
+    n_proteins = len(state.names)
+    between = left_out = None
+    if state.between is not None:
+        first, second = (np.isin(np.arange(n_proteins), listed) for listed in state.between)
+        between = first, second
+    if missing_edges_only:
+        left_out = ListedPairs(with_values(state.known.adjacency(n_proteins), np.nan))
+    return Scope(between, left_out)
+
+
+def _listed_edges(edges: Pairs, blocks: Blocks, block: int) -> object:
+    span = blocks.span(block)
+    own = edges[slice(*np.searchsorted(edges.a, [span.start, span.stop]))]
+    return packets(Scored(own.a, own.b, np.ones(len(own), np.float32)), blocks, block)
+
+
+def _best_edges(partners: Scored, cutoff: float, blocks: Blocks, block: int) -> object:
+    return packets(partners.take(partners.score > cutoff), blocks, block)
+
+
+def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Network:
+    blocks = sweep.blocks
+    if plan.partners is None:
+        frames = sweep.tasks("predict-network", strong_edges, lambda i, j: (plan.cutoff, blocks))
+        frames = session.persist("predict network", frames)
+    else:
+        wanted = Wanted(top=0, partners=min(plan.partners, blocks.n_proteins))
+        partners = find_best(session, sweep, wanted, "predict network").partners
+        calls = [(of_block, plan.cutoff, blocks, i) for i, of_block in enumerate(partners)]
+        frames = tasks("list-edges", _best_edges, calls)
+    return shuffle_edges(session, frames, blocks)
+
+
+def _measure(
+    session: Session, sweep: Sweep, transitive: Transitive, plan: Delayed, n_pairs: int
+) -> Floats:
+    """The training pairs' transitive scores, each worked out by the tile that holds it."""
+    blocks = sweep.blocks
+    calls = [
+        (transitive, sweep.around(i, j), plan, blocks.span(i), blocks.span(j))
+        for i, j in blocks.tiles()
+    ]
+    measured = session.persist("train transitive", tasks("train-transitive", _in_tile, calls))
+    values = np.empty(n_pairs, np.float32)
+    for positions, found in session.gather(measured):
+        values[positions] = found
+    return values
+
+
+def _in_tile(
+    transitive: Transitive,
+    around: list[NeighbourBlock],
+    plan: NetworkPlan,
+    rows: slice,
+    cols: slice,
+) -> tuple[Array, Floats]:
+    a, b = plan.a, plan.b
+    inside = np.flatnonzero(
+        (a >= rows.start) & (a < rows.stop) & (b >= cols.start) & (b < cols.stop)
+    )
+    return inside, transitive.over(Neighbours(tuple(around))).at(a[inside], b[inside])

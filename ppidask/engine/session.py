@@ -1,0 +1,98 @@
+"""Where tasks run, how they are named, and how large objects reach them."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import dask
+import dask.threaded
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
+from dask.task_spec import List, Task, TaskRef
+
+from ppidask.progress import advance, stage
+from ppidask.store import objects
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def tasks(name: str, function: Callable[..., Any], calls: Iterable[Sequence[Any]]) -> list[Delayed]:
+    """One task per call, shown as `name` on the dashboard. Keys are new, so nothing is stale.
+
+    An argument is a task, a list of tasks or a plain value. `dask.delayed` would search plain values
+    for tasks, and copy the tasks that it finds in a list, so that they ran twice.
+    """
+    group, needed = f"{name}-{secrets.token_hex(8)}", dict[Any, Delayed]()
+
+    def node(argument: Any) -> Any:
+        if isinstance(argument, Delayed):
+            needed[argument.key] = argument
+            return TaskRef(argument.key)
+        return List(*map(node, argument)) if isinstance(argument, list) and argument else argument
+
+    keyed = (((group, index), call) for index, call in enumerate(calls))
+    layer = {key: Task(key, function, *map(node, call)) for key, call in keyed}
+    graph = HighLevelGraph.from_collections(group, layer, list(needed.values()))
+    return [Delayed(key, graph, layer=group) for key in layer]
+
+
+def task(name: str, function: Callable[..., Any], *arguments: Any) -> Delayed:
+    return tasks(name, function, [arguments])[0]
+
+
+@dataclass
+class Session:
+    """A cluster's client and a folder that its workers can read, or Dask's threads and neither."""
+
+    client: Client | None = None
+    root: str | None = None
+    timings: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def n_threads(self) -> int:
+        return max(sum(self.client.nthreads().values()), 1) if self.client else CPU_COUNT
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """Run on this machine's threads: training's small steps, whose inputs are already here."""
+        graph = {("train", i): (lambda item=item: function(item),) for i, item in enumerate(items)}
+        n_threads = min(self.n_threads, CPU_COUNT)
+        return list(dask.threaded.get(graph, list(graph), num_workers=n_threads))
+
+    def share(self, value: Any, name: str | None = None) -> Delayed:
+        """Hand a storable to the workers, through a file that a new worker can load again."""
+        if self.root is None:
+            return task("load-model", lambda: value)
+        url = f"{self.root}/{name or f'_work/shared-{secrets.token_hex(8)}.npz'}"
+        objects.save(value, url)
+        return self.persist(None, [task("load-model", objects.load, url)])[0]
+
+    def persist(self, name: str | None, wanted: Sequence[Delayed]) -> list[Delayed]:
+        """Run tasks to their end, as a stage with progress if named.
+
+        Their results stay on the workers for as long as the returned tasks are held.
+        """
+        with stage(name, self.timings) if name else nullcontext():
+            if self.client is None:
+                return list(dask.persist(*wanted, scheduler="threads", optimize_graph=False))
+            from distributed import as_completed, futures_of
+
+            started = list(self.client.persist(list(wanted), optimize_graph=False))
+            futures = futures_of(started)
+            for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
+                if future.status != "finished":
+                    future.result()
+                if name:
+                    advance(name, done, len(futures))
+        return started
+
+    def gather(self, wanted: Sequence[Delayed]) -> list[Any]:
+        return list(dask.compute(*wanted, scheduler=self.client or "threads", optimize_graph=False))

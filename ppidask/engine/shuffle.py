@@ -1,0 +1,107 @@
+"""Group a network's edges by protein block, through Dask's shuffle.
+
+A row of the shuffled frame is a packet: all the edges that one task found for one block. Dask
+charges by the row, so packets move millions of edges at the price of hundreds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import getitem
+from typing import TYPE_CHECKING
+
+import numpy as np
+from dask.delayed import Delayed
+
+from ppidask.engine.best import Scored
+from ppidask.engine.session import Session, tasks
+from ppidask.engine.tiles import Blocks, Strip
+from ppidask.features.neighbours import NeighbourBlock
+from ppidask.features.products import chosen_cells
+from ppidask.kernels.sparse import from_cells, row_sizes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Network:
+    """Each block's `NeighbourBlock`, on the workers, and what the client needs to know of them."""
+
+    neighbours: list[Delayed]
+    n_edges: int
+    most_edges: int
+    most_weight: float
+
+
+def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
+    import pandas as pd
+    import pyarrow as pa
+
+    edges = pd.arrays.ArrowExtensionArray(pa.array(packets, pa.large_binary()))
+    return pd.DataFrame({"block": np.array(blocks, np.int64), "edges": edges})
+
+
+def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
+    """Address each edge to both its ends' blocks. Block `home` gets a packet even if it is empty."""
+    weights = edges.score.astype(np.float32).view(np.int32)
+    directed = np.array([np.r_[edges.b, edges.a], np.r_[edges.a, edges.b], np.r_[weights, weights]])
+    block_of = directed[0] // np.int32(blocks.size)
+    addressed = sorted({home, *np.flatnonzero(np.bincount(block_of)).tolist()})
+    return _frame(addressed, [directed.compress(block_of == i, 1).tobytes() for i in addressed])
+
+
+def strong_edges(
+    strips: Iterator[Strip], rows: slice, _: slice, cutoff: float, blocks: Blocks
+) -> pd.DataFrame:
+    found = []
+    for some_rows, some_cols, scores in strips:
+        cells, a, b = chosen_cells(scores > cutoff, some_rows, some_cols)
+        found.append(Scored(a, b, scores.take(cells)))
+    return packets(Scored.joined(found), blocks, rows.start // blocks.size)
+
+
+def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock]:
+    unpacked = {}
+    for block, group in partition.groupby("block")["edges"]:
+        pieces = [np.frombuffer(packet, np.int32).reshape(3, -1) for packet in group]
+        pieces.sort(key=lambda piece: piece[1, :1].tolist())  # so that most rows come out sorted
+        proteins, neighbours, weights = np.hstack(pieces)
+        span = blocks.span(block)
+        shape = (span.stop - span.start, blocks.n_proteins)
+        lists = from_cells(proteins - span.start, neighbours, shape, weights.view(np.float32))
+        unpacked[block] = NeighbourBlock(span.start, lists)
+    return unpacked
+
+
+def _extent(unpacked: dict[int, NeighbourBlock]) -> dict[int, tuple[int, int, float]]:
+    return {
+        index: (
+            block.lists.nnz,
+            int(row_sizes(block.lists).max()),
+            float(block.lists.sum(axis=1, dtype=np.float64).max()),
+        )
+        for index, block in unpacked.items()
+    }
+
+
+def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -> Network:
+    """`frames` are made by `packets`, with each block the home of at least one."""
+    import dask
+    import dask.dataframe as dd
+
+    method = "p2p" if session.client else "tasks"
+    with dask.config.set({"dataframe.convert-string": False}):
+        edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
+        shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)
+        partitions = shuffled.to_delayed()
+    unpacked = tasks("gather-neighbours", _unpack, [(part, blocks) for part in partitions])
+    unpacked = session.persist("shuffle edges", unpacked)
+    extents = session.gather(tasks("measure-network", _extent, [(part,) for part in unpacked]))
+    holder = {block: part for part, held in zip(unpacked, extents, strict=True) for block in held}
+    neighbours = tasks("neighbour-block", getitem, [(holder[i], i) for i in range(len(blocks))])
+    sizes, degrees, weights = zip(
+        *(extent for held in extents for extent in held.values()), strict=True
+    )
+    return Network(session.persist(None, neighbours), sum(sizes) // 2, max(degrees), max(weights))

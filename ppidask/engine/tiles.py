@@ -1,0 +1,87 @@
+"""Protein blocks, the tiles of the upper triangle, and the strips in which a tile is scored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+
+from ppidask.arrays import Flags, Floats
+from ppidask.features.products import ListedPairs, chosen_cells
+from ppidask.model.scorer import Scorer
+from ppidask.storable import storable
+
+Strip = tuple[slice, slice, Floats]
+"""Rows, columns and their scores, NaN for a cell that is no pair or is not wanted."""
+
+_TILES_PER_THREAD = 9
+_LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
+_DENSE_SHARE = 1 / 16  # above it, scoring a whole strip is cheaper than picking its pairs
+
+
+@dataclass(frozen=True)
+class Blocks:
+    n_proteins: int
+    size: int
+
+    @classmethod
+    def choose(cls, n_proteins: int, n_threads: int, size: int | None = None) -> Blocks:
+        """Enough tiles to keep every thread busy to the end, and no more."""
+        if size is None:
+            count = min(round(sqrt(2 * _TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
+            size = ceil(n_proteins / max(count, ceil(n_proteins / _LARGEST_BLOCK), 1))
+        return cls(n_proteins, max(size, 1))
+
+    def __len__(self) -> int:
+        return ceil(self.n_proteins / self.size)
+
+    def span(self, block: int) -> slice:
+        return slice(block * self.size, min((block + 1) * self.size, self.n_proteins))
+
+    def tiles(self) -> list[tuple[int, int]]:
+        """The block pairs (i, j) with i <= j, so that no pair is scored twice."""
+        return [(i, j) for i in range(len(self)) for j in range(i, len(self))]
+
+
+@storable("scope")
+class Scope:
+    """Which pairs are ranked: those `between` two sets, if given, that are not `left_out`."""
+
+    between: tuple[Flags, Flags] | None = None
+    left_out: ListedPairs | None = None
+
+
+def strips(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Iterator[Strip]:
+    """Score a tile strip by strip, row after row, so that its size does not set the memory."""
+    height, width = scorer.strip_shape
+    for top in range(rows.start, rows.stop, height):
+        some_rows = slice(top, min(top + height, rows.stop))
+        for left in range(max(cols.start, top), cols.stop, width):
+            some_cols = slice(left, min(left + width, cols.stop))
+            scores = _score(scorer, scope, some_rows, some_cols)
+            if scores is None:
+                continue
+            if left < some_rows.stop:
+                corner = scores[:, : some_rows.stop - left]
+                corner[np.tri(*corner.shape, k=top - left, dtype=bool)] = np.nan
+            if scope.left_out:
+                scope.left_out.overwrite(scores, some_rows, some_cols)
+            yield some_rows, some_cols, scores
+
+
+def _score(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Floats | None:
+    if scope.between is None:
+        return scorer.tile(rows, cols)
+    first, second = scope.between
+    wanted = np.outer(first[rows], second[cols]) | np.outer(second[rows], first[cols])
+    if not (count := np.count_nonzero(wanted)):
+        return None
+    if count > _DENSE_SHARE * wanted.size:
+        return np.where(wanted, scorer.tile(rows, cols), np.nan)
+    cells, a, b = chosen_cells(wanted, rows, cols)
+    values = scorer.at(a[a < b], b[a < b])
+    scores = np.full(wanted.shape, np.nan, values.dtype)
+    scores.put(cells[a < b], values)
+    return scores

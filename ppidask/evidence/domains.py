@@ -1,0 +1,121 @@
+"""Domains: pairs of them that touch in solved structures, or that recur across known pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.evidence.enrichment import fit_enriched_pairs
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.features.classes import fit_label_pairs
+from ppidask.features.products import SparseProduct
+from ppidask.inputs import Annotation, Inputs, Pairs
+from ppidask.kernels.labels import carried_cells
+from ppidask.kernels.sparse import (
+    column_sizes,
+    row_of_cell,
+    row_sizes,
+    scaled,
+    symmetric,
+    tidy,
+    unit_rows,
+    with_values,
+)
+from ppidask.storable import storable
+
+IN_CONTACT = float(2**100)
+"""Above any chi-square, so that domains in contact fall in the top bin."""
+
+_CONTACT = "{first} and {second} touch in a solved structure"
+
+
+def chi_square(a: Array, b: Array, c: Array, d: Array) -> Floats:
+    """Uncorrected, and 0 unless the positives (a of a + c) are the more enriched."""
+    a, b, c, d = (np.asarray(count, np.float64) for count in (a, b, c, d))
+    excess = np.maximum(a * d - b * c, 0)
+    margins = (a + b) * (c + d) * (a + c) * (b + d)
+    return ((a + b + c + d) * excess**2 / np.maximum(margins, 1)).astype(np.float32)
+
+
+def _carried(has: Sparse, seen: Sparse, pairs: Pairs) -> tuple[Ids, Ids]:
+    sizes = row_sizes(has)
+    most = np.minimum(sizes.take(pairs.a) * sizes.take(pairs.b).astype(np.int64), seen.nnz)
+    carriers, cells = np.empty((2, most.sum()), np.int32)
+    labels, table = (has.indptr, has.indices), (seen.indptr, seen.indices)
+    count = carried_cells(labels, table, pairs.a, pairs.b, carriers, cells)
+    return carriers[:count], cells[:count]
+
+
+def learn_chi_squares(
+    domains: Annotation, positives: Pairs, negatives: Pairs, leave_one_out: bool
+) -> tuple[Sparse, Floats]:
+    """Each domain pair's chi-square, and the best one of each training pair, positives first.
+
+    With `leave_one_out`, a training pair is first taken out of the counts.
+    """
+    has = domains.has
+    seen = tidy(sparse.triu(has.T @ positives.adjacency(has.shape[0]) @ has))
+    carried = [_carried(has, seen, pairs) for pairs in (positives, negatives)]
+    a, b = (np.bincount(cells, minlength=seen.nnz) for _, cells in carried)
+    c, d = len(positives) - a, len(negatives) - b
+    own = int(leave_one_out)
+    without = chi_square(a - own, b, c, d), chi_square(a, np.maximum(b - own, 0), c, d)
+    best = [np.zeros(len(pairs), np.float32) for pairs in (positives, negatives)]
+    for out, (carriers, cells), scores in zip(best, carried, without, strict=True):
+        np.maximum.at(out, carriers, scores[cells])
+    table = symmetric(row_of_cell(seen), seen.indices, seen.shape[0], chi_square(a, b, c, d))
+    return table, np.concatenate(best)
+
+
+def fit_contacts(domains: Annotation, contacts: Sparse) -> Feature:
+    """1 if the proteins hold two domains in contact, else 0."""
+    return fit_label_pairs(domains, contacts, _CONTACT, "no domains known to touch")
+
+
+@storable("domain-chi-square")
+class BestChiSquare:
+    """The best chi-square among a pair's domain pairs, or `IN_CONTACT`."""
+
+    best: Feature
+    contacts: Feature
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        return self.best.tile(rows, cols)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return self.best.at(a, b)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        touching = self.contacts.at(*np.array([[a], [b]], np.int32))[0] > 0
+        return (self.contacts if touching else self.best).why(a, b, names)
+
+
+def fit_chi_square(domains: Annotation, table: Sparse, contacts: Sparse | None) -> BestChiSquare:
+    contacts = tidy(sparse.csr_array(table.shape)) if contacts is None else contacts
+    phrase = "{first} with {second} recurs in known pairs (chi-square {value:.3g})"
+    joined = tidy(table.maximum(contacts * IN_CONTACT))
+    best = fit_label_pairs(domains, joined, phrase, "no domain pair recurs in known pairs")
+    return BestChiSquare(best, fit_contacts(domains, contacts))
+
+
+def signals(inputs: Inputs) -> list[Signal]:
+    domains = inputs.domains
+    assert domains is not None
+    holders = np.maximum(column_sizes(domains.has), 1)
+    units = unit_rows(scaled(domains.has, by_column=np.log1p(inputs.n_proteins / holders)))
+    alike = SparseProduct(units, units, covered=row_sizes(units) > 0, labels=domains.labels)
+    found = [
+        Signal("shared", alike, gate=True),
+        Signal("enriched pairs", lambda known: fit_enriched_pairs(domains, known), gate=True),
+    ]
+    if (contacts := inputs.domain_contacts) is not None:
+        # A contact says more the fewer protein pairs it could apply to.
+        pairs = holders[row_of_cell(contacts)] * holders[contacts.indices]
+        table = with_values(contacts, pairs**-0.5)
+        touching = fit_label_pairs(domains, table, _CONTACT, "no domains known to touch")
+        found.append(Signal("contacts", touching, gate=True))
+    return found

@@ -1,0 +1,123 @@
+"""Profiles: interacting proteins tend to rise and fall together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ppidask.arrays import Flags, Floats, Ids
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.features.classes import OwnValues
+from ppidask.features.products import STEPS, DenseProduct, lacking, one, rounded_units
+from ppidask.inputs import Inputs, Profile
+from ppidask.kernels.correlation import LEAST_SHARED_SAMPLES, pearson, shared_sums
+from ppidask.storable import storable
+
+POOLED_DIMENSIONS = 64
+
+
+@storable("correlation-with-gaps")
+class CorrelationWithGaps:
+    """Pearson's r over shared samples. `values` are centred `rounded_units`, 0 in the gaps."""
+
+    values: Floats
+    measured: Flags
+    name: str
+
+    @cached_property
+    def _present(self) -> Floats:
+        return self.measured.astype(np.float32)
+
+    def _r(self, sums: Floats) -> Floats:
+        out = np.empty(sums.shape[1:], np.float32)
+        pearson(sums.reshape(6, -1), self.values.shape[1], float(STEPS**2), out.reshape(-1))
+        return out
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        x, y = self.values[rows], self.values[cols]
+        in_x, in_y = self._present[rows], self._present[cols]
+        factors = [(in_x, in_y), (x, y), (x, in_y), (in_x, y), (x * x, in_y), (in_x, y * y)]
+        sums = np.empty((6, len(x), len(y)), np.float32)
+        for out, (left, right) in zip(sums, factors, strict=True):
+            np.matmul(left, right.T, out=out)
+        return self._r(sums)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        sums = np.empty((6, len(a)), np.float32)
+        shared_sums(self.values, self._present, a, b, sums)
+        return self._r(sums)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        r, shared = self.at(one(a), one(b))[0], (self.measured[a] & self.measured[b]).sum()
+        found = "no correlation" if np.isnan(r) else f"r = {r:.2f}"
+        absent = lacking(self.measured.any(axis=1), a, b, names)
+        return f"{absent or found} in {self.name}" + ("" if absent else f" ({shared} samples)")
+
+
+def _centred(values: Floats) -> tuple[Floats, Flags]:
+    """Centre each row, with 0 in its gaps. A constant or too short row is all gaps."""
+    measured = ~np.isnan(values)
+    usable = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    measured &= (usable & (measured.sum(axis=1) >= LEAST_SHARED_SAMPLES))[:, None]
+    centred = np.where(measured, values, np.float64(0))
+    centred -= centred.sum(axis=1, keepdims=True) / np.maximum(measured.sum(axis=1), 1)[:, None]
+    centred *= measured
+    return centred, measured
+
+
+def fit_correlation(profile: Profile) -> DenseProduct | CorrelationWithGaps:
+    centred, measured = _centred(profile.values)
+    units = rounded_units(centred)
+    if (measured.any(axis=1) == measured.all(axis=1)).all():
+        name = profile.name.replace("{", "{{").replace("}", "}}")
+        return DenseProduct(units, units, f"r = {{value:.2f}} in {name} ({units.shape[1]} samples)")
+    return CorrelationWithGaps(np.where(measured, units, np.float32(0)), measured, profile.name)
+
+
+def side_by_side(profiles: Sequence[Profile]) -> Profile:
+    """All data sets as one, for a model that takes a single correlation. Each gets equal weight."""
+    if len(profiles) == 1:
+        return profiles[0]
+    pieces = []
+    for centred, measured in (_centred(profile.values) for profile in profiles):
+        pieces.append(np.where(measured, rounded_units(centred), np.nan))
+    return Profile("all data sets", np.hstack(pieces))
+
+
+def _pooled(correlations: Sequence[DenseProduct | CorrelationWithGaps]) -> Feature:
+    """One short vector per protein, so that all pairs cost the same however many samples exist."""
+    units = [c.left if isinstance(c, DenseProduct) else c.values for c in correlations]
+    joined = np.nan_to_num(np.hstack(units), copy=False)
+    if joined.shape[1] > POOLED_DIMENSIONS:
+        axes = np.random.default_rng(0).standard_normal((joined.shape[1], 96), np.float32)
+        for _ in range(3):  # subspace iteration: close to the principal axes, in linear time
+            axes = np.linalg.qr(joined.T @ (joined @ axes)).Q
+        joined = joined @ axes[:, :POOLED_DIMENSIONS]
+    vectors = rounded_units(joined)
+    return DenseProduct(vectors, vectors, "similarity {value:.2f} over all data sets")
+
+
+def _level(profiles: Sequence[Profile]) -> Floats:
+    """Each protein's percentile of mean value, averaged over the data sets that have it."""
+    total, count = np.zeros((2, len(profiles[0].values)), np.float32)
+    for profile in profiles:
+        measured = (~np.isnan(profile.values)).sum(axis=1)
+        means = np.nansum(profile.values, axis=1)[measured > 0] / measured[measured > 0]
+        total[measured > 0] += 100 * np.searchsorted(np.sort(means), means) / max(len(means), 1)
+        count += measured > 0
+    level: Floats = total / np.where(count > 0, count, np.nan)
+    return level
+
+
+def signals(inputs: Inputs) -> list[Signal]:
+    correlations = [fit_correlation(profile) for profile in inputs.expression]
+    level = _level(inputs.expression)
+    return [
+        Signal("pooled", _pooled(correlations), gate=True),
+        *(Signal(f"in {p.name}", c) for p, c in zip(inputs.expression, correlations, strict=True)),
+        Signal("lower level", OwnValues(level, "minimum", "percentile of level")),
+        Signal("higher level", OwnValues(level, "maximum", "percentile of level")),
+    ]

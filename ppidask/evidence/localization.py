@@ -1,0 +1,67 @@
+"""Compartments: proteins must meet to interact."""
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.features.classes import fit_label_pairs
+from ppidask.features.products import SparseProduct
+from ppidask.inputs import Annotation, Inputs
+from ppidask.kernels.sparse import column_sizes, row_sizes, symmetric, unit_rows
+
+RELATIONS = ("distant", "neighbouring", "same")
+"""The values 0, 1 and 2 of `fit_closeness`."""
+
+_NEIGHBOURS = [
+    ("cytoplasm", "nucleus"),
+    ("cytoplasm", "golgi"),
+    ("cytoplasm", "plasma membrane"),
+    ("endoplasmic reticulum", "golgi"),
+    ("plasma membrane", "secreted"),
+]
+_SPELLINGS = {
+    "cytosol": "cytoplasm",
+    "er": "endoplasmic reticulum",
+    "golgi apparatus": "golgi",
+    "cell membrane": "plasma membrane",
+    "cell periphery": "plasma membrane",
+    "extracellular": "secreted",
+}
+
+
+def _compartments(localization: Annotation) -> Array:
+    return np.array([_SPELLINGS.get(label, label) for label in localization.labels], str)
+
+
+def found_in(localization: Annotation, compartment: str) -> Flags:
+    inside: Flags = localization.has @ (_compartments(localization) == compartment) > 0
+    return inside
+
+
+def fit_closeness(localization: Annotation) -> Feature:
+    """The closest relation between a compartment of one protein and one of the other."""
+    names = _compartments(localization)
+    relation = 2.0 * (names[:, None] == names)
+    for first, second in _NEIGHBOURS:
+        relation[np.ix_(names == first, names == second)] = 1
+    table = symmetric(*relation.nonzero(), len(names), relation[relation > 0])
+    return fit_label_pairs(localization, table, "{first} and {second}", "distant compartments")
+
+
+def signals(inputs: Inputs) -> list[Signal]:
+    assert inputs.localization is not None
+    has, labels = inputs.localization.has, inputs.localization.labels
+    every = np.arange(len(labels))
+    rarity = np.log1p(has.shape[0] / np.maximum(column_sizes(has), 1))
+    rarest = symmetric(every, every, len(labels), rarity)
+    units, covered = unit_rows(has), row_sizes(has) > 0
+    overlap = SparseProduct(units, units, covered=covered, labels=labels, phrase="both in {keys}")
+    return [
+        Signal(
+            "rarest shared",
+            fit_label_pairs(inputs.localization, rarest, "{first} and {second}"),
+            True,
+        ),
+        Signal("overlap", overlap),
+    ]

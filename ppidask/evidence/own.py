@@ -1,0 +1,30 @@
+"""Evidence that the user brings ready made: pair scores, and categories for the triangle rate."""
+
+from scipy import sparse
+
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.features.products import ListedPairs
+from ppidask.inputs import Inputs, Pairs
+from ppidask.kernels.sparse import row_of_cell
+from ppidask.topology.triangles import fit_triangle_rate
+
+
+def fit_listed(pairs: Pairs, n_proteins: int) -> Feature:
+    """The user's score, or 1 if there is none. An unlisted pair is missing, which 0 is not."""
+    matrix = pairs.adjacency(n_proteins)
+    if pairs.score is not None:
+        matrix.data[:] = pairs.score[pairs.find(row_of_cell(matrix), matrix.indices)]
+    return ListedPairs(matrix, unlisted=None)
+
+
+def pair_signals(inputs: Inputs) -> list[Signal]:
+    listed = inputs.pairs.items()
+    return [Signal(name, fit_listed(pairs, inputs.n_proteins), gate=True) for name, pairs in listed]
+
+
+def triangle_signals(inputs: Inputs) -> list[Signal]:
+    def fit(known: sparse.csr_array) -> Feature:
+        return fit_triangle_rate(known, inputs.categories, leave_one_out=False, partial=True)
+
+    return [Signal("rate", fit)]

@@ -1,0 +1,35 @@
+"""Post-translational modifications: some kinds are found together across known pairs."""
+
+import numpy as np
+
+from ppidask.arrays import Sparse
+from ppidask.evidence.enrichment import fit_enriched_pairs
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.features.classes import OwnValues, fit_label_pairs
+from ppidask.inputs import Annotation, Inputs
+from ppidask.kernels.sparse import row_of_cell, row_sizes, tidy, with_values
+
+
+def enrichment(ptm: Annotation, known: Sparse) -> Sparse:
+    """Scott & Barton's P(i, j | I) / (P(i | I) P(j | I)), over both directions of known pairs."""
+    together = tidy(ptm.has.T @ known @ ptm.has)
+    ends = ptm.has.T @ row_sizes(known).astype(np.float64)
+    expected = ends[row_of_cell(together)] * ends[together.indices]
+    return with_values(together, together.data * np.float64(known.nnz) / expected)
+
+
+def fit_enrichment(ptm: Annotation, table: Sparse) -> Feature:
+    phrase = "{first} with {second}, {value:.2f} times as common in known pairs as expected"
+    return fit_label_pairs(ptm, table, phrase, "modifications never seen together in known pairs")
+
+
+def signals(inputs: Inputs) -> list[Signal]:
+    ptm = inputs.ptm
+    assert ptm is not None
+    count = row_sizes(ptm.has).astype(np.float32)
+    return [
+        Signal("enriched pairs", lambda known: fit_enriched_pairs(ptm, known)),
+        Signal("fewer", OwnValues(count, "minimum", "kinds of modification")),
+        Signal("more", OwnValues(count, "maximum", "kinds of modification")),
+    ]

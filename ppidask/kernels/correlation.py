@@ -1,0 +1,36 @@
+"""Pearson's r over the samples that two profiles share."""
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids
+from ppidask.kernels import kernel, whole_number_kernel
+
+LEAST_SHARED_SAMPLES = 3
+
+
+@whole_number_kernel
+def shared_sums(values: Floats, present: Floats, a: Ids, b: Ids, sums: Floats) -> None:
+    """Fill the six rows that `pearson` takes. `values` is 0 wherever `present` is."""
+    for pair in range(len(a)):
+        x, y, in_x, in_y = values[a[pair]], values[b[pair]], present[a[pair]], present[b[pair]]
+        n = xy = sx = sy = xx = yy = np.float32(0)
+        for k in range(len(x)):
+            n += in_x[k] * in_y[k]
+            xy += x[k] * y[k]
+            sx += x[k] * in_y[k]
+            sy += y[k] * in_x[k]
+            xx += x[k] * x[k] * in_y[k]
+            yy += y[k] * y[k] * in_x[k]
+        sums[0, pair], sums[1, pair], sums[2, pair] = n, xy, sx
+        sums[3, pair], sums[4, pair], sums[5, pair] = sy, xx, yy
+
+
+@kernel
+def pearson(sums: Floats, n_samples: int, unit: float, out: Floats) -> None:
+    """From rows n, Σxy, Σx, Σy, Σx², Σy². Whole profiles are centred and of squared length `unit`."""
+    for i in range(len(out)):
+        n, xy = np.float64(sums[0, i]), np.float64(sums[1, i])
+        x, y = np.float64(sums[2, i]), np.float64(sums[3, i])
+        spread = (n * sums[4, i] - x * x) * (n * sums[5, i] - y * y)
+        r = xy / unit if n == n_samples else (n * xy - x * y) / np.sqrt(spread)
+        out[i] = r if (n >= LEAST_SHARED_SAMPLES) & (spread > 0) else np.nan

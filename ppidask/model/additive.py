@@ -1,0 +1,66 @@
+"""Likelihood ratios for binned features, fitted jointly, so that overlapping evidence counts once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, States
+from ppidask.kernels.logistic import newton_terms
+from ppidask.model.lookups import Bins
+
+_RIDGE = 0.3
+_SMOOTHNESS = 2.0  # neighbouring bins borrow from each other, which matters with few known pairs
+_LEAST_PER_BIN = 15
+
+
+def bins_for(feature: str, of_positives: Floats, of_negatives: Floats, most: int) -> Bins:
+    """Edges at quantiles of both classes, finer in the positives' upper tail, where ranking is."""
+    positives, negatives = (np.sort(v[np.isfinite(v)]) for v in (of_positives, of_negatives))
+    if not len(positives):
+        return Bins(feature, np.empty(0, np.float32))
+    least = min(positives[0], negatives.min(initial=np.inf))
+    above = positives[positives > least]
+    count = int(np.clip(len(above) // _LEAST_PER_BIN, 1, most))
+    levels = 1 - (1 - np.arange(count) / count) ** 1.5
+    edges = [above[(levels * len(above)).astype(int)]] if len(above) else []
+    if len(low := negatives[negatives > least]):
+        edges.append(low[: 1 + len(low) // 2 : max(len(low) // 2, 1)] if count > 4 else low[:1])
+    return Bins(feature, np.unique(np.concatenate([np.empty(0, np.float32), *edges])))
+
+
+def _penalty(sizes: Sequence[int]) -> Array:
+    penalty = _RIDGE * np.eye(sum(sizes))
+    for start, size in zip(np.cumsum([0, *sizes]), sizes, strict=False):
+        steps = np.diff(np.eye(size)[1:], axis=0)  # the missing state has no neighbour
+        penalty[start : start + size, start : start + size] += _SMOOTHNESS * steps.T @ steps
+    return penalty
+
+
+def fit_ratios(
+    states: Sequence[States], sizes: Sequence[int], n_positives: int, neutral_missing: bool = True
+) -> list[Floats]:
+    """A table per feature, whose product is the likelihood ratio. Positives come first."""
+    starts = np.cumsum([0, *sizes])
+    columns = np.column_stack(states).astype(np.uint16) + starts[:-1].astype(np.uint16)
+    offset = float(np.log(n_positives / (len(columns) - n_positives)))
+    free = np.setdiff1d(np.arange(starts[-1]), starts[:-1] if neutral_missing else [])
+    penalty, weights, step = _penalty(sizes), np.zeros(starts[-1]), np.zeros(starts[-1])
+    best = np.inf
+    for _ in range(40):
+        trial = weights - step
+        gradient, half = penalty @ trial, np.zeros_like(penalty)
+        loss = trial @ gradient / 2 + newton_terms(
+            columns, n_positives, offset, trial, gradient, half
+        )
+        if not loss <= best:
+            step /= 2
+            continue
+        weights, best = trial, loss
+        hessian = half + np.tril(half, -1).T + penalty
+        step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
+        if step @ gradient < 1e-3 * loss:
+            weights = weights - step
+            break
+    return np.split(np.exp(weights).astype(np.float32), starts[1:-1])

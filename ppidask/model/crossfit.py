@@ -1,0 +1,67 @@
+"""Features fitted once per fold, so that no pair's values can see its own label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids
+from ppidask.evidence.modules import MODULES
+from ppidask.evidence.signals import Signal
+from ppidask.features import Feature
+from ppidask.inputs import Inputs
+from ppidask.model.sampling import folds_of
+from ppidask.model.training import Map
+
+N_FOLDS = 5
+
+
+def gather_signals(inputs: Inputs, modules: Iterable[str], map_: Map) -> dict[str, Signal]:
+    """The modules' signals, by their full names: `module: signal`."""
+    names = [name for name in modules if name in MODULES]
+    found = map_(lambda name: MODULES[name].signals(inputs), names)
+    return {f"{m}: {s.name}": s for m, signals in zip(names, found, strict=True) for s in signals}
+
+
+def module_of(feature: str) -> str:
+    return feature.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """`folds[f]` has every feature fitted without fold f's known pairs, and `whole` with all."""
+
+    signals: dict[str, Signal]
+    whole: dict[str, Feature]
+    folds: list[dict[str, Feature]]
+    fold_of_known: Ids
+    map: Map
+
+    @classmethod
+    def of(cls, signals: dict[str, Signal], inputs: Inputs, seed: int, map_: Map) -> CrossFit:
+        known = inputs.known
+        fold = folds_of(inputs.proteome.names, known.a, known.b, N_FOLDS, f"cross-fit {seed}")
+
+        def fit(left_out: int) -> dict[str, Feature]:
+            adjacency = known[fold != left_out].adjacency(inputs.n_proteins)
+            return {name: signal.fit(adjacency) for name, signal in signals.items()}
+
+        whole, *folds = map_(fit, range(-1, N_FOLDS))
+        return cls(signals, whole, folds, fold, map_)
+
+    def values(self, a: Ids, b: Ids, fold: Ids, names: Iterable[str]) -> dict[str, Floats]:
+        """Each pair's values from its own fold."""
+        members = [np.flatnonzero(fold == index) for index in range(N_FOLDS)]
+
+        def measure(name: str) -> Floats:
+            if not self.signals[name].uses_known:
+                return self.whole[name].at(a, b).astype(np.float32)
+            out = np.empty(len(a), np.float32)
+            for features, inside in zip(self.folds, members, strict=True):
+                out[inside] = features[name].at(a[inside], b[inside])
+            return out
+
+        names = list(names)
+        return dict(zip(names, self.map(measure, names), strict=True))

@@ -1,0 +1,120 @@
+"""The default model's scorer: a cheap product for every pair, and trees for those that pass it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids, States
+from ppidask.features import Feature
+from ppidask.features.neighbours import Neighbours
+from ppidask.features.products import chosen_cells, one
+from ppidask.inputs import Pairs
+from ppidask.model.forest import Forest
+from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile
+from ppidask.model.product import factors, with_neighbours
+from ppidask.model.scorer import Factor, Finding
+from ppidask.storable import storable
+
+ADJUSTMENT = "adjustment"
+GATE = "gate"
+"""The gate's own score, as one more feature of the trees."""
+
+
+@storable("gated-model")
+class GatedModel:
+    """A pair scores the product of `gate`, times the forest's factor if that exceeds `threshold`.
+
+    `own` holds each module's ratios when it stands alone. `portable` uses no known pair's edge: it
+    predicts the network for the transitive score, and it is what carries over to another organism.
+    """
+
+    gate: tuple[Lookup, ...]
+    own: tuple[Lookup, ...]
+    portable: tuple[Lookup, ...]
+    network_partners: int
+    threshold: float = np.inf
+    forest_bins: tuple[Bins, ...] = ()
+    forest: Forest | None = None
+
+    def forest_states(self, gate: Floats, values: Values) -> States:
+        states = np.zeros((len(self.forest_bins), len(gate)), np.uint8)
+        for line, bins in zip(states, self.forest_bins, strict=True):
+            bins.add_to(line, gate if bins.feature == GATE else values(bins.feature))
+        return states
+
+    def refined(self, gate: Floats, values: Values) -> Floats:
+        """The final score of pairs that passed the gate."""
+        return gate * self.forest.ratio(self.forest_states(gate, values)) if self.forest else gate
+
+
+@storable("gated-scorer")
+class GatedScorer:
+    """`held_out` has the `known` pairs' values, from their folds, of features that use known pairs."""
+
+    model: GatedModel
+    features: dict[str, Feature]
+    known: Pairs
+    held_out: dict[str, Floats]
+    prior_odds: float
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return tuple(by_module(self.model.own))
+
+    @property
+    def strip_shape(self) -> tuple[int, int]:
+        return 1024, 4096
+
+    def over(self, neighbours: Neighbours) -> GatedScorer:
+        return replace(self, features=with_neighbours(self.features, neighbours))
+
+    def _values(self, a: Ids, b: Ids) -> Values:
+        position = self.known.find(a, b)
+        known = np.flatnonzero(position >= 0)
+
+        def values(name: str) -> Floats:
+            found = self.features[name].at(a, b)
+            if name in self.held_out:
+                found[known] = self.held_out[name][position[known]]
+            return found
+
+        return values
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        score = product(self.model.gate, self._values(a, b), len(a))
+        passed = np.flatnonzero(score > self.model.threshold)
+        score[passed] = self.model.refined(score[passed], self._values(a[passed], b[passed]))
+        return score
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        score = product_tile(self.model.gate, self.features, rows, cols)
+        known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
+        known = known[(known.b >= cols.start) & (known.b < cols.stop)]
+        gate = product(self.model.gate, self._values(known.a, known.b), len(known))
+        score[known.a - rows.start, known.b - cols.start] = gate
+        cells, a, b = chosen_cells(score > self.model.threshold, rows, cols)
+        cells, a, b = cells[a < b], a[a < b], b[a < b]
+        score.put(cells, self.model.refined(score.take(cells), self._values(a, b)))
+        return score
+
+    def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
+        values, modules = self._values(a, b), by_module(self.model.own)
+        ratios = {module: product(own, values, len(a)) for module, own in modules.items()}
+        adjustment = score.astype(np.float64)
+        for ratio in ratios.values():
+            adjustment /= ratio
+        return ratios | {ADJUSTMENT: adjustment.astype(np.float32)}
+
+    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
+        pair = one(a), one(b)
+        found = factors(self.model.own, self.features, self._values(*pair), (a, b), names)
+        adjustment = float(self.ratios(*pair, self.at(*pair))[ADJUSTMENT][0])
+        reason = "corrects for evidence that overlaps, or that counts for more together"
+        if self.held_out and self.known.holds(*pair)[0]:
+            reason += (
+                "; this known pair is scored without itself and a fifth of the other known pairs"
+            )
+        return [*found, Factor(ADJUSTMENT, adjustment, (Finding(ADJUSTMENT, adjustment, reason),))]

@@ -1,0 +1,137 @@
+"""Bins, and tables of likelihood ratios by bin: the arithmetic that every preset shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids, States
+from ppidask.features import Feature
+from ppidask.kernels.lookups import add_states, multiply_by
+from ppidask.storable import storable
+
+ABOVE_ZERO = np.finfo(np.float32).tiny
+_CACHED_ROWS = 64  # of a tile: few enough that each step finds the last one's result in the cache
+
+Values = Callable[[str], Floats]
+"""A feature's values for the pairs at hand, by its name."""
+
+
+@storable("bins")
+class Bins:
+    """State 0 is missing, state 1 lies below the first edge, and bins include their lower edge."""
+
+    feature: str
+    edges: Floats
+    names: tuple[str, ...] | None = None
+
+    @property
+    def n_states(self) -> int:
+        return len(self.edges) + 2
+
+    @cached_property
+    def _padded(self) -> Floats:
+        padding = np.full(-(len(self.edges) + 1) % 4, np.nan)
+        return np.r_[-np.inf, self.edges, padding].astype(np.float32)
+
+    def add_to(self, states: States, values: Floats, stride: int = 1) -> None:
+        add_states(np.asarray(values, np.float32).reshape(-1), self._padded, stride, states)
+
+    def states(self, values: Floats) -> States:
+        states = np.zeros(values.size, np.uint8)
+        self.add_to(states, values)
+        return states
+
+    def state_names(self) -> tuple[str, ...]:
+        if self.names is not None:
+            return ("missing", *self.names)
+        if not len(self.edges):
+            return ("missing", "any")
+        shown = [f"{edge:.3g}" if edge != ABOVE_ZERO else "0" for edge in self.edges]
+        first = "0" if self.edges[0] == ABOVE_ZERO else f"below {shown[0]}"
+        inner = [f"{low} to {high}" for low, high in pairwise(shown)]
+        return ("missing", first, *inner, f"from {shown[-1]}")
+
+
+def quantile_bins(feature: str, of_positives: Floats, n_bins: int) -> Bins:
+    """One bin for zero, and equal-frequency ones over the positives' scores above it."""
+    scores = of_positives[of_positives > 0].astype(np.float64)
+    inner = np.quantile(scores, np.arange(1, n_bins - 1) / (n_bins - 1)) if len(scores) else scores
+    inner = inner[inner > scores.min(initial=np.inf)]
+    return Bins(feature, np.unique(np.r_[ABOVE_ZERO, inner].astype(np.float32)))
+
+
+@storable("lookup")
+class Lookup:
+    """A likelihood ratio for each joint state of its features, the last varying fastest."""
+
+    module: str
+    bins: tuple[Bins, ...]
+    ratios: Floats
+
+
+def joint_states(bins: Sequence[Bins], values: Values, size: int) -> States:
+    states = np.zeros(size, np.uint8)
+    for position, part in enumerate(bins):
+        stride = prod(later.n_states for later in bins[position + 1 :])
+        part.add_to(states, values(part.feature), stride)
+    return states
+
+
+def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
+    score = np.ones(size, np.float32)
+    for lookup in lookups:
+        multiply_by(lookup.ratios, joint_states(lookup.bins, values, size), score)
+    return score
+
+
+def values_at(features: Mapping[str, Feature], a: Ids, b: Ids) -> Values:
+    return lambda name: features[name].at(a, b)
+
+
+def product_tile(
+    lookups: Sequence[Lookup], features: Mapping[str, Feature], rows: slice, cols: slice
+) -> Floats:
+    """The product over a tile. Cells well below the diagonal are skipped, and NaN."""
+    out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+    for start in range(rows.start, rows.stop, _CACHED_ROWS):
+        few = slice(start, min(start + _CACHED_ROWS, rows.stop))
+        wanted = slice(min(max(cols.start, start), cols.stop), cols.stop)
+        lines = out[few.start - rows.start : few.stop - rows.start]
+        lines[:, : wanted.start - cols.start] = np.nan
+        if (part := lines[:, wanted.start - cols.start :]).size:
+            part[:] = _tile(lookups, features, few, wanted, part.size).reshape(part.shape)
+    return out
+
+
+def _tile(
+    lookups: Sequence[Lookup], features: Mapping[str, Feature], rows: slice, cols: slice, size: int
+) -> Floats:
+    return product(lookups, lambda name: features[name].tile(rows, cols), size)
+
+
+def by_module(lookups: Iterable[Lookup]) -> dict[str, list[Lookup]]:
+    grouped: dict[str, list[Lookup]] = {}
+    for lookup in lookups:
+        grouped.setdefault(lookup.module, []).append(lookup)
+    return grouped
+
+
+def likelihood_ratios(positives: Array, negatives: Array, missing: int | None = None) -> Floats:
+    """Scott & Barton's ratios from counts by state.
+
+    A state with only positives borrows the largest ratio, and one with only negatives the smallest.
+    An empty state, the `missing` one, and one with nothing to borrow take 1.
+    """
+    real = np.arange(len(positives)) != missing
+    both = (positives > 0) & (negatives > 0) & real
+    ratios = np.ones(len(positives))
+    ratios[both] = (positives[both] / positives.sum()) / (negatives[both] / negatives.sum())
+    if both.any():
+        ratios[real & (positives > 0) & (negatives == 0)] = ratios[both].max()
+        ratios[real & (positives == 0) & (negatives > 0)] = ratios[both].min()
+    return ratios.astype(np.float32)

@@ -1,0 +1,245 @@
+"""Scott & Barton's predictor (2007), as published."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from itertools import product as every_combination
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.evidence import disorder, domains, expression, homologs, localization, ptm
+from ppidask.evidence.transitive import TRANSITIVE, Transitive
+from ppidask.features import Feature
+from ppidask.features.classes import OwnValues
+from ppidask.inputs import Annotation, Inputs, Pairs
+from ppidask.job.model import ModelSettings
+from ppidask.kernels.sparse import from_cells, row_of_cell
+from ppidask.model.lookups import (
+    Bins,
+    Lookup,
+    joint_states,
+    likelihood_ratios,
+    quantile_bins,
+)
+from ppidask.model.product import ProductScorer
+from ppidask.model.sampling import sample_negatives
+from ppidask.model.scorer import ModelCard, RatioTable
+from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.storable import storable
+from ppidask.topology.triangles import fit_triangle_rate
+
+PRELIMINARY = ("expression", "orthology", "combined", "disorder")
+_CARD_SAMPLE = 500_000
+
+
+@storable("label-table")
+class LabelTable:
+    """A learned value for each two domains, or modifications, by name."""
+
+    labels: tuple[str, ...]
+    values: Sparse
+
+    def over(self, annotation: Annotation) -> Sparse:
+        """The same table, numbered by another job's labels."""
+        position = {label: index for index, label in enumerate(annotation.labels)}
+        there = np.array([position.get(label, -1) for label in self.labels], np.int32)
+        rows, cols = there[row_of_cell(self.values)], there[self.values.indices]
+        both = (rows >= 0) & (cols >= 0)
+        size = len(annotation.labels)
+        return from_cells(rows[both], cols[both], (size, size), self.values.data[both])
+
+
+@storable("paper-model")
+class PaperModel:
+    lookups: tuple[Lookup, ...]
+    tables: dict[str, LabelTable]
+    organisms: tuple[str, ...]
+    network_cutoff: float
+
+
+def _features(inputs: Inputs, model: PaperModel, module: str) -> dict[str, Feature]:
+    """A module's features, given the model's learned tables."""
+    known = inputs.known.adjacency(inputs.n_proteins)
+    if module == "expression":
+        return {module: expression.fit_correlation(expression.side_by_side(inputs.expression))}
+    if module == "disorder" and inputs.disorder is not None:
+        return {module: disorder.fit_summed_percent(inputs.disorder)}
+    if module == "triangle":
+        return {module: fit_triangle_rate(known, inputs.categories)}
+    if module == "orthology":
+        shared = [name for name in model.organisms if name in inputs.orthologs]
+        sources = [homologs.Source.of(name, inputs.orthologs[name]) for name in shared]
+        if inputs.paralogs:
+            sources.append(homologs.Source.of(None, inputs.paralogs, known))
+        return {module: homologs.fit_states(sources, model.organisms)} if sources else {}
+    absent = OwnValues(np.full(inputs.n_proteins, np.nan, np.float32), "add", "")
+    features: dict[str, Feature] = dict.fromkeys(["localization", "domains", "ptm"], absent)
+    if inputs.localization:
+        features["localization"] = localization.fit_closeness(inputs.localization)
+    if inputs.domains and "domains" in model.tables:
+        table = model.tables["domains"].over(inputs.domains)
+        features["domains"] = domains.fit_chi_square(inputs.domains, table, inputs.domain_contacts)
+    if inputs.ptm and "ptm" in model.tables:
+        features["ptm"] = ptm.fit_enrichment(inputs.ptm, model.tables["ptm"].over(inputs.ptm))
+    return features
+
+
+@dataclass
+class _Module:
+    """A trained module, and the ratio that it gives each training pair."""
+
+    lookup: Lookup
+    table: RatioTable
+    ratios: Floats
+    features: dict[str, Feature]
+    learned: dict[str, LabelTable] = field(default_factory=dict)
+
+
+@dataclass
+class _Trainer:
+    inputs: Inputs
+    settings: ModelSettings
+    negatives: Pairs
+    a: Ids
+    b: Ids
+
+    @property
+    def _blank(self) -> PaperModel:
+        return PaperModel((), {}, tuple(self.inputs.orthologs), self.settings.network_cutoff)
+
+    def train(self, module: str) -> _Module:
+        if module == "combined":
+            return self._combined()
+        features = _features(self.inputs, self._blank, module)
+        return self.alone(module, features[module], features[module].at(self.a, self.b))
+
+    def alone(self, module: str, feature: Feature, values: Floats) -> _Module:
+        if module == "expression":
+            bins = Bins(module, (np.arange(-9, 10) / 10).astype(np.float32))
+        elif module == "disorder":
+            bins = Bins(module, (np.arange(1, 6) * 200 / 6).astype(np.float32))
+        elif module == "orthology":
+            bins = _named_bins(module, homologs.state_names(self._blank.organisms))
+        else:
+            bins = quantile_bins(module, values[: len(self.inputs.known)], 5)
+        state_of = np.arange(bins.n_states)
+        if module == "orthology":
+            state_of[1] = 0  # orthologs in different organisms only
+        return self._count(module, [bins], {module: values}, state_of, {module: feature})
+
+    def _combined(self) -> _Module:
+        inputs, known = self.inputs, self.inputs.known
+        learned, values, bins = {}, {}, []
+        if inputs.domains:
+            table, chi_squares = domains.learn_chi_squares(
+                inputs.domains, known, self.negatives, self.settings.leave_one_out
+            )
+            learned["domains"] = LabelTable(inputs.domains.labels, table)
+        if inputs.ptm:
+            table = ptm.enrichment(inputs.ptm, known.adjacency(inputs.n_proteins))
+            learned["ptm"] = LabelTable(inputs.ptm.labels, table)
+        features = _features(inputs, replace(self._blank, tables=learned), "combined")
+        if inputs.localization and self.settings.negatives.kind == "random":
+            values["localization"] = features["localization"].at(self.a, self.b)
+            bins.append(_named_bins("localization", localization.RELATIONS))
+        if isinstance(best := features["domains"], domains.BestChiSquare):
+            touching = best.contacts.at(self.a, self.b)  # NaN where a protein has no domain
+            values["domains"] = np.maximum(chi_squares, touching * np.float32(domains.IN_CONTACT))
+            bins.append(quantile_bins("domains", chi_squares[: len(known)], 5))
+        if inputs.ptm:
+            values["ptm"] = features["ptm"].at(self.a, self.b)
+            bins.append(quantile_bins("ptm", values["ptm"][: len(known)], 4))
+        # An absent domain or PTM score shares the bin of 0, unless all three are absent.
+        states = np.indices([part.n_states for part in bins]).reshape(len(bins), -1)
+        lowest = np.array([[part.feature != "localization"] for part in bins], int)
+        merged = np.where(states.any(axis=0), np.maximum(states, lowest), 0)
+        state_of = np.ravel_multi_index(tuple(merged), [part.n_states for part in bins])
+        used = {name: features[name] for name in values}
+        return replace(self._count("combined", bins, values, state_of, used), learned=learned)
+
+    def _count(
+        self,
+        module: str,
+        bins: list[Bins],
+        values: dict[str, Floats],
+        state_of: Array,
+        features: dict[str, Feature],
+    ) -> _Module:
+        """`state_of` sends each joint bin to the one that it counts as. Bin 0 is missing."""
+        joint = joint_states(bins, values.__getitem__, len(self.a))
+        positives, negatives = (
+            np.bincount(state_of, np.bincount(part, minlength=len(state_of)), len(state_of))
+            for part in np.split(joint, [len(self.inputs.known)])
+        )
+        ratios = likelihood_ratios(positives, negatives, missing=0)[state_of]
+        shown = np.unique(state_of)
+        labels = [
+            [f"{part.feature} {name}" if len(bins) > 1 else name for name in part.state_names()]
+            for part in bins
+        ]
+        names = [", ".join(parts) for parts in every_combination(*labels)]
+        counts = positives[shown].astype(np.float32), negatives[shown].astype(np.float32)
+        table = RatioTable(module, module, tuple(names[s] for s in shown), ratios[shown], *counts)
+        return _Module(Lookup(module, tuple(bins), ratios), table, ratios.take(joint), features)
+
+
+def _named_bins(feature: str, names: tuple[str, ...]) -> Bins:
+    return Bins(feature, np.arange(1, len(names), dtype=np.float32), names)
+
+
+def _plan(scorer: ProductScorer, cutoff: float, a: Ids, b: Ids) -> NetworkPlan:
+    lookups = tuple(lookup for lookup in scorer.lookups if lookup.module in PRELIMINARY)
+    return NetworkPlan(replace(scorer, lookups=lookups), cutoff, None, a, b)
+
+
+def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map) -> Draft:
+    known, negatives = inputs.known, sample_negatives(inputs, settings)
+    a, b = np.r_[known.a, negatives.a], np.r_[known.b, negatives.b]
+    trainer = _Trainer(inputs, settings, negatives, a, b)
+    trained = map_(trainer.train, [module for module in modules if module != TRANSITIVE])
+
+    def scorer_of(parts: list[_Module]) -> ProductScorer:
+        features = {name: feature for part in parts for name, feature in part.features.items()}
+        return ProductScorer(tuple(part.lookup for part in parts), features, settings.prior_odds)
+
+    def finish(transitive: Transitive | None, values: Floats | None) -> Trained:
+        parts = list(trained)
+        if transitive and values is not None:
+            parts.append(trainer.alone(TRANSITIVE, transitive, values))
+        scorer = scorer_of(parts)
+        learned = {name: table for part in parts for name, table in part.learned.items()}
+        model = PaperModel(scorer.lookups, learned, tuple(inputs.orthologs), cutoff)
+        scores = np.prod([part.ratios[: len(known)] for part in parts], axis=0)
+        step = -(-len(negatives) // _CARD_SAMPLE)
+        others = np.prod([part.ratios[len(known) :: step] for part in parts], axis=0)
+        weight = (inputs.n_proteins * (inputs.n_proteins - 1) / 2 - len(known)) / len(others)
+        weights = np.full(len(others), weight, np.float32)
+        tables = tuple(part.table for part in parts)
+        card = ModelCard("paper", tuple(modules), tables, scores, others, weights, False, ())
+        return Trained(scorer, model, card)
+
+    cutoff = settings.network_cutoff
+    return Draft(_plan(scorer_of(trained), cutoff, a, b) if TRANSITIVE in modules else None, finish)
+
+
+def reuse(
+    model: PaperModel, inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
+) -> Draft:
+    wanted = [lookup.module for lookup in model.lookups if lookup.module in modules]
+    fitted = map_(lambda m: _features(inputs, model, m), [m for m in wanted if m != TRANSITIVE])
+    features = {name: feature for part in fitted for name, feature in part.items()}
+    usable = [lookup for lookup in model.lookups if lookup.bins[0].feature in features]
+    scorer = ProductScorer(tuple(usable), features, settings.prior_odds)
+    if not usable:
+        raise nothing_shared([lookup.module for lookup in model.lookups])
+
+    def finish(transitive: Transitive | None, _: Floats | None) -> Trained:
+        if transitive is None:
+            return Trained(scorer, model)
+        lookups, more = (*usable, model.lookups[-1]), features | {TRANSITIVE: transitive}
+        return Trained(ProductScorer(lookups, more, settings.prior_odds), model)
+
+    none = np.empty(0, np.int32)
+    plan = _plan(scorer, model.network_cutoff, none, none) if TRANSITIVE in wanted else None
+    return Draft(plan, finish)

@@ -1,0 +1,100 @@
+"""Which modules a job uses, whether it can be trained, and by which preset."""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+from typing import Any
+
+from ppidask.errors import InputError
+from ppidask.evidence.modules import MODULES
+from ppidask.evidence.transitive import TRANSITIVE
+from ppidask.inputs import Inputs
+from ppidask.job.model import ModelSettings
+from ppidask.model import default, paper
+from ppidask.model.sampling import negative_pools
+from ppidask.model.training import Draft, Map, in_turn
+
+LEAST_KNOWN_PAIRS = 10
+MOST_ORGANISMS = 80  # each takes three of the 256 states that fit a byte
+
+_PAPER_NEEDS = {
+    "expression": ("expression",),
+    "orthology": ("orthologs", "paralogs"),
+    "combined": ("localization", "domains", "ptm"),
+    "disorder": ("disorder",),
+    "triangle": ("categories",),
+}
+
+
+def _has(inputs: Inputs, field: str) -> bool:
+    value = getattr(inputs, field)
+    return value is not None and not (hasattr(value, "__len__") and len(value) == 0)
+
+
+def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
+    """The modules asked for or, by default, all that have inputs, in the preset's order."""
+    is_paper = settings.preset == "paper"
+    needs = dict(_PAPER_NEEDS) if is_paper else {name: m.needs for name, m in MODULES.items()}
+    if settings.negatives.kind == "localization":  # it defines the negatives, so it is no feature
+        needs = {name: tuple(f for f in of if f != "localization") for name, of in needs.items()}
+    possible = [name for name, of in needs.items() if any(_has(inputs, field) for field in of)]
+    if settings.modules is None:
+        if not possible:
+            raise InputError(
+                f"The {settings.preset} preset has no evidence to work with. Add some under "
+                "[evidence], or use the default preset, which can learn from `known` alone."
+            )
+        predicts_network = not is_paper or set(possible) & set(paper.PRELIMINARY)
+        return possible + ([TRANSITIVE] if predicts_network and inputs.between is None else [])
+    for name in settings.modules:
+        if name not in needs and name != TRANSITIVE:
+            every = [*needs, TRANSITIVE]
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, every, 1))
+            raise InputError(
+                f"model.modules: the {settings.preset} preset has no module {name!r}.{hint} "
+                f"Its modules are {', '.join(every)}."
+            )
+        if name not in possible and name != TRANSITIVE:
+            keys = " or ".join(f"evidence.{field}" for field in needs[name]) or "random negatives"
+            raise InputError(f"model.modules: {name} needs {keys}. Add that, or leave {name} out.")
+    chosen = [name for name in possible if name in settings.modules]
+    predicts_network = not is_paper or set(chosen) & set(paper.PRELIMINARY)
+    if not chosen or (TRANSITIVE in settings.modules and not predicts_network):
+        raise InputError(
+            "model.modules: name a module of evidence, such as expression. The transitive "
+            "module cannot stand alone, since it reads the network that the others predict."
+        )
+    return chosen + ([TRANSITIVE] if TRANSITIVE in settings.modules else [])
+
+
+def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
+    """Raise what training would, without training."""
+    if settings.reuse:
+        return
+    if len(inputs.known) < LEAST_KNOWN_PAIRS:
+        raise InputError(
+            f"Too few known pairs to train on: `known` has {len(inputs.known)} usable, and a model "
+            f"needs at least {LEAST_KNOWN_PAIRS} (a good one, some hundreds). Add more, or set "
+            "model.reuse to a run trained on another organism."
+        )
+    if settings.preset == "paper" and len(inputs.orthologs) > MOST_ORGANISMS:
+        raise InputError(
+            f"The paper preset takes orthologs in at most {MOST_ORGANISMS} organisms, not "
+            f"{len(inputs.orthologs)}. Drop some, or use the default preset."
+        )
+    choose_modules(inputs, settings)
+    negative_pools(inputs, settings)
+
+
+def begin(
+    inputs: Inputs, settings: ModelSettings, map_: Map = in_turn, reused: Any = None
+) -> Draft:
+    """Start training, or start applying a `reused` model, whose own preset then counts."""
+    if reused is None:
+        check_trainable(inputs, settings)
+        preset = paper if settings.preset == "paper" else default
+        return preset.begin(inputs, settings, choose_modules(inputs, settings), map_)
+    is_paper = isinstance(reused, paper.PaperModel)
+    settings = settings.model_copy(update={"preset": "paper" if is_paper else "default"})
+    reuse = paper.reuse if is_paper else default.reuse
+    return reuse(reused, inputs, settings, choose_modules(inputs, settings), map_)

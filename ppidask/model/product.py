@@ -1,0 +1,90 @@
+"""Naive Bayes: a score that is the plain product of its modules' likelihood ratios."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids
+from ppidask.evidence.transitive import TRANSITIVE, Transitive
+from ppidask.features import Feature
+from ppidask.features.neighbours import Neighbours
+from ppidask.features.products import one
+from ppidask.model.lookups import Lookup, Values, by_module, product, product_tile, values_at
+from ppidask.model.scorer import Factor, Finding
+from ppidask.storable import storable
+
+
+def with_neighbours(features: dict[str, Feature], neighbours: Neighbours) -> dict[str, Feature]:
+    transitive = features.get(TRANSITIVE)
+    if not isinstance(transitive, Transitive):
+        return features
+    return features | {TRANSITIVE: transitive.over(neighbours)}
+
+
+def factors(
+    lookups: Sequence[Lookup],
+    features: Mapping[str, Feature],
+    values: Values,
+    pair: tuple[int, int],
+    names: Sequence[str],
+) -> list[Factor]:
+    """One pair's ratio for each module, with the evidence of each of its features."""
+
+    def finding(name: str) -> Finding:
+        value = float(values(name)[0])
+        return Finding(name, None if np.isnan(value) else value, features[name].why(*pair, names))
+
+    return [
+        Factor(
+            module,
+            float(product(own, values, 1)[0]),
+            tuple(finding(bins.feature) for lookup in own for bins in lookup.bins),
+        )
+        for module, own in by_module(lookups).items()
+    ]
+
+
+@storable("product-scorer")
+class ProductScorer:
+    """The transitive lookup, if there is one, comes last."""
+
+    lookups: tuple[Lookup, ...]
+    features: dict[str, Feature]
+    prior_odds: float
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return tuple(by_module(self.lookups))
+
+    @property
+    def strip_shape(self) -> tuple[int, int]:
+        return 256, 4096
+
+    def over(self, neighbours: Neighbours) -> ProductScorer:
+        return replace(self, features=with_neighbours(self.features, neighbours))
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        return product_tile(self.lookups, self.features, rows, cols)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return product(self.lookups, values_at(self.features, a, b), len(a))
+
+    def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
+        values, ratios = values_at(self.features, a, b), {}
+        rest = np.ones(len(a), np.float32)
+        for module, own in by_module(self.lookups).items():
+            if module == TRANSITIVE:  # the score shows which it was, at no cost in paths
+                choices = np.unique(own[0].ratios)
+                middles = (choices[1:] + choices[:-1]) / 2
+                ratios[module] = choices[np.searchsorted(middles, score / rest)]
+            else:
+                ratios[module] = product(own, values, len(a))
+                rest *= ratios[module]
+        return ratios
+
+    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
+        values = values_at(self.features, one(a), one(b))
+        return factors(self.lookups, self.features, values, (a, b), names)

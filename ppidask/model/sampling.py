@@ -1,0 +1,116 @@
+"""Folds and negatives. Both follow from the seed and the proteins' names alone."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Ids
+from ppidask.errors import InputError
+from ppidask.evidence.localization import found_in
+from ppidask.inputs import Inputs, Pairs
+from ppidask.job.model import ModelSettings
+from ppidask.kernels.sparse import row_sizes
+
+MAX_NEGATIVES = 100_000_000
+
+
+def folds_of(names: Sequence[str], a: Array, b: Array, n_folds: int, seed: int | str) -> Ids:
+    """Each pair's fold, the same for (a, b) and (b, a). Different seeds give unrelated folds."""
+    digests = (blake2b(f"{seed}\0{name}".encode(), digest_size=8).digest() for name in names)
+    tags = np.frombuffer(b"".join(digests), "<u8")
+    mixed = tags[a] + tags[b]
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
+        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
+    folds: Ids = ((mixed >> np.uint64(32)) % np.uint64(n_folds)).astype(np.int32)
+    return folds
+
+
+def informative(inputs: Inputs) -> Flags:
+    """The proteins with any evidence: those among which Scott & Barton draw negatives."""
+    annotations = [inputs.domains, inputs.localization, inputs.ptm, *inputs.categories.values()]
+    matrices = [annotation.has for annotation in annotations if annotation]
+    matrices += [h.map for h in (inputs.paralogs, *inputs.orthologs.values()) if h]
+    flags = [row_sizes(matrix) > 0 for matrix in matrices]
+    flags += [~np.isnan(profile.values).all(axis=1) for profile in inputs.expression]
+    flags += [] if inputs.disorder is None else [~np.isnan(inputs.disorder)]
+    covered: Flags = np.logical_or.reduce([np.zeros(inputs.n_proteins, bool), *flags])
+    return covered
+
+
+def draw_pairs(first: Flags, second: Flags | None, barred: Pairs, count: int, seed: int) -> Pairs:
+    """Draw, without replacement, pairs within `first`, or between it and a disjoint `second`.
+
+    Returns all that are not barred if there are fewer than `count`.
+    """
+    rows, row_of = np.flatnonzero(first), np.cumsum(first) - 1
+    if second is None:
+        cols, col_of, skipped = rows, row_of, np.arange(1, len(rows) + 1)
+        a, b = barred.a, barred.b
+        inside = first[a] & first[b]
+    else:
+        cols, col_of, skipped = np.flatnonzero(second), np.cumsum(second) - 1, np.zeros_like(rows)
+        a, b = np.r_[barred.a, barred.b], np.r_[barred.b, barred.a]
+        inside = first[a] & second[b]
+    # Number the candidates row by row, and draw from the numbers that are not barred.
+    starts = np.r_[0, np.cumsum(len(cols) - skipped)]
+    origin = starts[:-1] - skipped
+    taken = np.sort(origin[row_of[a[inside]]] + col_of[b[inside]])
+    numbers = _distinct_sorted(int(starts[-1]) - len(taken), count, np.random.default_rng(seed))
+    gaps = np.searchsorted(numbers, taken - np.arange(len(taken)))
+    numbers += np.repeat(np.arange(len(taken) + 1), np.diff(np.r_[0, gaps, len(numbers)]))
+    per_row = np.diff(np.searchsorted(numbers, starts))
+    a = np.repeat(rows.astype(np.int32), per_row)
+    b = cols.astype(np.int32)[numbers - np.repeat(origin, per_row)]
+    return Pairs(a, b) if second is None else Pairs.of(a, b)
+
+
+def _distinct_sorted(population: int, count: int, rng: np.random.Generator) -> Array:
+    """`Generator.choice` would shuffle the whole population, which is gigabytes here."""
+    if 4 * count > population:
+        return np.sort(rng.permutation(population)[:count])
+    numbers = np.empty(0, np.int64)
+    while len(numbers) < count:
+        more = int(1.1 * (count - len(numbers))) + 16
+        numbers = np.sort(np.r_[numbers, rng.integers(population, size=more)])
+        numbers = numbers[np.diff(numbers, prepend=-1) > 0]
+    return np.delete(numbers, rng.choice(len(numbers), len(numbers) - count, replace=False))
+
+
+def never_negative(inputs: Inputs) -> Pairs:
+    known, reported = inputs.known, inputs.reported
+    return Pairs.of(np.r_[known.a, reported.a], np.r_[known.b, reported.b])
+
+
+def negative_pools(inputs: Inputs, settings: ModelSettings) -> tuple[Flags, Flags | None]:
+    """The proteins that negatives join."""
+    if settings.negatives.kind == "random":
+        everyone = np.ones(inputs.n_proteins, bool)
+        return (informative(inputs) if settings.preset == "paper" else everyone), None
+    if inputs.localization is None:
+        raise InputError(
+            'model.negatives.kind = "localization" needs evidence.localization. '
+            'Add it, or use "random".'
+        )
+    nuclear = found_in(inputs.localization, "nucleus")
+    membrane = found_in(inputs.localization, "plasma membrane")
+    return nuclear & ~membrane, membrane & ~nuclear
+
+
+def sample_negatives(inputs: Inputs, settings: ModelSettings, most: int | None = None) -> Pairs:
+    """`ratio` negatives per known pair, or `most`, or all that there are."""
+    count = max(1, round(settings.negatives.ratio * len(inputs.known)))
+    if most is None and min(count, inputs.n_proteins**2 // 2) > MAX_NEGATIVES:
+        raise InputError(
+            f"{count:,} negatives are more than the limit of {MAX_NEGATIVES:,}. "
+            "Lower model.negatives.ratio."
+        )
+    pools, barred = negative_pools(inputs, settings), never_negative(inputs)
+    negatives = draw_pairs(*pools, barred, min(count, most or count), settings.seed)
+    if not len(negatives):
+        among = "with evidence" if pools[1] is None else "in the nucleus and the plasma membrane"
+        raise InputError(
+            f"No negatives can be drawn: proteins {among} form no pair that is not known or "
+            "reported. Give `proteins` the whole proteome, and evidence for more of it."
+        )
+    return negatives

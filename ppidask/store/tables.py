@@ -1,0 +1,77 @@
+"""The columns of a run's tables, and their Parquet files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ppidask.arrays import Array, Floats, Ids
+from ppidask.locations import write_bytes
+
+if TYPE_CHECKING:
+    from ppidask.store.state import State
+
+FIRST_BAND = 1000
+PART_ROWS = 250_000
+ROW_GROUP_ROWS = 25_000
+"""Small enough that a query of one protein fetches little else."""
+
+
+def ranking_parts(n_ranked: int) -> list[tuple[str, slice]]:
+    """Each file of the ranking and its rows. An empty ranking has one, which holds the columns."""
+    parts, start, band = [], 0, FIRST_BAND
+    while start < n_ranked or not parts:
+        stop = min(start + PART_ROWS, band, n_ranked)
+        parts.append(
+            (f"ranking/rank_band={band}/part-{len(parts):05d}.parquet", slice(start, stop))
+        )
+        start, band = stop, band * 10 if stop == band else band
+    return parts
+
+
+def pair_table(
+    state: State, names: pa.Array, a: Ids, b: Ids, score: Floats, ratios: bool = True
+) -> pa.Table:
+    """The ranking's columns, without `rank`, for pairs in any order and direction."""
+    order = np.argsort(a.astype(np.int64) << 32 | b)  # features are fastest protein by protein
+    first, second = a[order], b[order]
+    unsort = np.empty_like(order)
+    unsort[order] = np.arange(len(order))
+    found: dict[str, Array] = {
+        "known": state.known.holds(first, second),
+        "reported": state.reported.holds(first, second),
+    }
+    if ratios:
+        of_modules = state.scorer.ratios(first, second, score[order])
+        found |= {f"lr_{module}": ratio for module, ratio in of_modules.items()}
+    wide = score.astype(np.float64)
+    probability = pa.nulls(len(a), pa.float64())
+    if state.scorer.prior_odds is not None:
+        odds = wide * state.scorer.prior_odds
+        probability = pa.array(odds / (1 + odds))
+    names = names if isinstance(names, pa.Array) else pa.array(names, pa.string())
+    return pa.table(
+        {"protein_a": names.take(a), "protein_b": names.take(b)}
+        | {"score": pa.array(wide, from_pandas=True), "probability": probability}
+        | {name: column[unsort] for name, column in found.items()}
+    )
+
+
+def write_table(table: pa.Table, url: str, row_group_rows: int = ROW_GROUP_ROWS) -> None:
+    """Serialise first and write once, so that no reader meets half a file."""
+    names = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    ratios = [name for name in table.column_names if name.startswith("lr_")]
+    searched = [name for name in table.column_names if name not in ratios]
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        row_group_size=row_group_rows,
+        use_dictionary=names,
+        write_statistics=searched,
+        store_schema=False,
+    )
+    write_bytes(url, memoryview(sink.getvalue()))
