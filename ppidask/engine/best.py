@@ -157,7 +157,7 @@ def _floors(diagonal: TileBest) -> Floats | None:
     return None if diagonal.of_rows is None else diagonal.of_rows.scores[:, 0].copy()
 
 
-def _partners(span: slice, pieces: Sequence[Heaps | None]) -> Scored:
+def merge_partners(span: slice, pieces: Sequence[Heaps | None]) -> Scored:
     """A block's proteins, in order, each with its partners, best first."""
     found = [piece for piece in pieces if piece is not None]
     if not found:
@@ -213,6 +213,6 @@ def find_best(
     top = task("merge-best", _top_of, [top_on, *pick("top", results[len(on) :])], wanted.top)
     return Best(
         task("sort-best", Scored.ranked, top),
-        tasks("merge-partners", _partners, [(blocks.span(i), h) for i, h in enumerate(heaps)]),
+        tasks("merge-partners", merge_partners, [(blocks.span(i), h) for i, h in enumerate(heaps)]),
         task("count-likely", sum, pick("n_likely", results)),
     )

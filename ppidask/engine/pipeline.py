@@ -38,6 +38,7 @@ class Fitted:
     blocks: Blocks
     network: Network | None = None
     bounded: bool = False
+    by_rows: bool = False
 
     def sweep(self, scorer: Delayed, scope: Delayed | None) -> Sweep:
         return Sweep(self.blocks, scorer, scope, self.network.neighbours if self.network else ())

@@ -12,6 +12,7 @@ from dask.delayed import Delayed
 
 from ppidask.engine.best import Scored, Wanted, find_best
 from ppidask.engine.pipeline import Fitted, scope_of
+from ppidask.engine.rows import find_best_by_rows
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.tiles import Strip
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
@@ -87,7 +88,7 @@ def write_tables(
         also = task("load-model", _PairWriter, shared, output.min_score, root)
     per_protein = min(output.partners, len(state.names))
     wanted = Wanted(output.top, per_protein, 1 / prior_odds if prior_odds else np.inf)
-    best = find_best(session, sweep, wanted, also=also)
+    best = (find_best_by_rows if fitted.by_rows else find_best)(session, sweep, wanted, also=also)
 
     whole = task("load-model", _with_neighbours, shared, list(sweep.neighbours))
     shared = whole if fitted.bounded else shared

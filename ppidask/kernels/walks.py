@@ -27,9 +27,10 @@ def _two_steps(
             weight = weights[x]
             for y in partners[starts[x] : starts[x + 1]].view(np.uint32):
                 table[np.uint64(y * LANES + seed - first)] += weight
-                reached[np.uint64(count)] = y
-                count += 1 - flags[y]
                 flags[y] = 1
+    for protein in range(len(flags)):
+        reached[np.uint64(count)] = protein
+        count += flags[protein]
     return count
 
 

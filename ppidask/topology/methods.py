@@ -14,7 +14,7 @@ from ppidask.errors import InputError
 from ppidask.features import Feature
 from ppidask.inputs import Inputs, Organism
 from ppidask.job.method import MethodSettings
-from ppidask.kernels.sparse import row_of_cell
+from ppidask.kernels.sparse import row_of_cell, with_values
 from ppidask.topology import paths, shared_partners, triangles
 from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees
@@ -29,7 +29,7 @@ Fit = Callable[[Inputs, MethodSettings], Feature]
 LEARNED = "learned"
 """The default model on the network alone. It is a trained model, so it is not in `METHODS`."""
 
-WHOLE_ROWS = (32, 2**31 - 1)
+WHOLE_ROWS = (64, 2**31 - 1)
 """A walk from a protein reaches every column at once, so cutting the columns repeats it."""
 
 
@@ -37,7 +37,8 @@ WHOLE_ROWS = (32, 2**31 - 1)
 class Method:
     """`fit` gives the value as defined, and `fit_ranking` a score: higher is likelier.
 
-    A feature that `reads_neighbours` has `over(neighbours)`, to read the shuffled blocks.
+    A feature that `reads_neighbours` has `over(neighbours)`, to read the shuffled blocks. One that
+    goes `by_rows` costs as much for a few columns as for all.
     """
 
     fit: Fit
@@ -46,6 +47,7 @@ class Method:
     ties_by_degree: bool = False
     reads_neighbours: bool = False
     takes_weights: bool = False
+    by_rows: bool = False
 
     def fit_ranking(self, inputs: Inputs, settings: MethodSettings) -> Feature:
         feature = self.fit(inputs, settings)
@@ -85,6 +87,12 @@ def _adjust_cd(inputs: Inputs, settings: MethodSettings) -> Feature:
 
 def _iterative_cd(inputs: Inputs, settings: MethodSettings) -> Feature:
     return shared_partners.fit_iterative_cd(_weights(inputs, settings), settings.rounds)
+
+
+def _transitive(inputs: Inputs, settings: MethodSettings) -> Feature:
+    weights = _weights(inputs, settings)
+    strong = with_values(weights, weights.data * (weights.data > settings.edge_cutoff))
+    return shared_partners.fit_transitive_score(strong)
 
 
 def _rate(fit: Callable[..., Any], inputs: Inputs, settings: MethodSettings) -> Any:
@@ -144,8 +152,9 @@ METHODS = {
     "cosine": Method(_of_network(shared_partners.fit_cosine)),
     "collaborative": Method(_of_network(shared_partners.fit_collaborative, "shrinkage", "power")),
     "pagerank-affinity": Method(
-        _of_network(fit_pagerank_affinity, "restart", "tolerance"), WHOLE_ROWS
+        _of_network(fit_pagerank_affinity, "restart", "tolerance"), WHOLE_ROWS, by_rows=True
     ),
+    "transitive": Method(_transitive, takes_weights=True),
     "triangle-rate": Method(_triangle_rate, (256, 8192), reads_neighbours=True),
     "pair-rate": Method(_pair_rate),
     "logistic-rate": Method(_logistic_rate, (256, 8192), reads_neighbours=True),
