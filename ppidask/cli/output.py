@@ -87,18 +87,22 @@ def _draw(table: Any, stream: TextIO) -> None:
         )
 
 
-def summarise(run: Run) -> None:
-    """What was read and scored, and the best new pairs."""
-    from ppidask.locations import redact
-
-    counts = run.manifest["counts"]
+def log_readings(readings: list[dict[str, Any]]) -> None:
     log.info("\n%-34s %11s %11s %10s", "Input", "rows read", "used", "unmatched")
-    for reading in run.manifest["inputs"]:
+    for reading in readings:
         rows = (f"{reading[f'rows_{what}']:,}" for what in ("read", "used", "unmatched"))
         examples = ", ".join(reading["unmatched_examples"][:3])
         log.info(
             "%-34s %11s %11s %10s%s", reading["key"], *rows, examples and f"  such as {examples}"
         )
+
+
+def summarise(run: Run) -> None:
+    """What was read and scored, and the best new pairs."""
+    from ppidask.locations import redact
+
+    counts = run.manifest["counts"]
+    log_readings(run.manifest["inputs"])
     log.info(f"\nScored {counts['pairs']:,} pairs of {counts['proteins']:,} proteins.")
     if "likelier_than_not" in counts:
         log.info(f"{counts['likelier_than_not']:,} have a probability above 0.5.")
