@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from enum import IntEnum
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,11 @@ EXCEL_DAMAGE = re.compile(
     r"|\d\d?[/.]\d\d?[/.]\d{2,4}|\d[.,]\d+E\+\d+|#(?:N/A|NAME\?|REF!|VALUE!)",
     re.IGNORECASE,
 )
+
+
+is_decorated = re.compile(r"[-.:|_]").search
+"""Whether an id can have a prefix, a version or an isoform at all."""
+UNKNOWN, AMBIGUOUS = -1, -2
 
 
 class Rank(IntEnum):
@@ -64,10 +69,11 @@ def unprefixed(name: str) -> str:
 
 
 def _strings(values: Sequence[str]) -> pa.Array:
-    encoded = [value.encode(errors="replace") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    return pa.StringArray.from_buffers(len(encoded), *buffers)
+    text = "".join(values)
+    parts = values if text.isascii() else [value.encode(errors="replace") for value in values]
+    offsets = np.fromiter(chain([0], map(len, parts)), np.int32).cumsum(dtype=np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(text.encode(errors="replace"))
+    return pa.StringArray.from_buffers(len(values), *buffers)
 
 
 class Proteome:
@@ -104,15 +110,19 @@ class Proteome:
 
     def resolve(self, ids: Iterable[Any]) -> Ids:
         """Each id's position in `names`: -1 if it is unknown, ambiguous or damaged."""
+        return np.maximum(self.look_up(ids), UNKNOWN)
+
+    def look_up(self, ids: Iterable[Any]) -> Ids:
+        """As `resolve`, but an id that may mean several proteins gives AMBIGUOUS."""
         listed = ids.to_pylist() if hasattr(ids, "to_pylist") else list(ids)
-        found = np.fromiter(map(self._position.get, listed, repeat(-1)), np.int32, len(listed))
+        found = np.fromiter(map(self._position.get, listed, repeat(UNKNOWN)), np.int32, len(listed))
         rest = np.flatnonzero(found < 0)
         texts = ["" if listed[i] is None else str(listed[i]).strip() for i in rest]
-        meanings = self._meanings(set(texts))
-        found[rest] = [
-            self._position[meanings[text][0]] if len(meanings.get(text, ())) == 1 else -1
-            for text in texts
-        ]
+        positions = {
+            text: self._position[names[0]] if len(names) == 1 else AMBIGUOUS
+            for text, names in self._meanings(set(texts)).items()
+        }
+        found[rest] = list(map(positions.get, texts, repeat(UNKNOWN)))
         return found
 
     def why_unmatched(self, name: Any) -> str:
@@ -131,22 +141,21 @@ class Proteome:
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return f"{text!r} is not in the proteome.{hint}"
 
-    def is_ambiguous(self, ids: Sequence[str]) -> list[bool]:
-        meanings = self._meanings(set(ids))
-        return [len(meanings.get(name, ())) > 1 for name in ids]
-
     def _meanings(self, ids: set[str]) -> dict[str, list[str]]:
         """The proteins that each id may mean, by the least simplified form that means any."""
-        forms = {}
-        for text in ids:
+        if not self.names:
+            return {}
+        simpler = {}
+        for text in filter(is_decorated, ids):
             bare = unprefixed(text)
-            forms[text] = dict.fromkeys([text, bare, unversioned(bare), parent(bare)])
-        entries = self._entries({form.upper() for each in forms.values() for form in each})
+            simpler[text] = bare, unversioned(bare), parent(bare)
+        entries = self._entries(set(map(str.upper, chain(ids, *simpler.values()))))
         meanings = {}
-        for text, each in forms.items():
-            form = next((form for form in each if form.upper() in entries), None)
-            if form is None:
+        for text in ids if entries else ():
+            found = [form for form in (text, *simpler.get(text, ())) if form.upper() in entries]
+            if not found:
                 continue
+            form = found[0]
             # Letter case tells fly genes apart, so it decides among ids of one rank.
             ranked = [((rank, alias != form), name) for alias, name, rank in entries[form.upper()]]
             best = min(ranked)[0]

@@ -55,6 +55,7 @@ class Source(Section):
     format: str | None = Field(None, description="default: recognised by content")
     columns: dict[str, PositiveInt | str] = Field({}, description="tidy name: header or number")
     min_score: float | None = None
+    max_evalue: float | None = Field(None, ge=0, description="for HMMER, pfam_scan and BLAST")
     min_match: float = Field(0.5, ge=0, le=1, description="stop if a smaller share of ids match")
     taxon: Taxa = ()
     member: str | None = Field(None, description="a file in a zip, or a sheet; * matches any text")

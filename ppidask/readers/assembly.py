@@ -13,7 +13,7 @@ from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.inputs import Annotation, Homologs, Pairs
 from ppidask.kernels.sparse import from_cells, symmetric, tidy
 from ppidask.proteome import Proteome
-from ppidask.readers.columns import Column, encode
+from ppidask.readers.columns import Column, chunked, encode
 from ppidask.readers.groups import pairs_within
 from ppidask.readers.matching import Account, resolve_cells
 
@@ -22,7 +22,7 @@ Accounts = Sequence[Account]
 
 def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
     """Each cell's position among the sorted distinct values, and those values."""
-    chunks = [chunk for column in columns for chunk in pa.chunked_array(column).chunks]
+    chunks = [chunk for column in columns for chunk in chunked(column).chunks]
     codes, values = encode(pa.chunked_array(chunks, pa.string()))
     order = sorted(range(len(values)), key=values.__getitem__)
     return np.argsort(order).astype(np.int32)[codes], tuple(values[i] for i in order)

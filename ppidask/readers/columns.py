@@ -24,12 +24,16 @@ def as_text(column: Column) -> Column:
     return column.cast(pa.string()).fill_null("")
 
 
+def chunked(column: Column) -> pa.ChunkedArray:
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
 def encode(column: Column) -> tuple[Array, list[str]]:
     """Each row's position among the distinct values, and those values."""
-    if isinstance(column, pa.ChunkedArray):
-        coded = column.dictionary_encode().combine_chunks()
-    else:
-        coded = column.dictionary_encode()
+    coded = chunked(column).dictionary_encode().combine_chunks()
+    if pa.types.is_dictionary(column.type):  # it may list values that no row has any more
+        used = coded.indices.dictionary_encode()
+        return used.indices.to_numpy(), coded.dictionary.take(used.dictionary).to_pylist()
     return coded.indices.to_numpy(), coded.dictionary.to_pylist()
 
 

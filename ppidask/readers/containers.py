@@ -93,7 +93,7 @@ def parquet_table(path: Path) -> pa.Table:
     if sum(group.total_byte_size for group in groups) > MAX_UNPACKED_BYTES:
         raise Unreadable(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
     table = pa.concat_tables([part.read() for part in parts])
-    index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", ())]
+    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
     index = [name for name in index if name in table.column_names]
     first = [name for name in index if not pa.types.is_integer(table[name].type) or name[0] != "_"]
     return table.select([*first, *(name for name in table.column_names if name not in index)])

@@ -38,6 +38,12 @@ def _values(account: Account, proteome: Proteome) -> Floats:
             f"{len(proteome):,} proteins × {len(samples):,} samples is over the limit of "
             f"{MAX_PROFILE_VALUES:,} values. Average similar samples."
         )
+    unmapped = account.parsed.format == "geo-matrix" and file.source.platform is None
+    if unmapped and pc.all(pc.utf8_is_digit(table["protein"])).as_py():
+        raise file.error(
+            "its ids are probe numbers, which only look like Entrez ids. Add the platform's "
+            'annotation: {path = "...", platform = "GPLnnn.annot.gz"}.'
+        )
     used, (proteins,) = account.match(proteome, "protein")
     by_sample = np.empty((len(samples), len(table)), np.float32)
     for row, sample in zip(by_sample, samples, strict=True):

@@ -27,6 +27,12 @@ LINE = "#line"
 TAXON = "#taxon"
 """A hidden column: the row's taxon, both joined by | for a pair, or "" if unknown."""
 
+RANK = "#rank"
+"""A hidden column of alias tables that tell firm ids from loose synonyms: a `proteome.Rank`."""
+NOT_PROTEIN = "#not_protein"
+"""A hidden column: whether a row is about an RNA or a complex."""
+HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN)
+
 BLOCK_BYTES = 16 << 20
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -48,6 +54,7 @@ class File:
         self.table: pa.Table | None = None
         self.rows_read = 0
         self.notes: list[str] = []
+        self.columns_taken: set[str] = set()
         self.warned: list[str] = []
         self.left_out: Counter[str] = Counter()
         self._member: str | None = None

@@ -4,17 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ppidask.job import Source
 from ppidask.progress import log
 from ppidask.readers.assembly import sorted_codes
-from ppidask.readers.columns import OR, encode, per_value, put, shown
-from ppidask.readers.files import LINE, TAXON
+from ppidask.readers.columns import encode, per_value, put, shown
+from ppidask.readers.files import HIDDEN
 from ppidask.readers.groups import pairs_within
 from ppidask.readers.kinds import kind_named
 from ppidask.readers.reading import Parsed, read
-from ppidask.readers.roster import RANK
 from ppidask.readers.taxa import count_taxa, keep_taxa
 
 if TYPE_CHECKING:
@@ -43,8 +41,7 @@ def _frame(parsed: Parsed, kind: str) -> "pd.DataFrame":
         parsed.file.notes.append(f"it holds {len(taxa)} species; choose with `taxon`")
     if parsed.format != "table":
         for name in {"protein", "protein_a", "protein_b", "ortholog"} & set(table.column_names):
-            if pc.any(pc.match_substring(table[name], OR)).as_py():
-                table = put(table, **{name: per_value(table[name], shown)})
+            table = put(table, **{name: per_value(table[name], shown)})
     if parsed.kind != kind:
         members, names = sorted_codes([table["protein"]])
         a, b = pairs_within(parsed.file, encode(table["complex"])[0], members)
@@ -53,5 +50,5 @@ def _frame(parsed: Parsed, kind: str) -> "pd.DataFrame":
     quiet = [note for note in parsed.notes if note not in parsed.file.warned]
     if quiet:
         log.info("%s: %s.", parsed.file.where, "; ".join(quiet))
-    hidden = [name for name in (LINE, TAXON, RANK) if name in table.column_names]
+    hidden = [name for name in HIDDEN if name in table.column_names]
     return table.drop_columns(hidden).to_pandas()

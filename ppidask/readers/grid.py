@@ -15,12 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from ppidask.errors import InputError
 from ppidask.readers.columns import as_text, from_rows
 from ppidask.readers.files import BLOCK_BYTES, LINE, File, split_lines
 
 SPACES = " \t\xa0\u200b\u202f\u3000\ufeff"
 _LINE_END = re.compile(rb"\r\n|\r|\n")
-_STREAM_ERROR = "Error encountered when streaming"
+STREAM_ERROR = "Error encountered when streaming"
 
 
 def squash(name: str) -> str:
@@ -51,6 +52,10 @@ class Grid:
     quoted: bool = False
     comment: str | None = "#"
     long_rows: Literal["refuse", "drop", "keep"] = "refuse"
+    min_fields: int = 0
+    """A row with fewer is reported and left out. Other short rows end in empty cells."""
+    stop: int | None = None
+    """The line below the last row, where other text follows the table."""
 
     def find(self, *names: str) -> int | None:
         """The position of the first of these headers, whatever its case and spacing."""
@@ -63,14 +68,29 @@ class Grid:
             raise self.file.error(f"it has no column {names[0]!r}. Download it with that column.")
         return position
 
+    def chosen(self, name: str) -> int:
+        """The position that the source's `columns` gives."""
+        self.file.columns_taken.add(name)
+        choice = self.file.source.columns[name]
+        position = choice - 1 if isinstance(choice, int) else self.find(choice)
+        if position is None or position >= len(self.names):
+            listed = ", ".join(filter(None, self.names[:12])) or f"1 to {len(self.names)}"
+            raise self.file.error(f"it has no column {choice!r}. Its columns are {listed}.")
+        return position
+
     def read(self, columns: Mapping[str, int | None], numeric: Collection[str] = ()) -> pa.Table:
         """These columns, trimmed, and LINE. A position of None gives an empty column.
 
         `numeric` columns come as float32 where that is plain, and otherwise as text.
         """
+        choices = self.file.source.columns
+        columns = {
+            name: self.chosen(name) if name in choices else at for name, at in columns.items()
+        }
         if self.file.table is not None:
             return self._from_table(self.file.table, columns, numeric)
         parts = list(self.batches(columns, numeric))
+        parts = [part for part in parts if len(part)] or parts[:1]
         if any(part.schema != parts[0].schema for part in parts):
             text = pa.schema([(name, pa.string()) for name in columns] + [(LINE, pa.int64())])
             parts = [part.cast(text) for part in parts]
@@ -84,23 +104,27 @@ class Grid:
             for name, position in columns.items()
             if position is not None
         }
-        line, long_lines = self.skip + 1, list[int]()
+        line, misfits = self.skip + 1, list[int]()
         for block in self._blocks():
-            table = self._parse_regular(block, kinds, line)
+            within = {at: kind for at, kind in kinds.items() if at < len(self.names)}
+            table = self._parse_regular(block, within, line)
             if table is None:
                 lines = split_lines(block.decode(errors="replace"))
-                table = self._parse_rows(lines, list(kinds), line, long_lines)
+                table = self._parse_rows(lines, list(kinds), line, misfits)
                 line += len(lines)
             else:
                 line += len(table)
+            if self.stop is not None:
+                table = table.filter(pc.field(LINE) < self.stop)
             table = self._clean(table, trim)
             self.file.rows_read += len(table)
             empty = pa.repeat("", len(table))
-            chosen = [empty if at is None else table[str(at)] for at in columns.values()]
+            found = dict(zip(table.column_names, table.columns, strict=True))
+            chosen = [found.get(str(at), empty) for at in columns.values()]
             yield pa.Table.from_arrays([*chosen, table[LINE]], [*columns, LINE])
-        if long_lines:
-            self.file.rows_read += len(long_lines)
-            self.file.warn_of_lines(long_lines, f"left out: over {len(self.names)} fields")
+        if misfits:
+            self.file.rows_read += len(misfits)
+            self.file.warn_of_lines(misfits, f"left out: not {len(self.names)} fields")
 
     def _from_table(
         self, table: pa.Table, columns: Mapping[str, int | None], numeric: Collection[str]
@@ -160,27 +184,34 @@ class Grid:
         return table.append_column(LINE, pa.array(np.arange(line, line + len(table))))
 
     def _parse_rows(
-        self, lines: list[str], positions: list[int], first: int, long_lines: list[int]
+        self, lines: list[str], positions: list[int], first: int, misfits: list[int]
     ) -> pa.Table:
         width, rows = len(self.names), []
+        padding = [""] * (max(positions) + 1)
         for line, cells in self._split(lines, first):
-            if len(cells) < width:
-                cells += [""] * (width - len(cells))
-            elif self.long_rows == "drop" and len(cells) > width and self._overflows(cells):
-                long_lines.append(line)
+            if self.stop is not None and line >= self.stop:
+                break
+            if cells and STREAM_ERROR in cells[-1]:
+                raise self._cut_off()
+            if len(cells) < self.min_fields or (self.long_rows == "drop" and len(cells) > width):
+                if "".join(cells).strip(SPACES):
+                    misfits.append(line)
                 continue
-            elif self.long_rows == "refuse" and "".join(cells[width:]).strip(SPACES):
+            if self.long_rows == "refuse" and "".join(cells[width:]).strip(SPACES):
                 raise self.file.error(
                     f"{len(cells)} fields, but the table has {width} columns. Remove the extra "
                     f"field, or put quotes round a value that holds {self.delimiter!r}.",
                     line,
                 )
+            cells += padding[len(cells) :]
             rows.append([line, *(cells[position] for position in positions)])
         return from_rows([LINE, *map(str, positions)], rows)
 
-    def _overflows(self, cells: list[str]) -> bool:
-        """In a format of fixed width even an empty extra field may have shifted the others."""
-        return bool("".join(cells).strip(SPACES))
+    def _cut_off(self) -> InputError:
+        return self.file.error(
+            f'it ends in the server\'s message "{STREAM_ERROR} data", so rows are missing. '
+            "Download it again."
+        )
 
     def _split(self, lines: list[str], first: int) -> Iterable[tuple[int, list[str]]]:
         if self.comment:
@@ -212,21 +243,16 @@ class Grid:
             ]
             table = pa.Table.from_arrays(trimmed, table.column_names)
         lead = table["0"] if table["0"].type == pa.string() else as_text(table["0"])
-        if len(table) and _STREAM_ERROR in "".join(lead[-3:].to_pylist()):
-            raise self.file.error(
-                f'it ends in the server\'s message "{_STREAM_ERROR} data", so rows are missing. '
-                "Download it again."
-            )
+        if len(table) and STREAM_ERROR in "".join(lead[-3:].to_pylist()):
+            raise self._cut_off()
         unwanted = pc.equal(lead, "")
         for column in table.drop_columns([LINE]).columns:
             if not pc.any(unwanted).as_py():
                 break
             empty = pc.equal(column, "") if column.type == pa.string() else pc.is_null(column)
             unwanted = pc.and_(unwanted, empty)
-        if self.comment and pc.any(pc.less(lead, "0")).as_py():  # every marker sorts before "0"
-            pattern = re.compile(self.comment)
-            marked = [value for value in pc.unique(lead).to_pylist() if pattern.match(value)]
-            unwanted = pc.or_(unwanted, pc.is_in(lead, pa.array(marked, pa.string())))
+        if self.comment:
+            unwanted = pc.or_(unwanted, pc.match_substring_regex(lead, f"^(?:{self.comment})"))
         return table.filter(pc.invert(unwanted)) if pc.any(unwanted).as_py() else table
 
 

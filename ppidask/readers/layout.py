@@ -8,7 +8,7 @@ from ppidask.readers.grid import Grid, split_cells, squash
 from ppidask.readers.kinds import KINDS, Kind
 from ppidask.readers.numbers import GAP
 
-COMMENT = r"#(?!N/A|NAME\?|REF!|VALUE!)"
+COMMENT = r"#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # but not Excel's #N/A, #NAME?, #REF! or #VALUE!
 _VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
 _HEADER_WORD = re.compile(
     r"\b(proteins?|genes?|symbol|ids?|name|bait|prey|source|target|interactor|partner|score|"
@@ -156,7 +156,7 @@ def _guess_start(file: File, kind_name: str, delimiter: str) -> tuple[int, bool]
 def find_columns(grid: Grid, kind_name: str, has_header: bool) -> dict[str, int]:
     """Each tidy column's position: as the user chose, as the header names it, or else in order."""
     file, kind, names = grid.file, KINDS[kind_name], grid.names
-    chosen = {name: _position(grid, name, at, kind) for name, at in file.source.columns.items()}
+    chosen = {name: grid.chosen(name) for name in file.source.columns if name in kind.columns}
     named = named_columns(names, kind) if has_header else {}
     if (
         kind_name == "expression"
@@ -184,13 +184,3 @@ def find_columns(grid: Grid, kind_name: str, has_header: bool) -> dict[str, int]
         taken = ", ".join(f"{names[found[name]]!r} as {name}" for name in missing)
         file.warn(f"took {taken}; choose others with `columns`")
     return {name: found[name] for name in kind.columns if name in found}
-
-
-def _position(grid: Grid, name: str, chosen: int | str, kind: Kind) -> int:
-    if name not in kind.columns:
-        raise grid.file.error(f"`columns` has {name!r}; choose among {', '.join(kind.columns)}.")
-    position = chosen - 1 if isinstance(chosen, int) else grid.find(chosen)
-    if position is None or position >= len(grid.names):
-        listed = ", ".join(filter(None, grid.names[:12])) or f"1 to {len(grid.names)}"
-        raise grid.file.error(f"it has no column {chosen!r}. Its columns are {listed}.")
-    return position

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ppidask.arrays import Ids
 from ppidask.errors import InputError
@@ -16,6 +15,7 @@ from ppidask.proteome import Proteome
 from ppidask.readers import assembly
 from ppidask.readers.columns import encode, put, shown
 from ppidask.readers.expression import profiles
+from ppidask.readers.files import NOT_PROTEIN
 from ppidask.readers.matching import Account, likely_cause, refuse_mismatches, resolve_cells
 from ppidask.readers.ontology import gene_ontology
 from ppidask.readers.reading import read
@@ -132,7 +132,7 @@ def _ids(accounts: Iterable[Account], column: str = "protein") -> list[str]:
         is_pair = "protein_a" in table.column_names[:1]
         for name in ("protein_a", "protein_b") if is_pair else (column,):
             if name in table.column_names:
-                cells.update(pc.unique(table[name]).to_pylist())
+                cells.update(encode(table[name])[1])
     return sorted(cells)
 
 
@@ -142,6 +142,10 @@ def _keep_one_organism(
     """Without `taxa`, keep the commonest among the rows that match `guide`."""
     guessed = not taxa
     for account in accounts:
+        parsed = account.parsed
+        if NOT_PROTEIN in parsed.table.column_names:
+            others = parsed.table[NOT_PROTEIN]
+            parsed.table = parsed.file.drop(parsed.table, others, "of RNAs or complexes")
         counts = count_taxa(account.parsed)
         if not taxa and guide is not None and len(counts) > 1:
             table = account.parsed.table

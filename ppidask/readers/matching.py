@@ -9,7 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.inputs import Reading
-from ppidask.proteome import EXCEL_DAMAGE, UNIPROT, Proteome, unprefixed
+from ppidask.proteome import AMBIGUOUS, EXCEL_DAMAGE, UNIPROT, UNKNOWN, Proteome, unprefixed
 from ppidask.readers.columns import OR, encode, shown
 from ppidask.readers.files import LINE
 from ppidask.readers.reading import Parsed
@@ -30,14 +30,15 @@ _ID_STYLES = {
 
 
 def resolve_cells(proteome: Proteome, cells: Sequence[str]) -> Ids:
-    """Resolve ids, trying in turn the alternatives that a database gives."""
-    if not any(OR in cell for cell in cells):
-        return proteome.resolve(cells)
+    """Resolve ids, trying in turn the alternatives that a database gives. Negative if none."""
+    if OR not in "".join(cells):
+        return proteome.look_up(cells)
     options = [[part for part in cell.split(OR)[OR in cell :] if part] for cell in cells]
     owners = np.repeat(np.arange(len(cells)), [len(each) for each in options])
-    resolved = proteome.resolve([part for each in options for part in each])
+    resolved = proteome.look_up([part for each in options for part in each])
     matched, firsts = np.unique(owners[resolved >= 0], return_index=True)
-    found = np.full(len(cells), -1, np.int32)
+    found = np.full(len(cells), UNKNOWN, np.int32)
+    found[owners[resolved == AMBIGUOUS]] = AMBIGUOUS
     found[matched] = resolved[resolved >= 0][firsts]
     return found
 
@@ -67,26 +68,25 @@ class Account:
     def match(self, proteome: Proteome, *columns: str) -> tuple[Flags, list[Ids]]:
         """Which rows have all these ids in the proteome, and those rows' proteins."""
         table, found, missing = self.parsed.table, [], set[str]()
-        seen = np.zeros(len(proteome) + 1, bool)
+        seen, ambiguous = np.zeros(len(proteome), bool), set[str]()
         for name in columns:
             codes, cells = encode(table[name])
             resolved = resolve_cells(proteome, cells)
             missing.update(shown(cells[i]) for i in np.flatnonzero(resolved < 0))
-            seen[resolved] = True
+            ambiguous.update(shown(cells[i]) for i in np.flatnonzero(resolved == AMBIGUOUS))
+            seen[resolved[resolved >= 0]] = True
             found.append(resolved[codes])
         self.used = used = np.logical_and.reduce([proteins >= 0 for proteins in found])
-        self.proteome, self.covered = proteome, int(seen[:-1].sum())
+        self.proteome, self.covered = proteome, int(seen.sum())
         self.unmatched = sorted(missing)
         if missing:
             lines = table[LINE].to_numpy()
             self.rows_unmatched = _n_lines(lines) - _n_lines(lines[used])
-            self._report_doubtful(proteome)
+            self._report_doubtful(sorted(ambiguous))
         return used, [proteins[used] for proteins in found]
 
-    def _report_doubtful(self, proteome: Proteome) -> None:
+    def _report_doubtful(self, ambiguous: list[str]) -> None:
         damaged = [name for name in self.unmatched if EXCEL_DAMAGE.fullmatch(name)]
-        flags = proteome.is_ambiguous(self.unmatched)
-        ambiguous = [name for name, flag in zip(self.unmatched, flags, strict=True) if flag]
         for what, names in (("damaged by Excel", damaged), ("ambiguous", ambiguous)):
             if names:
                 listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")

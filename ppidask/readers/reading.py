@@ -11,6 +11,7 @@ from ppidask.job import Source
 from ppidask.readers.columns import is_empty, matches, per_value, put
 from ppidask.readers.files import LINE, File, opened
 from ppidask.readers.formats import recognise
+from ppidask.readers.formats.profiles import through_platform
 from ppidask.readers.kinds import KINDS
 from ppidask.readers.layout import has_header_of
 from ppidask.readers.numbers import parse_numbers
@@ -64,13 +65,16 @@ def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> 
             if unnamed and (source.format == "complexes" or has_header_of(file, "complexes")):
                 kind = "complexes"
             table = read_plain(file, kind, as_typed and kind == "interactions")
+        if unused := sorted(source.columns.keys() - file.columns_taken):
+            raise file.error(
+                f"`columns` cannot set {unused[0]!r} here. The columns of {kind} are "
+                f'{", ".join(KINDS[kind].columns)}; format = "table" reads any file as a plain one.'
+            )
         if not (as_typed and native is None and kind == "interactions"):
             if not file.rows_read:
                 raise file.error("it has a header but no rows. Check that it was saved whole.")
             table = _finish(file, table, kind)
         if source.platform is not None:
-            from ppidask.readers.formats.profiles import through_platform
-
             table = through_platform(file, table, read(source.platform, "platform", label).table)
         return Parsed(file, kind, native.name if native else "table", sha256.result(), table)
 
@@ -101,6 +105,10 @@ def _label(label: str) -> str:
     return "" if label.lower() in _NOT_A_LABEL else label
 
 
+def _term(term: str) -> str:
+    return "GO:" + term[3:] if term[:3].upper() in ("GO:", "GO_") else _label(term)
+
+
 def _words(label: str) -> str:
     return _label(" ".join(label.lower().split()))
 
@@ -111,8 +119,8 @@ _SPELLINGS = {
     "domain_b": _domain,
     "compartment": _words,
     "modification": _words,
-    "term": lambda term: re.sub(r"(?i)^go[:_]", "GO:", _label(term)),
-    "parent": lambda term: re.sub(r"(?i)^go[:_]", "GO:", _label(term)),
+    "term": _term,
+    "parent": _term,
     "evidence": str.upper,
     "aspect": lambda aspect: _ASPECTS.get(aspect.lower().replace(" ", "_"), ""),
     "relation": lambda relation: relation.lower().replace(" ", "_").replace("-", "_"),
@@ -131,16 +139,22 @@ def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
     """What holds for every format: one spelling, filled cells, real numbers, the least score."""
     present = [name for name in KINDS[kind].columns if name in table.column_names]
     for name in _SPELLINGS.keys() & present:
-        table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})
+        if name not in ("term", "parent") or not pc.all(pc.starts_with(table[name], "GO:")).as_py():
+            table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})
     table = parse_numbers(file, table, [name for name in present if name in ("score", "disorder")])
     for name in KINDS[kind].required:
         column = table[name]
+        if pa.types.is_dictionary(column.type):
+            continue
         if column.type != pa.string():
             table = file.drop(table, pc.is_null(column), f"with no {name}")
         elif name in ("protein", "protein_a", "protein_b", "complex"):
             table = file.drop_faulty(table, is_empty(column), f"no {name}")
         else:
             table = file.drop(table, is_empty(column), f"with no {name}")
+    has_spare_score = "score" in KINDS[kind].optional and "score" in present
+    if has_spare_score and table["score"].null_count == len(table):
+        table = table.drop_columns(["score"])
     if kind == "go":
         table = _without_denials(file, table)
     if kind == "disorder":
@@ -154,7 +168,7 @@ def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
     if kind == "ontology" and not {"parent", "name"} & set(present):
         raise file.error("an ontology needs the columns term, parent and relation, or OBO format.")
     if (least := file.source.min_score) is not None:
-        if "score" not in present:
+        if "score" not in table.column_names:
             raise file.error(
                 '`min_score` needs a score. Name it with columns = {score = "HEADER"}.'
             )

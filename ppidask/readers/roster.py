@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.errors import InputError
-from ppidask.proteome import EXCEL_DAMAGE, Proteome, Rank, unprefixed, unversioned
+from ppidask.proteome import (
+    EXCEL_DAMAGE,
+    UNKNOWN,
+    Proteome,
+    Rank,
+    is_decorated,
+    unprefixed,
+    unversioned,
+)
 from ppidask.readers.columns import OR, constant, encode, explode, matches, per_value, put, shown
-from ppidask.readers.files import LINE, TAXON
+from ppidask.readers.files import LINE, RANK, TAXON
 from ppidask.readers.grid import squash
 from ppidask.readers.limits import MAX_PROTEINS
 from ppidask.readers.matching import Account, resolve_cells
-
-RANK = "#rank"
-"""A hidden column of alias tables that tell firm ids from loose synonyms."""
 
 _NOT_IDS = re.compile(r"sequence|description|organism|species|taxon|taxid|length|mass|chrom.*")
 _LOOSE_IDS = re.compile(r"name|.*(alias|synonym|prev).*")
@@ -42,11 +48,10 @@ def _assemble(proteins: pa.Table, aliases: Iterable[pa.Table]) -> Proteome:
     return Proteome.from_tables(proteins, table.filter(pc.field("alias") != pc.field("protein")))
 
 
-def _bare_forms(names: Sequence[str], proteins: Sequence[str]) -> pa.Table:
+def _bare_forms(names: Sequence[str]) -> pa.Table:
     """Let `NP_000537.3` and `sp|P04637|P53_HUMAN` be found without their version or prefix."""
-    bare = [unversioned(unprefixed(name)) for name in names]
-    changed = [i for i, name in enumerate(names) if bare[i] != name]
-    return _aliases([bare[i] for i in changed], [proteins[i] for i in changed], Rank.ID)
+    bare = {name: unversioned(unprefixed(name)) for name in filter(is_decorated, names)}
+    return _aliases(list(bare.values()), list(bare), Rank.ID)
 
 
 def listed_proteome(accounts: Sequence[Account]) -> Proteome:
@@ -69,7 +74,7 @@ def listed_proteome(accounts: Sequence[Account]) -> Proteome:
     refuse_too_many(len(names), "proteins")
     proteins = table.filter(np.diff(codes, append=-1) != 0)
     columns = [_column_aliases(table, name) for name in table.column_names[1:]]
-    return _assemble(proteins, [_bare_forms(names, names), *columns])
+    return _assemble(proteins, [_bare_forms(names), *columns])
 
 
 def _column_aliases(table: pa.Table, name: str) -> pa.Table:
@@ -131,18 +136,20 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
     for cells in id_lists:
         refuse_too_many(len(cells), "the job's inputs")
         found = resolve_cells(proteome, cells)
-        spelled, matched, new = set(cells), set(), []
-        for cell, position in zip(cells, found.tolist(), strict=True):
-            name = proteome.names[position] if position >= 0 else None
-            # A file with both dl and Dl means two genes.
-            if name is None or (name != cell and name in spelled and name.upper() == cell.upper()):
-                new.append(cell)
-            else:
-                matched.add(name)
-        doubtful = proteome.is_ambiguous(new)
-        new = [cell for cell, flag in zip(new, doubtful, strict=True) if not flag]
-        new = [cell for cell in new if not EXCEL_DAMAGE.fullmatch(cell)]
-        names = [unversioned(shown(cell)) for cell in new]
+        exact = set(cells).intersection(proteome.names)
+        new = [cells[i] for i in np.flatnonzero(found == UNKNOWN)]
+        matched = set(exact)
+        for i in np.flatnonzero(found >= 0).tolist():
+            if (cell := cells[i]) not in exact:
+                name = proteome.names[found[i]]
+                if name in exact and name.upper() == cell.upper():
+                    new.append(cell)  # a file with both dl and Dl means two genes
+                else:
+                    matched.add(name)
+        new = list(filterfalse(EXCEL_DAMAGE.fullmatch, new))
+        names = [
+            unversioned(shown(cell)) if OR in cell or is_decorated(cell) else cell for cell in new
+        ]
         named |= matched | set(names)
         if new:
             others = [
@@ -155,7 +162,7 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
             added = _aliases([alias for alias, _ in others], [name for _, name in others], Rank.ID)
             proteins = Proteome.of([*proteome.names, *names]).to_tables()[0]
             known = proteome.to_tables()[1]
-            proteome = _assemble(proteins, [known, added, _bare_forms(names, names)])
+            proteome = _assemble(proteins, [known, added, _bare_forms(names)])
     refuse_too_many(len(named), "the job's inputs")
     proteins, known = Proteome.of(named).to_tables()[0], proteome.to_tables()[1]
     return _assemble(proteins, [known.filter(pc.is_in(known["protein"], proteins["protein"]))])

@@ -1,12 +1,13 @@
 """Plain tables: tidy ones, and those that differ only in their headers (HuRI, BioPlex)."""
 
 import re
+from collections.abc import Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.readers.columns import explode, is_empty, matches
-from ppidask.readers.files import LINE, TAXON, File
+from ppidask.readers.files import HIDDEN, LINE, TAXON, File
 from ppidask.readers.grid import Grid, squash
 from ppidask.readers.kinds import KINDS
 from ppidask.readers.layout import find_columns, find_grid
@@ -62,7 +63,7 @@ def _other_columns(grid: Grid, taken: dict[str, int], has_header: bool) -> dict[
     others: dict[str, int] = {}
     for position, header in enumerate(grid.names):
         if position not in taken.values() and (header or not has_header):
-            clashes = not has_header or header in {*taken, *others, LINE, TAXON}
+            clashes = not has_header or header in {*taken, *others, *HIDDEN}
             others[f"column_{position + 1}" if clashes else header] = position
     return others
 
@@ -80,16 +81,22 @@ def _without_repeated_header(grid: Grid, table: pa.Table, columns: dict[str, int
     return grid.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
 
 
-def read_matrix(grid: Grid, ids: dict[str, int], samples: list[int]) -> pa.Table:
-    """The `ids` columns, and a float column for each sample."""
-    file = grid.file
-    if len(samples) > MAX_SAMPLES:
+def refuse_too_many_samples(file: File, n_samples: int) -> None:
+    if n_samples > MAX_SAMPLES:
         raise file.error(
-            f"it has {len(samples):,} samples, and the limit is {MAX_SAMPLES:,}. "
+            f"it has {n_samples:,} samples, and the limit is {MAX_SAMPLES:,}. "
             "Average similar samples, or keep their first principal components."
         )
+
+
+def read_matrix(grid: Grid, ids: Mapping[str, int | None], samples: list[int]) -> pa.Table:
+    """The `ids` columns, and a float column for each sample."""
+    file = grid.file
+    refuse_too_many_samples(file, len(samples))
     keys = {str(position): position for position in samples}
-    table = _without_repeated_header(grid, grid.read(ids | keys, numeric=keys), ids)
+    table = _without_repeated_header(
+        grid, grid.read({**ids, **keys}, keys), {"protein": ids["protein"] or 0}
+    )
     for key, position in list(keys.items()):
         column = table[key]
         if column.type == pa.string() and len(table):
@@ -105,12 +112,12 @@ def read_matrix(grid: Grid, ids: dict[str, int], samples: list[int]) -> pa.Table
     if not keys:
         raise file.error("it has no column of numbers. Give `protein`, then a column per sample.")
     table = parse_numbers(file, table.select([*ids, *keys, LINE]), list(keys), gaps=True)
-    names = _distinct([*ids, LINE, TAXON], [grid.names[position] for position in keys.values()])
+    names = distinct_names(list(ids), [grid.names[position] for position in keys.values()])
     return table.rename_columns([*ids, *names, LINE])
 
 
-def _distinct(reserved: list[str], names: list[str]) -> list[str]:
-    seen, result = set(reserved), []
+def distinct_names(reserved: list[str], names: list[str]) -> list[str]:
+    seen, result = {*reserved, *HIDDEN}, []
     for number, name in enumerate(names, 1):
         while name in seen or not name:
             name = f"{name or 'sample'}_{number}"

@@ -1,0 +1,142 @@
+"""InterProScan, HMMER's domtblout, pfam_scan and 3did."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import constant, explode_with, from_rows, matches, put
+from ppidask.readers.files import LINE, File
+from ppidask.readers.formats.format import Format, by_position, rows_match
+from ppidask.readers.numbers import parse_numbers
+
+SIGNIFICANT = 1e-5
+_CONTACT = re.compile(rb"^#=ID\b[^\r\n]*", re.MULTILINE)
+
+
+def covered_share(spans: Iterable[tuple[int, int]], length: int) -> float | None:
+    """The share of a protein's residues in these ranges, which count from 1 and may overlap.
+
+    >>> covered_share([(1, 4), (3, 5)], 10)
+    0.5
+    """
+    covered = reached = 0
+    for start, end in sorted(spans):
+        covered += max(0, min(end, length) - max(start - 1, reached))
+        reached = max(reached, end)
+    return covered / length if length else None
+
+
+def significant(file: File, rows: pa.Table, default: float | None = SIGNIFICANT) -> pa.Table:
+    """The rows whose `evalue` passes `max_evalue`."""
+    largest = default if file.source.max_evalue is None else file.source.max_evalue
+    if largest is not None:
+        rows = parse_numbers(file, rows, ["evalue"])
+        weak = pc.greater(rows["evalue"], largest).fill_null(True)
+        rows = file.drop(rows, weak, f"with an E-value over {largest:g}")
+    return rows.drop_columns(["evalue"])
+
+
+def _interproscan(file: File, **columns: int) -> pa.Table:
+    rows = by_position(file, 15, needed=11).read({"protein": 0, "analysis": 3, **columns})
+    return file.drop(rows, matches(rows["analysis"], "^analysis$"), "of headers")
+
+
+def _interproscan_domains(file: File) -> pa.Table:
+    rows = _interproscan(file, domain=4, entry=11)
+    is_pfam = matches(rows["analysis"], "^pfam$")
+    if pc.any(is_pfam).as_py():
+        rows = file.drop(rows, pc.invert(is_pfam), "of analyses other than Pfam")
+    else:
+        file.notes.append("it has no Pfam rows, so its InterPro entries are the domains")
+        rows = put(rows, domain=rows["entry"])
+    return rows.select(["protein", "domain", LINE])
+
+
+def _interproscan_go(file: File) -> pa.Table:
+    rows = _interproscan(file, term=13).drop_columns(["analysis"])
+    rows = explode_with(rows, "term", re.compile(r"GO:\d{7}").findall)
+    if not len(rows):
+        raise file.error("it has no GO terms. Run InterProScan with -goterms.")
+    return put(rows, evidence=constant(rows, "IEA"))
+
+
+def _interproscan_disorder(file: File) -> pa.Table:
+    rows = _interproscan(file, length=2, start=6, end=7)
+    numbers = [matches(rows[name], r"^\d{1,9}$") for name in ("length", "start", "end")]
+    whole = pc.and_(pc.and_(numbers[0], numbers[1]), numbers[2])
+    rows = file.drop_faulty(rows, pc.invert(whole), "a length or position is no number")
+    spans = defaultdict[str, list[tuple[int, int]]](list)
+    for row in rows.filter(matches(rows["analysis"], "^mobidb")).to_pylist():
+        spans[row["protein"]].append((int(row["start"]), int(row["end"])))
+    if not spans:
+        raise file.error("it has no MobiDBLite rows. Run InterProScan with that analysis.")
+    # A protein with other matches alone was searched too, and found ordered.
+    proteins = rows.group_by("protein", use_threads=False).aggregate(
+        [("length", "max"), (LINE, "min")]
+    )
+    sizes = zip(proteins["protein"].to_pylist(), proteins["length_max"].to_pylist(), strict=True)
+    shares = pa.array([covered_share(spans[name], int(size)) for name, size in sizes], pa.float64())
+    return pa.table(
+        {"protein": proteins["protein"], "disorder": shares, LINE: proteins[f"{LINE}_min"]}
+    )
+
+
+def _domtblout(file: File) -> pa.Table:
+    columns = {"target": 0, "target_id": 1, "query": 3, "query_id": 4, "evalue": 12}
+    rows = significant(file, by_position(file, 23, " ", needed=22).read(columns))
+    # hmmscan looks up proteins among families, and hmmsearch families among proteins.
+    targets, queries = (
+        pc.sum(pc.not_equal(rows[name], "-")).as_py() for name in ("target_id", "query_id")
+    )
+    searched = (queries or 0) > (targets or 0)
+    for block in file.blocks():
+        if program := re.search(rb"# Program: +hmm(scan|search)", block):
+            searched = program[1] == b"search"
+    protein, family = ("target", "query") if searched else ("query", "target")
+    accession = rows[f"{family}_id"]
+    domain = pc.if_else(pc.equal(accession, "-"), rows[family], accession)
+    return pa.table({"protein": rows[protein], "domain": domain, LINE: rows[LINE]})
+
+
+def _pfam_scan(file: File) -> pa.Table:
+    rows = by_position(file, 15, " ", needed=13).read({"protein": 0, "domain": 5, "evalue": 12})
+    return significant(file, rows, None)  # pfam_scan has applied Pfam's own thresholds
+
+
+def _3did(file: File) -> pa.Table:
+    rows, number = [], 1
+    for block in file.blocks():
+        done = 0
+        for found in _CONTACT.finditer(block):
+            number += block.count(b"\n", done, found.start())
+            done = found.start()
+            families = re.findall(r"(PF\d+)[.\d]*@Pfam", found[0].decode(errors="replace"))
+            rows.append((number, *[*families, "", ""][:2]))
+        number += block.count(b"\n", done)
+    file.rows_read += len(rows)
+    return from_rows([LINE, "domain_a", "domain_b"], rows)
+
+
+FORMATS = [
+    Format(
+        "interproscan",
+        rows_match(r"[^\t]+\t[0-9a-fA-F]{32}\t\d+\t"),
+        {
+            "domains": _interproscan_domains,
+            "go": _interproscan_go,
+            "disorder": _interproscan_disorder,
+        },
+    ),
+    Format(
+        "domtblout",
+        rows_match(r"(\S+ +\S+ +\d+ +){2}(\S+ +){3}(\d+ +){2}(\S+ +){4}(\d+ +){6}"),
+        {"domains": _domtblout},
+    ),
+    Format("pfam-scan", rows_match(r"\S+\s+(\d+\s+){4}P[FB]\d+"), {"domains": _pfam_scan}),
+    Format(
+        "3did", lambda file: any(s[:4] == "#=ID" for s in file.head[:5]), {"domain_contacts": _3did}
+    ),
+]

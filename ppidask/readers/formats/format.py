@@ -1,0 +1,48 @@
+"""What a format declares, and helpers for recognising one."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+
+from ppidask.readers.files import File
+from ppidask.readers.grid import Grid, find_header
+
+
+@dataclass(frozen=True)
+class Format:
+    """`readers` gives a tidy table, with `files.LINE`, for each kind that the format holds."""
+
+    name: str
+    fits: Callable[[File], object]
+    readers: dict[str, Callable[[File], pa.Table]]
+
+
+def first_rows(file: File, comment: str = "#") -> list[str]:
+    rows = (line for line in file.head if line.strip() and not line.startswith(comment))
+    return list(islice(rows, 5))
+
+
+def rows_match(pattern: str, comment: str = "#") -> Callable[[File], bool]:
+    """Recognise a format by one of its first rows."""
+    return lambda file: any(re.match(pattern, row) for row in first_rows(file, comment))
+
+
+def has_header(*names: str) -> Callable[[File], Grid | None]:
+    return lambda file: find_header(file, *names)
+
+
+def under_header(file: File, *choices: tuple[str, ...], quoted: bool = False) -> Grid:
+    """The table under the first of these sets of headers."""
+    for names in choices:
+        if grid := find_header(file, *names, quoted=quoted):
+            return grid
+    raise file.error(f"it lacks the header {', '.join(choices[0])}. Check its `format`.")
+
+
+def by_position(file: File, width: int, delimiter: str = "\t", needed: int = 0) -> Grid:
+    """A table with no header, whose rows must have `needed` fields."""
+    skip = next((i for i, line in enumerate(file.head) if line.strip() and line[0] != "#"), 0)
+    return Grid(file, [""] * width, delimiter, skip, long_rows="keep", min_fields=needed or width)

@@ -1,0 +1,99 @@
+"""GAF, OBO and SGD's GO slim."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import any_of, extract, from_rows, join, matches, put
+from ppidask.readers.files import LINE, NOT_PROTEIN, TAXON, File
+from ppidask.readers.formats.format import Format, by_position, rows_match
+from ppidask.readers.grid import Grid
+
+_GAF_COLUMNS = {"protein": 1, "symbol": 2, "qualifier": 3, "term": 4, "evidence": 6, "aspect": 8}
+_GAF_COLUMNS |= {"synonyms": 10, "type": 11, "taxon": 12}
+_ROOTS = r"^GO:(0008150|0003674|0005575)$"
+_OBO_TAG = re.compile(r"(id|name|namespace|is_a|alt_id|replaced_by): *|relationship: *(part_of) +")
+
+
+def _fits_gaf(file: File) -> bool:
+    by_rows = rows_match(r"([^\t]*\t){4}GO:\d{7}\t([^\t]*\t){3}[PFC]\t", "!")
+    return by_rows(file) or any(line.startswith("!gaf-version") for line in file.head)
+
+
+def _gaf(file: File) -> pa.Table:
+    skip = next((i for i, line in enumerate(file.head) if not line.startswith("!")), 0)
+    grid = Grid(file, [""] * 17, skip=skip, comment="!", long_rows="drop", min_fields=13)
+    rows = grid.read(_GAF_COLUMNS)
+    # Editors strip the last, empty fields, so a row of the right width may still be shifted.
+    layout = join(" ", rows["term"], rows["aspect"], rows["taxon"])
+    shifted = pc.invert(matches(layout, r"^GO:\d{7} [PFC] (NCBI)?taxon:\d"))
+    rows = file.drop_faulty(rows, shifted, "the term, aspect or taxon is not in its column")
+    orf = extract(rows["synonyms"], r"^(?P<it>Y[A-P][LR]\d{3}[WC](?:-[A-Z])?|Q\d{4})(?:\||$)")
+    return put(
+        rows.select(["term", "aspect", "evidence", "qualifier", LINE]),
+        protein=any_of(rows["protein"], rows["protein"], orf, rows["symbol"]),
+        **{
+            TAXON: extract(rows["taxon"], r":(?P<it>\d+)"),
+            NOT_PROTEIN: matches(rows["type"], "rna|complex|transcript"),
+        },
+    )
+
+
+def _stanzas(file: File) -> Iterator[tuple[int, dict[str, list[str]]]]:
+    """Each [Term]'s line and tags."""
+    start, tags = 0, defaultdict[str, list[str]](list)
+    for number, line in enumerate(file.lines(), 1):
+        if line.startswith("["):
+            if start:
+                yield start, tags
+            start, tags = number if line.startswith("[Term]") else 0, defaultdict(list)
+        elif found := _OBO_TAG.match(line):
+            value = line[found.end() :].strip()
+            tags[found[1] or found[2]].append(value if found[1] == "name" else value.split(" ")[0])
+    if start:
+        yield start, tags
+
+
+def _obo(file: File) -> pa.Table:
+    """An old id's row has the current term as `parent`, and alt_id or replaced_by as `relation`."""
+    rows = []
+    for line, tags in _stanzas(file):
+        file.rows_read += 1
+        term, name, aspect = ("".join(tags[tag][:1]) for tag in ("id", "name", "namespace"))
+        links = [
+            (parent, relation) for relation in ("is_a", "part_of") for parent in tags[relation]
+        ]
+        if len(tags["replaced_by"]) == 1:
+            links.append((tags["replaced_by"][0], "replaced_by"))
+        rows += [(line, term, *link, name, aspect) for link in links or [("", "")]]
+        rows += [(line, old, term, "alt_id", name, aspect) for old in tags["alt_id"]]
+    return from_rows([LINE, "term", "parent", "relation", "name", "aspect"], rows)
+
+
+def _fits_obo(file: File) -> bool:
+    return any(line.startswith(("format-version:", "[Term]")) for line in file.head[:50])
+
+
+def _slim(file: File) -> pa.Table:
+    columns = {"protein": 0, "gene": 1, "sgd": 2, "aspect": 3, "category": 4, "term": 5, "type": 6}
+    rows = by_position(file, 7).read(columns)
+    rows = file.drop(rows, pc.invert(matches(rows["type"], "^ORF")), "not of an ORF")
+    rows = file.drop(rows, matches(rows["term"], f"{_ROOTS}|^$"), "with a root term or none")
+    return put(rows, protein=any_of(rows["protein"], rows["protein"], rows["sgd"], rows["gene"]))
+
+
+FORMATS = [
+    Format("gaf", _fits_gaf, {"go": _gaf}),
+    Format("obo", _fits_obo, {"ontology": _obo}),
+    Format(
+        "sgd-slim",
+        rows_match(r"([^\t]*\t){2}S\d{9}\t[PFC]\t"),
+        {
+            "go": lambda file: _slim(file).select(["protein", "term", "aspect", LINE]),
+            "categories": lambda file: _slim(file).select(["protein", "category", LINE]),
+        },
+    ),
+]

@@ -1,0 +1,131 @@
+"""FASTA, HGNC, UniProt's idmapping.dat, and STRING's aliases."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.proteome import UNIPROT, Rank, unprefixed, unversioned
+from ppidask.readers.columns import constant, explode, from_rows, matches, per_value, put
+from ppidask.readers.files import LINE, RANK, TAXON, File
+from ppidask.readers.formats.format import Format, by_position, has_header, rows_match, under_header
+from ppidask.readers.grid import STREAM_ERROR
+from ppidask.readers.limits import MAX_PROTEINS
+
+_HGNC = {"uniprot": "uniprot_ids", "entrez": "entrez_id", "ensembl": "ensembl_gene_id"}
+_HGNC |= {"hgnc": "hgnc_id", "previous": "prev_symbol", "synonyms": "alias_symbol"}
+_RANKS = {"previous": Rank.PREVIOUS, "synonyms": Rank.ALIAS}
+# Clusters, structures and nucleotide entries are left out: each spans several proteins.
+_FIRM_TYPES = (
+    "UniProtKB-ID|Gene_Name|Gene_OrderedLocusName|GeneID|Ensembl(Genome)?(_PRO|_TRS)?|RefSeq|STRING|"
+    "HGNC|SGD|FlyBase|WormBase|MGI|RGD|ZFIN|Araport|TAIR|PomBase|DIP|UniProt_AC|UniProt_GN_Name|"
+    "Ensembl_gene|Ensembl_HGNC_symbol"
+)
+_LOOSE_TYPES = "Gene_Synonym|Gene_ORFName|UniProt_GN_Synonyms"
+
+
+def _fasta_record(line: int, header: str, residues: list[str]) -> tuple[int | str, ...]:
+    name, _, rest = header[1:].strip().replace("\t", " ").partition(" ")
+    gene = re.search(r"\b(?:GN=|gene_symbol:|gene=)([^\s\]]+)", rest)
+    taxon = re.search(r"\bOX=(\d+)", rest)
+    return (
+        line,
+        unprefixed(name) if name.startswith(("sp|", "tr|")) else name,
+        gene[1] if gene else "",
+        rest.partition(" OS=")[0],
+        "".join("".join(residues).split()).rstrip("*").upper(),
+        taxon[1] if taxon else "",
+    )
+
+
+def _fasta(file: File) -> pa.Table:
+    records: list[tuple[int, str, list[str]]] = []
+    for number, line in enumerate(file.lines(), 1):
+        if line.startswith(">"):
+            records.append((number, line, []))
+            if len(records) > MAX_PROTEINS:
+                raise file.error(f"it has over {MAX_PROTEINS:,} proteins, which is the limit.")
+        elif STREAM_ERROR in line or line.lstrip().startswith(("{", "<")):
+            raise file.error(f"a server's message, {line[:60]!r}. Download it again.", number)
+        elif records and not line.startswith((";", "#")):
+            records[-1][2].append(line)
+    file.rows_read += len(records)
+    names = [LINE, "protein", "gene", "description", "sequence", TAXON]
+    return from_rows(names, [_fasta_record(*record) for record in records])
+
+
+def _fits_fasta(file: File) -> bool:
+    return next((s for s in file.head if s.strip() and s[0] not in ";#"), "").startswith(">")
+
+
+def _ranked(table: pa.Table, rank: Rank) -> pa.Table:
+    ids = per_value(table["alias"], lambda alias: unversioned(unprefixed(alias)))
+    ranks = constant(table, pa.scalar(rank, pa.int8()))
+    return put(table.select(["protein", LINE]), alias=ids, **{RANK: ranks})
+
+
+def id_table_aliases(table: pa.Table) -> pa.Table:
+    """A table of proteins with columns of ids, as a row for each id, the protein's own included."""
+    parts = []
+    for name in table.column_names:
+        if name not in (LINE, TAXON, "description", "sequence"):
+            rows = put(table.select(["protein", LINE]), alias=table[name])
+            parts.append(_ranked(explode(rows, "alias", "[;|]"), _RANKS.get(name, Rank.ID)))
+    return pa.concat_tables(parts).group_by(parts[0].column_names, use_threads=False).aggregate([])
+
+
+def _hgnc(file: File, coding_only: bool) -> pa.Table:
+    grid = under_header(file, ("hgnc_id", "symbol"), quoted=True)
+    grid.long_rows = "keep"  # new columns are added at the end
+    columns = {name: grid.find(header) for name, header in _HGNC.items()}
+    rows = grid.read({"protein": grid.need("symbol"), **columns, "group": grid.find("locus_group")})
+    if coding_only:
+        coding = matches(rows["group"], "^(protein-coding gene)?$")
+        rows = file.drop(rows, pc.invert(coding), "not protein-coding")
+    return rows.drop_columns(["group"])
+
+
+def _typed_aliases(file: File, rows: pa.Table) -> pa.Table:
+    useful = matches(rows["type"], f"^({_FIRM_TYPES}|{_LOOSE_TYPES})$")
+    rows = file.drop(rows, pc.invert(useful), "ids that do not name one protein")
+    loose = matches(rows["type"], f"^({_LOOSE_TYPES})$")
+    firm = rows.filter(pc.invert(loose))
+    own = firm.group_by("protein", use_threads=False).aggregate([(LINE, "min")])
+    own = put(own.rename_columns({f"{LINE}_min": LINE}), alias=own["protein"])
+    parts = [(firm, Rank.ID), (own, Rank.ID), (rows.filter(loose), Rank.ALIAS)]
+    return pa.concat_tables(_ranked(*part) for part in parts)
+
+
+def _idmapping(file: File) -> pa.Table:
+    return _typed_aliases(file, by_position(file, 3).read({"protein": 0, "type": 1, "alias": 2}))
+
+
+def _string_aliases(file: File) -> pa.Table:
+    grid = under_header(file, ("string_protein_id",))
+    if (name := grid.find("preferred_name")) is not None:
+        return id_table_aliases(grid.read({"protein": 0, "gene": name}))
+    columns = {"protein": 0, "alias": grid.need("alias"), "type": grid.need("source")}
+    return _typed_aliases(file, grid.read(columns))
+
+
+FORMATS = [
+    Format(
+        "fasta",
+        _fits_fasta,
+        {"proteins": _fasta, "aliases": lambda file: id_table_aliases(_fasta(file))},
+    ),
+    Format(
+        "hgnc",
+        has_header("hgnc_id", "symbol"),
+        {
+            "proteins": lambda file: _hgnc(file, coding_only=True),
+            "aliases": lambda file: id_table_aliases(_hgnc(file, coding_only=False)),
+        },
+    ),
+    Format(
+        "idmapping",
+        rows_match(rf"{UNIPROT}(-\d+)?\t({_FIRM_TYPES}|GI|UniRef\d+|UniParc|EMBL)\t[^\t]+$"),
+        {"aliases": _idmapping},
+    ),
+    Format("string-aliases", has_header("string_protein_id"), {"aliases": _string_aliases}),
+]

@@ -1,0 +1,166 @@
+"""GCT, GEO's series matrix and SOFT, PCL, and the long form that the Human Protein Atlas uses."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import any_of, encode, is_empty, matches, put, shown
+from ppidask.readers.files import LINE, File
+from ppidask.readers.formats.format import Format, has_header, under_header
+from ppidask.readers.grid import Grid, find_header, split_cells
+from ppidask.readers.limits import MAX_PROFILE_VALUES
+from ppidask.readers.numbers import parse_numbers
+from ppidask.readers.tables import distinct_names, read_matrix, refuse_too_many_samples
+
+_LONG_SAMPLES = "Tissue", "Sample", "Cell line", "Cell type", "Brain region", "Immune cell"
+_LONG_VALUES = "nTPM", "Value", "NX", "nCPM", "pTPM", "TPM", "Expression"
+_GENE_HEADERS = "Gene symbol", "Symbol", "ORF", "Platform_ORF", "Gene ID", "ENTREZ_GENE_ID"
+
+
+def _with_symbols(table: pa.Table) -> pa.Table:
+    proteins = any_of(table["protein"], table["protein"], table["#symbol"])
+    return put(table.drop_columns(["#symbol"]), protein=proteins)
+
+
+def _gct(file: File) -> pa.Table:
+    shape = [int(n) for n in re.findall(r"\d{1,12}", "".join(file.head[1:2]))]
+    if len(shape) < 2 or len(file.head) < 3:
+        raise file.error("a GCT file gives its rows and columns here, then its header.", 2)
+    n_rows, n_samples, n_notes, n_note_rows = shape[:4] if len(shape) > 3 else [*shape[:2], 1, 0]
+    refuse_too_many_samples(file, n_samples)
+    names = split_cells(file.head[2], "\t")
+    grid = Grid(file, names, skip=3 + n_note_rows, quoted=True)
+    symbol = grid.find("Description", "gene_symbol", "symbol", "pr_gene_symbol")
+    samples = list(range(1 + n_notes, len(names)))
+    table = read_matrix(grid, {"protein": 0, "#symbol": symbol}, samples)
+    if (len(table), len(samples)) != (n_rows, n_samples):
+        file.warn(
+            f"line 2 declares {n_rows:,} rows and {n_samples:,} samples, but the file has "
+            f"{len(table):,} and {len(samples):,}: it may be cut off"
+        )
+    return _with_symbols(table)
+
+
+def _geo_table(file: File, name: str, advice: str) -> Grid:
+    """The table between GEO's begin and end markers."""
+    begin, header = 0, ""
+    for number, line in enumerate(file.lines(), 1):
+        if begin and number == begin + 1:
+            header = line
+        if line.lower().startswith(f"!{name}_table_begin") and not begin:
+            begin = number
+        elif begin and line.lower().startswith(f"!{name}_table_end"):
+            if number <= begin + 2:
+                raise file.error(f"its GEO table has no rows. {advice}")
+            names = split_cells(header, "\t")
+            quoted = name == "series_matrix"
+            return Grid(file, names, "\t", begin + 1, quoted, "[!^#]", stop=number)
+    if begin:
+        raise file.error("its GEO table has no end, so it is cut off. Download it again.")
+    raise file.error(f"it has no GEO {name.replace('_', ' ')} table. {advice}")
+
+
+def _series_matrix(file: File) -> pa.Table:
+    advice = "RNA-seq series keep their values in a supplementary file: give that one."
+    grid = _geo_table(file, "series_matrix", advice)
+    return read_matrix(grid, {"protein": 0}, list(range(1, len(grid.names))))
+
+
+def _dataset(file: File) -> pa.Table:
+    grid = _geo_table(file, "dataset", "Give a GDS file, or the series matrix with its `platform`.")
+    samples = [i for i, name in enumerate(grid.names) if name.startswith("GSM")]
+    ids = grid.need("IDENTIFIER" if file.source.platform is None else "ID_REF")
+    return _of_one_gene(file, read_matrix(grid, {"protein": ids}, samples))
+
+
+def _platform(file: File) -> pa.Table:
+    grid = _geo_table(file, "platform", "Give the platform's annotation, GPLnnn.annot.gz.")
+    chosen = "protein" in file.source.columns
+    gene = grid.find(*_GENE_HEADERS) if chosen else grid.need(*_GENE_HEADERS)
+    rows = grid.read({"probe": 0, "protein": gene})
+    return _of_one_gene(file, file.drop(rows, is_empty(rows["protein"]), "probes of no gene"))
+
+
+def _of_one_gene(file: File, table: pa.Table) -> pa.Table:
+    """A probe copied to each of its genes would make them look perfectly co-expressed."""
+    return file.drop(table, matches(table["protein"], "///"), "probes of several genes")
+
+
+def through_platform(file: File, table: pa.Table, platform: pa.Table) -> pa.Table:
+    """Replace each probe with its gene."""
+    if "protein" not in table.column_names:
+        raise file.error("`platform` is for a profile. Remove it.")
+    genes = platform.group_by("probe").aggregate([("protein", "min"), ("protein", "max")])
+    genes = genes.filter(pc.field("protein_min") == pc.field("protein_max"))
+    codes, cells = encode(table["protein"])
+    probes = pa.array([shown(cell) for cell in cells], pa.string()).take(codes)
+    found = genes["protein_min"].take(pc.index_in(probes, genes["probe"]))
+    if found.null_count == len(found):
+        raise file.error("none of its probes has a gene in `platform`. Give this series' own GPL.")
+    table = put(table, protein=found.fill_null(""))
+    return _of_one_gene(file, file.drop(table, found.is_null(), "probes of no single gene"))
+
+
+def _pcl(file: File) -> pa.Table:
+    grid = under_header(file, ("GWEIGHT", "NAME"))
+    first, name = grid.need("GWEIGHT") + 1, grid.need("NAME")
+    samples = [i for i in range(first, len(grid.names)) if grid.names[i] != "GORDER"]
+    table = read_matrix(grid, {"protein": max(name - 1, 0), "#symbol": name}, samples)
+    weights = matches(table["protein"], "^(EWEIGHT|EORDER)$")
+    file.rows_read -= pc.sum(weights).as_py() or 0
+    return _with_symbols(table.filter(pc.invert(weights)))
+
+
+def _long_grid(file: File) -> Grid | None:
+    grid = find_header(file, "Gene") or find_header(file, "protein")
+    if grid is None or len(grid.names) > 8:
+        return None
+    return grid if None not in (grid.find(*_LONG_SAMPLES), grid.find(*_LONG_VALUES)) else None
+
+
+def _long(file: File) -> pa.Table:
+    grid = _long_grid(file) or under_header(file, ("Gene", "Tissue", "nTPM"))
+    columns = {"protein": grid.need("Gene", "protein"), "#symbol": grid.find("Gene name")}
+    columns |= {"sample": grid.need(*_LONG_SAMPLES), "value": grid.need(*_LONG_VALUES)}
+    rows = parse_numbers(file, _with_symbols(grid.read(columns)), ["value"], gaps=True)
+    (genes, proteins), (samples, names) = encode(rows["protein"]), encode(rows["sample"])
+    refuse_too_many_samples(file, len(names))
+    size = len(proteins) * len(names)
+    if size > min(MAX_PROFILE_VALUES, 10**6 + 100 * len(rows)):
+        raise file.error("under 1% of its proteins and samples have a value. Check its columns.")
+    values = rows["value"].to_numpy()
+    cells = (samples.astype(np.int64) * len(proteins) + genes)[~np.isnan(values)]
+    counts = np.bincount(cells, minlength=size)
+    sums = np.bincount(cells, values[~np.isnan(values)], size)
+    means = np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
+    matrix = means.astype(np.float32).reshape(len(names), len(proteins))
+    order = sorted(range(len(names)), key=names.__getitem__)
+    averaged = ", averaging repeats" if counts.max(initial=0) > 1 else ""
+    file.notes.append(f"{len(rows):,} lines turned into a row for each gene{averaged}")
+    file.rows_read = len(proteins)
+    lines = rows[LINE].take(np.unique(genes, return_index=True)[1])
+    headers = distinct_names(["protein"], [names[i] for i in order])
+    arrays = [pa.array(proteins, pa.string()), *(matrix[i] for i in order), lines]
+    return pa.table(arrays, ["protein", *headers, LINE])
+
+
+def _starts(*marks: str) -> Callable[[File], bool]:
+    return lambda file: any(line.lstrip('"').lower().startswith(marks) for line in file.head[:2])
+
+
+FORMATS = [
+    Format(
+        "gct", lambda file: re.match(r"#1\.[23]\s*$", "".join(file.head[:1])), {"expression": _gct}
+    ),
+    Format(
+        "geo-soft",
+        _starts("^database", "^dataset", "^annotation", "^platform", "^series"),
+        {"expression": _dataset, "platform": _platform},
+    ),
+    Format("geo-matrix", _starts("!series_"), {"expression": _series_matrix}),
+    Format("pcl", has_header("GWEIGHT", "NAME"), {"expression": _pcl}),
+    Format("long", _long_grid, {"expression": _long}),
+]

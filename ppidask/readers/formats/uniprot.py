@@ -1,0 +1,188 @@
+"""UniProt's TSV, with the headers of today or of its old website."""
+
+import re
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.columns import OR, any_of, encode, explode_with, join, per_value, put, replace
+from ppidask.readers.files import LINE, TAXON, File
+from ppidask.readers.formats.domains import covered_share
+from ppidask.readers.formats.format import Format, under_header
+from ppidask.readers.formats.ids import id_table_aliases
+from ppidask.readers.formats.locations import rolled_up
+from ppidask.readers.grid import Grid, find_header, squash
+
+_ID_COLUMNS = {
+    "gene": ["Gene Names (primary)"],
+    "orf": ["Gene Names (ordered locus)"],
+    "synonyms": ["Gene Names"],
+    "entry_name": ["Entry Name"],
+    "entrez": ["GeneID", "Cross-reference (GeneID)"],
+    "ensembl": ["Ensembl", "Ensembl transcript"],
+    "refseq": ["RefSeq", "Cross-reference (RefSeq)"],
+    "string": ["STRING", "Cross-reference (STRING)"],
+}
+_OWN_HEADERS = re.compile(
+    r"entryname|(gene|protein)names.*|geneontology.*|.*cc|keywords|(crossreference)?pfam|"
+    r"modifiedresidue|region|organismid|reviewed|sequence|interpro"
+)
+# UniProt's keywords for modifications, and the words that mark each in a feature's note.
+_MODIFICATIONS = {
+    "Acetylation": "acetyl",
+    "ADP-ribosylation": "ADP-ribosyl",
+    "Amidation": r"\bamide",
+    "Citrullination": "citrulline",
+    "Disulfide bond": "DISULFID",
+    "Formylation": "formyl",
+    "Gamma-carboxyglutamic acid": "carboxyglutamate",
+    "Glycation": "glycation",
+    "Glycoprotein": "CARBOHYD",
+    "GPI-anchor": "GPI-anchor",
+    "Hydroxylation": "hydroxy(pro|lys|asp)",
+    "Isopeptide bond": "isopeptide",
+    "Lipoprotein": "LIPID",
+    "Methylation": "methyl",
+    "Myristate": "myristoyl",
+    "Nitration": "nitrotyrosine",
+    "Oxidation": "sulfoxide|sulfenic|sulfinic",
+    "Palmitate": "palmitoyl",
+    "Phosphoprotein": "phospho(ser|thr|tyr|his)",
+    "Prenylation": "farnesyl|geranyl",
+    "Pyrrolidone carboxylic acid": "pyrrolidone",
+    "S-nitrosylation": "nitrosocysteine",
+    "Sulfation": "sulfotyrosine",
+    "Ubl conjugation": "ubiquitin|SUMO",
+}
+_FEATURES = "Modified residue", "Glycosylation", "Lipidation", "Disulfide bond", "Cross-link"
+
+
+def _fits(file: File) -> bool:
+    grid = find_header(file, "Entry")
+    return grid is not None and any(_OWN_HEADERS.fullmatch(squash(name)) for name in grid.names)
+
+
+def _grid(file: File) -> Grid:
+    grid = under_header(file, ("Entry",))
+    # A row cut short must not pass for a protein with no annotations, unless an editor trimmed all.
+    widths = {line.count("\t") + 1 for line in file.head[grid.skip : -1] if line.strip()}
+    grid.min_fields = len(grid.names) if widths == {len(grid.names)} else 0
+    return grid
+
+
+def _keys(grid: Grid) -> dict[str, int | None]:
+    gene = grid.find(*_ID_COLUMNS["gene"])
+    return {"protein": grid.need("Entry"), "gene": gene, TAXON: grid.find("Organism (ID)")}
+
+
+def _cells(grid: Grid, positions: list[int | None]) -> pa.Table:
+    """Each entry with these columns joined, as `cell`."""
+    rows = grid.read(_keys(grid) | {str(i): at for i, at in enumerate(positions)})
+    proteins = any_of(rows["protein"], rows["protein"], rows["gene"])
+    cells = join(OR, *(rows[str(i)] for i in range(len(positions))))
+    return put(rows.select([LINE, TAXON]), protein=proteins, cell=cells)
+
+
+def _labels(
+    grid: Grid, name: str, at: list[int | None], split: Callable[[str], list[str]]
+) -> pa.Table:
+    rows = _cells(grid, at).rename_columns({"cell": name})
+    return explode_with(rows, name, lambda cell: list(dict.fromkeys(split(cell))))
+
+
+def _proteins(file: File) -> pa.Table:
+    grid = _grid(file)
+    optional = _ID_COLUMNS | {"description": ["Protein names"], "sequence": ["Sequence"]}
+    found = {name: at for name, heads in optional.items() if (at := grid.find(*heads)) is not None}
+    keys = _keys(grid)
+    rows = grid.read(
+        {"protein": keys["protein"], "uniprot": keys["protein"], **found, TAXON: keys[TAXON]}
+    )
+    lists = {
+        name: replace(replace(rows[name], r" ?\[[^\]]*\]|;$"), r";? +", ";")
+        for name in _ID_COLUMNS.keys() & found
+    }
+    # Named by another column, such as the gene, an entry with no name of its own keeps its accession.
+    codes, _ = encode(rows["protein"])
+    shared = pa.array(pc.value_counts(codes).field("counts").to_numpy()[codes] > 1)
+    unnamed = pc.or_(shared, pc.match_substring_regex(rows["protein"], r"^$|[; ]"))
+    return put(rows, protein=pc.if_else(unnamed, rows["uniprot"], rows["protein"]), **lists)
+
+
+def _domains(file: File) -> pa.Table:
+    grid = _grid(file)
+    column = grid.need("Pfam", "Cross-reference (Pfam)", "InterPro", "Cross-reference (InterPro)")
+    return _labels(grid, "domain", [column], lambda cell: cell.split(";"))
+
+
+def _go(file: File) -> pa.Table:
+    grid = _grid(file)
+    columns = [i for i, name in enumerate(grid.names) if squash(name).startswith("geneontology")]
+    wanted: list[int | None] = [*columns] or [grid.need("Gene Ontology IDs")]
+    file.warn("UniProt gives no evidence codes, so terms inferred from interactions stay: use GAF")
+    return _labels(grid, "term", wanted, re.compile(r"GO:\d{7}").findall)
+
+
+def _places(cell: str) -> list[str]:
+    places = []
+    for block in cell.split("SUBCELLULAR LOCATION:"):
+        text = re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]:", "", block.partition("Note=")[0])
+        places += [re.split("[;,]", sentence)[0].strip() for sentence in text.split(".")]
+    return places
+
+
+def fine_locations(file: File) -> pa.Table:
+    grid = _grid(file)
+    return _labels(grid, "compartment", [grid.need("Subcellular location [CC]")], _places)
+
+
+def _ptm(file: File) -> pa.Table:
+    grid = _grid(file)
+    features = [grid.find(name) for name in _FEATURES]
+    keywords = (
+        grid.need("Keywords") if features == [None] * len(features) else grid.find("Keywords")
+    )
+
+    def modifications(cell: str) -> list[str]:
+        words, _, notes = cell.partition(OR)
+        listed = {word.strip() for word in words.split(";")}
+        return [
+            name
+            for name, mark in _MODIFICATIONS.items()
+            if name in listed
+            or (len(notes) > 9 and re.search(mark, notes, 0 if mark.isupper() else re.I))
+        ]
+
+    return _labels(grid, "modification", [keywords, *features], modifications)
+
+
+def _disordered_share(cell: str) -> float | None:
+    regions, _, size = cell.partition(OR)
+    spans = re.findall(r'REGION [<?]?(\d{1,9})\.\.[>?]?(\d{1,9}); /note="+Disordered', regions)
+    length = int(size[:9]) if size.isdecimal() else len(size)
+    return covered_share([(int(start), int(end)) for start, end in spans], length)
+
+
+def _disorder(file: File) -> pa.Table:
+    grid = _grid(file)
+    rows = _cells(grid, [grid.need("Region"), grid.need("Length", "Sequence")])
+    shares = per_value(rows["cell"], _disordered_share, pa.float64())
+    return put(rows.drop_columns(["cell"]), disorder=shares)
+
+
+FORMATS = [
+    Format(
+        "uniprot",
+        _fits,
+        {
+            "proteins": _proteins,
+            "aliases": lambda file: id_table_aliases(_proteins(file)),
+            "domains": _domains,
+            "localization": lambda file: rolled_up(file, fine_locations(file)),
+            "ptm": _ptm,
+            "disorder": _disorder,
+            "go": _go,
+        },
+    )
+]
