@@ -26,15 +26,19 @@ def load_job(
         url = locations.absolute(os.fspath(job))
         where, folder = locations.redact(os.fspath(job)), url.split("?")[0].rpartition("/")[0] + "/"
         keys = _read(url, where)
-    for key, value in _parse(settings or ()):
-        keys = _with(keys, key.split("."), _typed(value))
-    loaded = validated(Job, keys, where, folder)
+    loaded = validated(Job, with_settings(keys, settings or ()), where, folder)
     if not loaded.known and loaded.model.reuse is None:
         raise InputError(
             f'{where}: `known` is missing. Add known = "FILE", the interactions to learn from, '
             "or model.reuse, a run whose model to apply."
         )
     return loaded
+
+
+def with_settings(keys: Any, settings: Mapping[str, Any] | Sequence[str]) -> Any:
+    for key, value in _parse(settings):
+        keys = _with(keys, key.split("."), _typed(value))
+    return keys
 
 
 def _read(url: str, where: str) -> dict[str, Any]:

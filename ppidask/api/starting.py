@@ -1,0 +1,31 @@
+"""`init`: write a commented job file to start from."""
+
+from pathlib import Path
+
+from ppidask.errors import InputError
+from ppidask.locations import Location
+
+STARTERS = ("human", "yeast", "custom")
+
+
+def init(organism: str, out: Location | None = None, *, overwrite: bool = False) -> Path:
+    """Write the job for "human", "yeast" or a "custom" organism, by default to ORGANISM.toml."""
+    if (name := organism.lower()) not in STARTERS:
+        raise InputError(f"There is no job for {organism!r}. Choose one of: {', '.join(STARTERS)}.")
+    # A wheel carries the repository's jobs/ inside the package.
+    package = Path(__file__).parents[1]
+    folder = package / "jobs" if (package / "jobs").is_dir() else package.parent / "jobs"
+    text = (folder / f"{name}.toml").read_bytes()
+    path = Path(out or ".").expanduser()
+    path = path / f"{name}.toml" if path.is_dir() else path
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb" if overwrite else "xb") as file:
+            file.write(text)
+    except FileExistsError as error:
+        raise InputError(
+            f"{error.filename} exists. Choose another name with --out, or add --overwrite."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose another place with --out.") from None
+    return path
