@@ -94,8 +94,8 @@ def homogeneity_test(counts_a: Array, counts_b: Array, least: int = 5) -> tuple[
 
     Only patterns that each prior counts at least `least` times take part.
     """
-    table = np.array([counts_a, counts_b], np.float64)
-    table = table[:, table.min(axis=0) >= least]
+    common = np.minimum(counts_a, counts_b) >= least
+    table = np.array([counts_a[common], counts_b[common]], np.float64)
     freedom = table.shape[1] - 1
     if freedom < 1:
         return np.nan, 0, np.nan

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from ppidask.job.model import _names
 from ppidask.job.section import Section
-from ppidask.job.source import RequiredSources, Source, as_list
+from ppidask.job.source import RequiredSources, Source, Sources, as_list
 
 Study = Literal["ablation", "negatives", "priors", "predictions"]
 
@@ -19,8 +19,8 @@ class EvaluateSettings(Section):
     methods: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
         (), description="network methods to compare with the model"
     )
-    scores: dict[str, Source] = Field(
-        {}, description="score files to compare: protein_a, protein_b, score, perhaps fold"
+    scores: dict[str, RequiredSources] = Field(
+        {}, description="protein_a, protein_b, score: one file for all folds, or one for each"
     )
     validation: dict[str, RequiredSources] = Field({}, description="outside sets of true pairs")
     predictions: dict[str, RequiredSources] = Field(
@@ -32,3 +32,7 @@ class EvaluateSettings(Section):
     )
     negative_ratios: Annotated[tuple[PositiveFloat, ...], BeforeValidator(as_list)] = (1, 10, 100)
     reference_sets: int = Field(300, ge=2, le=10_000, description="Chen's balanced samples")
+    trusted: Sources = Field((), description="the EPR index's true pairs; default: known")
+    priors: dict[str, Annotated[tuple[str, ...], BeforeValidator(as_list)]] = Field(
+        {}, description="pools of evidence.organisms to compare; default: each alone"
+    )

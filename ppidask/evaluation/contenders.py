@@ -1,0 +1,114 @@
+"""What is compared: models, network methods and score files, each fitted afresh to a fold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from ppidask.engine.pipeline import Fitted, fit, fit_untrained
+from ppidask.engine.session import Session
+from ppidask.engine.tiles import Blocks
+from ppidask.errors import InputError
+from ppidask.evidence.transitive import TRANSITIVE
+from ppidask.features.products import ListedPairs
+from ppidask.inputs import Inputs, Pairs
+from ppidask.job import Job
+from ppidask.job.method import MethodSettings
+from ppidask.job.model import ModelSettings, Negatives
+from ppidask.kernels.sparse import symmetric
+from ppidask.model.untrained import Untrained
+from ppidask.topology.methods import LEARNED, find_method
+
+PAPER, DEGREE_PRODUCT = "paper", "degree-product"
+MOST_MODULES_IN_EVERY_SUBSET = 5
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`fit` also takes the fold, or None for all known pairs. An `optional` one may not apply."""
+
+    name: str
+    fit: Callable[[Session, Inputs, Blocks, int | None], Fitted]
+    optional: bool = False
+    folds_only: bool = False
+
+
+def model(name: str, settings: ModelSettings, optional: bool = False) -> Contender:
+    return Contender(
+        name, lambda session, inputs, blocks, _: fit(session, inputs, settings, blocks), optional
+    )
+
+
+def method(name: str, settings: MethodSettings, title: str | None = None) -> Contender:
+    found = find_method(name)
+
+    def fit_method(session: Session, inputs: Inputs, blocks: Blocks, _: int | None) -> Fitted:
+        scorer = Untrained(name, found.fit_ranking(inputs, settings), found.strip_shape)
+        return fit_untrained(session, scorer, blocks, None)
+
+    return Contender(title or name, fit_method)
+
+
+def _learned(settings: ModelSettings) -> Contender:
+    def fit_network(session: Session, inputs: Inputs, blocks: Blocks, _: int | None) -> Fitted:
+        alone = Inputs(inputs.proteome, inputs.known, inputs.reported)
+        return fit(session, alone, settings, blocks)
+
+    return Contender(LEARNED, fit_network)
+
+
+def _score_files(name: str, files: Sequence[Pairs]) -> Contender:
+    def fit_listed(session: Session, inputs: Inputs, blocks: Blocks, fold: int | None) -> Fitted:
+        pairs = files[fold if fold and len(files) > 1 else 0]
+        listed = ListedPairs(symmetric(pairs.a, pairs.b, inputs.n_proteins, pairs.score), None)
+        return fit_untrained(session, Untrained(name, listed), blocks, None)
+
+    return Contender(name, fit_listed, folds_only=len(files) > 1)
+
+
+def model_name(job: Job) -> str:
+    return "reused model" if job.model.reuse else job.model.preset
+
+
+def line_up(job: Job, scores: dict[str, list[Pairs]]) -> list[Contender]:
+    """The job's model, the two baselines, and whatever else the job names."""
+    shared = {"prior_odds": job.model.prior_odds, "seed": job.model.seed}
+    contenders = [model(model_name(job), job.model)]
+    if model_name(job) != PAPER:
+        contenders.append(model(PAPER, ModelSettings(preset="paper", **shared), optional=True))
+    for name in dict.fromkeys([DEGREE_PRODUCT, *job.evaluate.methods]):
+        contenders.append(
+            _learned(ModelSettings(**shared)) if name == LEARNED else method(name, job.method)
+        )
+    if taken := scores.keys() & {contender.name for contender in contenders}:
+        raise InputError(f"evaluate.scores.{min(taken)}: a model has that name. Choose another.")
+    return contenders + [_score_files(name, files) for name, files in scores.items()]
+
+
+def ablations(settings: ModelSettings, modules: Sequence[str]) -> list[Contender]:
+    """Every subset of a few modules; of more, each alone and all but each."""
+    few = len(modules) <= MOST_MODULES_IN_EVERY_SUBSET
+    sizes = range(1, len(modules)) if few else (1, len(modules) - 1)
+    contenders = []
+    for subset in (subset for size in sizes for subset in combinations(modules, size)):
+        name = " + ".join(subset)
+        if not few and len(subset) > 1:
+            name = f"all but {min({*modules} - {*subset})}"
+        if subset != (TRANSITIVE,):  # its network is predicted by the other modules
+            contenders.append(model(name, settings.model_copy(update={"modules": subset}), True))
+    return contenders
+
+
+def other_negatives(settings: ModelSettings, ratios: Sequence[float]) -> list[Contender]:
+    choices = [Negatives(kind="random", ratio=ratio) for ratio in ratios]
+    choices.append(Negatives(kind="localization", ratio=settings.negatives.ratio))
+    return [
+        model(negatives_name(choice), settings.model_copy(update={"negatives": choice}), True)
+        for choice in dict.fromkeys(choices)
+        if choice != settings.negatives
+    ]
+
+
+def negatives_name(negatives: Negatives) -> str:
+    return f"{negatives.kind} {negatives.ratio:g}:1"

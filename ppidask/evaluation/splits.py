@@ -1,0 +1,119 @@
+"""Which pairs a model may learn from, and which it is asked to find among all the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Ids
+from ppidask.engine.tiles import Scope
+from ppidask.errors import InputError
+from ppidask.features.products import ListedPairs
+from ppidask.inputs import Inputs, Pairs
+from ppidask.kernels.sparse import tidy, with_values
+from ppidask.model.sampling import folds_of
+
+HELD_OUT = "held-out pairs"
+
+
+def union(*sets: Pairs) -> Pairs:
+    return Pairs.of(np.concatenate([s.a for s in sets]), np.concatenate([s.b for s in sets]))
+
+
+def without(pairs: Pairs, unwanted: Pairs) -> Pairs:
+    return pairs[~unwanted.holds(pairs.a, pairs.b)]
+
+
+@dataclass(frozen=True)
+class Split:
+    """`inputs.known` trains. Every pair in scope and not `left_out` is a candidate.
+
+    `sought` holds the true pairs to find. `fold` is None when all known pairs train.
+    """
+
+    inputs: Inputs
+    left_out: Pairs
+    sought: dict[str, Pairs]
+    fold: int | None
+
+    @cached_property
+    def positives(self) -> dict[str, Pairs]:
+        """The sought pairs that are candidates."""
+        return {name: self.in_scope(without(s, self.left_out)) for name, s in self.sought.items()}
+
+    @cached_property
+    def seen(self) -> Flags:
+        """The proteins that have a training pair."""
+        known = self.inputs.known
+        return np.isin(np.arange(self.inputs.n_proteins), np.r_[known.a, known.b])
+
+    @cached_property
+    def _sides(self) -> tuple[Flags, Flags]:
+        everyone = np.arange(self.inputs.n_proteins)
+        first, second = self.inputs.between or (everyone, everyone)
+        return np.isin(everyone, first), np.isin(everyone, second)
+
+    @cached_property
+    def scope(self) -> Scope:
+        hidden = with_values(self.left_out.adjacency(self.inputs.n_proteins), np.nan)
+        return Scope(self._sides if self.inputs.between else None, ListedPairs(hidden))
+
+    def in_scope(self, pairs: Pairs) -> Pairs:
+        first, second = self._sides
+        return pairs[first[pairs.a] & second[pairs.b] | first[pairs.b] & second[pairs.a]]
+
+    def n_seen(self, pairs: Pairs) -> Array:
+        """How many of each pair's proteins have a training pair."""
+        return np.add(self.seen[pairs.a], self.seen[pairs.b], dtype=int)
+
+    @cached_property
+    def n_candidates(self) -> Array:
+        """By `n_seen`."""
+        first, second = self._sides
+
+        def among(proteins: Flags) -> int:
+            x, y, both = (int((proteins & side).sum()) for side in (first, second, first & second))
+            return x * y - both * (both + 1) // 2
+
+        neither, both, every = among(~self.seen), among(self.seen), among(first | second)
+        hidden = np.bincount(self.n_seen(self.in_scope(self.left_out)), minlength=3)
+        return np.array([neither, every - neither - both, both]) - hidden
+
+
+def assign_folds(inputs: Inputs, n_folds: int, seed: int) -> Ids:
+    """Each known pair's fold. They are unrelated to those within which a model cross-fits."""
+    known = inputs.known
+    folds = folds_of(inputs.proteome.names, known.a, known.b, n_folds, f"evaluate {seed}")
+    for fold in range(n_folds):
+        test = Split(inputs, Pairs.of(), {HELD_OUT: known[folds == fold]}, fold)
+        if not len(test.positives[HELD_OUT]):
+            scope = " that `between` allows" if inputs.between else ""
+            raise InputError(
+                f"Fold {fold + 1} of {n_folds} has no known pair{scope} to test on. "
+                "Give more known pairs, or lower evaluate.folds."
+            )
+    return folds
+
+
+def hold_out(inputs: Inputs, folds: Ids, fold: int) -> Split:
+    """A reported pair is neither a positive nor a negative, unless it is known too."""
+    train, test = inputs.known[folds != fold], inputs.known[folds == fold]
+    reported, paralogs = without(inputs.reported, test), inputs.paralogs
+    if paralogs and (network := paralogs.network) is not None:  # it may repeat the known pairs
+        kept = tidy(network - network.multiply(test.adjacency(inputs.n_proteins)))
+        paralogs = replace(paralogs, network=kept)
+    training = replace(inputs, known=train, reported=reported, paralogs=paralogs)
+    return Split(training, union(train, reported), {HELD_OUT: test}, fold)
+
+
+def train_on_all(inputs: Inputs, validation: dict[str, Pairs]) -> Split:
+    split = Split(inputs, inputs.known, validation, None)
+    for name, positives in split.positives.items():
+        if not len(positives):
+            raise InputError(
+                f"evaluate.validation.{name} has no pair to find: each is known, or has a protein "
+                "that the job does not rank. Give a set that the model was not trained on."
+            )
+    return split
