@@ -68,7 +68,7 @@ def unprefixed(name: str) -> str:
     return found[found.lastindex or 0] if found else name
 
 
-def _strings(values: Sequence[str]) -> pa.Array:
+def strings(values: Sequence[str]) -> pa.Array:
     text = "".join(values)
     parts = values if text.isascii() else [value.encode(errors="replace") for value in values]
     offsets = np.fromiter(chain([0], map(len, parts)), np.int32).cumsum(dtype=np.int32)
@@ -94,7 +94,7 @@ class Proteome:
     @classmethod
     def of(cls, names: Iterable[str]) -> Proteome:
         """A proteome of these names alone."""
-        proteins = pa.Table.from_arrays([_strings(sorted(set(names)))], ["protein"])
+        proteins = pa.Table.from_arrays([strings(sorted(set(names)))], ["protein"])
         none = [pa.nulls(0, kind) for kind in (pa.string(), pa.string(), pa.int8())]
         return cls(proteins, pa.Table.from_arrays(none, ["alias", "protein", "rank"]))
 
@@ -169,7 +169,7 @@ class Proteome:
             return {}
         import pyarrow.compute as pc
 
-        wanted = _strings(list(keys))
+        wanted = strings(list(keys))
 
         def rows(table: pa.Table, column: str) -> pa.Table:
             return table.filter(pc.is_in(pc.utf8_upper(table[column]), wanted))

@@ -107,7 +107,13 @@ def signals(inputs: Inputs) -> list[Signal]:
     assert domains is not None
     holders = np.maximum(column_sizes(domains.has), 1)
     units = unit_rows(scaled(domains.has, by_column=np.log1p(inputs.n_proteins / holders)))
-    alike = SparseProduct(units, units, covered=row_sizes(units) > 0, labels=domains.labels)
+    alike = SparseProduct(
+        units,
+        units,
+        covered=row_sizes(units) > 0,
+        labels=domains.labels,
+        otherwise="no domain in common",
+    )
     found = [
         Signal("shared", alike, gate=True),
         Signal("enriched pairs", lambda known: fit_enriched_pairs(domains, known), gate=True),

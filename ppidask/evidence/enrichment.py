@@ -33,5 +33,6 @@ def fit_enriched_pairs(annotation: Annotation, known: Sparse) -> Feature:
         mirror="add",
         covered=row_sizes(has) > 0,
         labels=annotation.labels,
-        phrase="proteins like {a} are known to bind proteins with {keys}, as on {b}",
+        phrase="{b} has {keys}, often bound by proteins like {a}",
+        otherwise="no combination that recurs in known pairs",
     )

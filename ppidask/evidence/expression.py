@@ -118,6 +118,6 @@ def signals(inputs: Inputs) -> list[Signal]:
     return [
         Signal("pooled", _pooled(correlations), gate=True),
         *(Signal(f"in {p.name}", c) for p, c in zip(inputs.expression, correlations, strict=True)),
-        Signal("lower level", OwnValues(level, "minimum", "percentile of level")),
-        Signal("higher level", OwnValues(level, "maximum", "percentile of level")),
+        Signal("lower level", OwnValues(level, "minimum", "percentile of mean level")),
+        Signal("higher level", OwnValues(level, "maximum", "percentile of mean level")),
     ]

@@ -73,6 +73,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         everything.append(row_sizes(terms.has))
         units, root = unit_rows(rare), with_values(rare, np.sqrt(rare.data))
         words = {"labels": terms.labels, "otherwise": f"no specific {name} in common"}
+        words["phrase"] = f"shared {name}: {{keys}}"
         found += [
             Signal(f"{name} overlap", SparseProduct(units, units, covered=covered, **words), True),
             Signal(f"rarest {name}", SparseProduct(root, root, "max", covered=covered, **words)),
@@ -80,6 +81,6 @@ def signals(inputs: Inputs) -> list[Signal]:
     count = np.sum(everything, axis=0, dtype=np.float32) + np.zeros(inputs.n_proteins, np.float32)
     return [
         *found,
-        Signal("fewer terms", OwnValues(count, "minimum", "terms")),
-        Signal("more terms", OwnValues(count, "maximum", "terms")),
+        Signal("fewer terms", OwnValues(count, "minimum", "GO terms")),
+        Signal("more terms", OwnValues(count, "maximum", "GO terms")),
     ]

@@ -81,8 +81,12 @@ class Interologs:
             for source in self.sources
             if (pairs := source.interologs(a, b, names))
         ]
-        mapped = any(row_sizes(source.map)[[a, b]].all() for source in self.sources)
-        nothing = "no homologs known to interact" if mapped else "no homologs of both proteins"
+        # A protein is its own paralog, so within this organism one side's paralogs are enough.
+        mapped = any(
+            np.count_nonzero(row_sizes(s.map)[[a, b]]) >= (2 if s.names else 1)
+            for s in self.sources
+        )
+        nothing = "no homologs known to interact" if mapped else "too few homologs to look up"
         return "interacting homologs in " + "; ".join(found) if found else nothing
 
 
@@ -153,7 +157,14 @@ def ortholog_signals(inputs: Inputs) -> list[Signal]:
         Signal("interologs", Interologs(ListedPairs(direct), None, sources), gate=True),
         Signal(
             "shared partners",
-            SparseProduct(specific, specific, covered=covered, labels=names, phrase=phrase),
+            SparseProduct(
+                specific,
+                specific,
+                covered=covered,
+                labels=names,
+                phrase=phrase,
+                otherwise="their orthologs share no partner",
+            ),
             True,
         ),
     ]
@@ -175,7 +186,9 @@ def paralog_signals(inputs: Inputs) -> list[Signal]:
 
     own_network = paralogs.network is not None
     return [
-        Signal("of each other", ListedPairs(paralogs.map), gate=True),
+        Signal(
+            "of each other", ListedPairs(paralogs.map, what="paralogs of each other"), gate=True
+        ),
         Signal(
             "one side",
             interologs(None, 1) if own_network else lambda known: interologs(known, 1),

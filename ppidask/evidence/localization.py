@@ -56,11 +56,14 @@ def signals(inputs: Inputs) -> list[Signal]:
     rarity = np.log1p(has.shape[0] / np.maximum(column_sizes(has), 1))
     rarest = symmetric(every, every, len(labels), rarity)
     units, covered = unit_rows(has), row_sizes(has) > 0
-    overlap = SparseProduct(units, units, covered=covered, labels=labels, phrase="both in {keys}")
+    apart = "no compartment in common"
+    overlap = SparseProduct(
+        units, units, covered=covered, labels=labels, phrase="both in {keys}", otherwise=apart
+    )
     return [
         Signal(
             "rarest shared",
-            fit_label_pairs(inputs.localization, rarest, "{first} and {second}"),
+            fit_label_pairs(inputs.localization, rarest, "rarest shared: {first}, {second}", apart),
             True,
         ),
         Signal("overlap", overlap),

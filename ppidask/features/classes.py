@@ -127,5 +127,8 @@ class OwnValues:
         return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        both = ", ".join(f"{names[p]} {self.values[p]:.4g}" for p in (a, b))
+        both = ", ".join(
+            f"{names[p]} {round(float(self.values[p]), 2 if self.values[p] < 10 else 0):g}"
+            for p in (a, b)
+        )
         return lacking(~np.isnan(self.values), a, b, names) or f"{self.what}: {both}"

@@ -166,6 +166,7 @@ class ListedPairs:
 
     matrix: Sparse
     unlisted: float | None = 0.0
+    what: str = "listed"
 
     def _filled(self, shape: int | tuple[int, int]) -> Floats:
         return np.full(shape, np.nan if self.unlisted is None else self.unlisted, np.float32)
@@ -186,7 +187,11 @@ class ListedPairs:
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         listed = b in row(self.matrix, a)[0]
-        return f"listed with score {self.at(one(a), one(b))[0]:.4g}" if listed else "not listed"
+        return (
+            f"{self.what}, with score {self.at(one(a), one(b))[0]:.4g}"
+            if listed
+            else f"not {self.what}"
+        )
 
 
 def matrix_product(
