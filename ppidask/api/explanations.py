@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import html
-import textwrap
 from dataclasses import asdict, dataclass
+from textwrap import TextWrapper
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from ppidask.errors import InputError
+from ppidask.model.wording import evidence_lines
+from ppidask.proteome import strings
 from ppidask.report.numbers import number, percent
+from ppidask.store.columns import floats
 from ppidask.store.reading import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ppidask.model.scorer import Finding
+    from ppidask.model.scorer import Factor, Finding
 
 
 @dataclass(frozen=True)
 class Step:
-    """One module. `probability` is where the pair stands after it and the steps before."""
+    """One module. `probability` is what it alone makes of the prior; the adjustment has none."""
 
     module: str
     ratio: float | None
@@ -52,31 +55,26 @@ class Explanation:
         """The JSON form."""
         return asdict(self)
 
+    def _rows(self) -> list[tuple[str, float | None, float | None, list[str]]]:
+        rows = [(s.module, s.ratio, s.probability, evidence_lines(s.findings)) for s in self.steps]
+        if self.prior_odds is None:
+            return rows
+        prior = [f"odds of 1 to {number(1 / self.prior_odds)} for a random pair"]
+        return [("prior", None, _probability(self.prior_odds), prior), *rows]
+
     def to_table(self) -> pa.Table:
         """A row per module, after one for the prior if there is one. Its ratio is null."""
-        rows: list[tuple[Any, ...]] = [
-            (
-                step.module,
-                step.ratio,
-                step.probability,
-                "; ".join(f.evidence for f in step.findings),
-            )
-            for step in self.steps
+        modules, ratios, probabilities, evidence = zip(*self._rows(), strict=True)
+        columns = [
+            strings(modules),
+            floats(ratios),
+            floats(probabilities),
+            strings(["; ".join(lines) for lines in evidence]),
         ]
-        if self.prior_odds is not None:
-            rows.insert(0, ("prior", None, _probability(self.prior_odds), self._prior))
-        kinds = {"module": "string", "ratio": "float64", "probability": "float64"}
-        schema = pa.schema((kinds | {"evidence": "string"}).items())
-        return pa.Table.from_arrays(
-            [list(column) for column in zip(*rows, strict=True)], schema=schema
-        )
+        return pa.Table.from_arrays(columns, ["module", "ratio", "probability", "evidence"])
 
     def to_frame(self) -> pd.DataFrame:
         return self.to_table().to_pandas()
-
-    @property
-    def _prior(self) -> str:
-        return f"odds of 1 to {number(1 / (self.prior_odds or 1))} for a random pair"
 
     @property
     def headline(self) -> str:
@@ -91,30 +89,19 @@ class Explanation:
         return "\n".join(lines)
 
     def to_text(self, width: int = 100) -> str:
+        rows = self._rows()
         if self.prior_odds is None:
-            findings = [f"  {f.evidence}" for step in self.steps for f in step.findings]
-            return "\n".join([self.headline, "", *findings])
-        widest = max(len(step.module) for step in self.steps)
-        layout = f"{{:<{max(widest, 6)}}} {{:>9}} {{:>7}}  "
-        lines = [self.headline, "", layout.format("module", "ratio", "so far") + "evidence"]
-
-        def add(module: str, ratio: str, probability: float | None, evidence: list[str]) -> None:
-            start = layout.format(module, ratio, percent(probability))
-            room = max(width - len(start), 30)
-            wrapped = [
-                line
-                for text in evidence
-                for line in textwrap.wrap(
-                    text, room, subsequent_indent="  ", break_on_hyphens=False
-                )
-            ]
+            return "\n".join([self.headline, "", *(line for row in rows for line in row[3])])
+        rows.append(("all together", self.score, self.probability, []))
+        layout = f"{{:<{max(len(row[0]) for row in rows)}}} {{:>9}} {{:>6}}  "
+        lines = [self.headline, "", layout.format("module", "ratio", "alone") + "evidence"]
+        for module, ratio, probability, evidence in rows:
+            start = layout.format(module, number(ratio), percent(probability))
+            wrapper = TextWrapper(max(width - len(start), 30), "", "  ", break_on_hyphens=False)
+            wrapped = [line for text in evidence for line in wrapper.wrap(text)]
             lines.append((start + f"\n{' ' * len(start)}".join(wrapped)).rstrip())
-
-        add("prior", "", _probability(self.prior_odds), [self._prior])
-        for step in self.steps:
-            evidence = [finding.evidence for finding in step.findings]
-            add(step.module, f"× {number(step.ratio)}", step.probability, evidence)
-        return "\n".join(lines)
+        key = "The ratios multiply to the score. 'Alone' is the probability from one module."
+        return "\n".join([*lines, "", key])
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -140,7 +127,16 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
     state, a, b = run.state, pair[:1], pair[1:]
     score, prior = state.scorer.at(a, b), state.scorer.prior_odds
     factors = state.scorer.explain(int(a[0]), int(b[0]), run.proteome.names)
-    so_far = np.cumprod([factor.ratio for factor in factors], dtype=float).tolist()
+
+    def step(factor: Factor) -> Step:
+        alone = prior if factor.module != "adjustment" else None
+        return Step(
+            factor.module,
+            _unless_missing(factor.ratio),
+            alone and _probability(alone * factor.ratio),
+            factor.findings,
+        )
+
     proteins = run.proteome.to_tables()[0]
     rows = [proteins.slice(protein, 1).to_pylist()[0] for protein in pair]
     return Explanation(
@@ -153,13 +149,5 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
         prior_odds=prior,
         known=bool(state.known.holds(a, b)[0]),
         reported=bool(state.reported.holds(a, b)[0]),
-        steps=tuple(
-            Step(
-                f.module,
-                _unless_missing(f.ratio),
-                prior and _probability(prior * product),
-                f.findings,
-            )
-            for f, product in zip(factors, so_far, strict=True)
-        ),
+        steps=tuple(map(step, factors)),
     )

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 import pyarrow as pa
 
 from ppidask.api.exports import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
-from ppidask.api.sequences import Sequences, read_lines
+from ppidask.api.sequences import Sequences, read_fasta, read_lines
 from ppidask.api.shortlists import Question, shortlist
 from ppidask.errors import InputError
 from ppidask.locations import Location, redact
 from ppidask.progress import log
-from ppidask.store.reading import RunReplacedError, Snapshot
+from ppidask.store.reading import PROTEOME, RunReplacedError, Snapshot
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ppidask.api.explanations import Explanation
 
 T = TypeVar("T")
+_SERVER = "alphafold-server"
 Proteins = str | Iterable[str] | None
 
 
@@ -60,14 +61,15 @@ class Run:
         max_per_protein: list no protein more often than this.
         doubtful: list the known pairs that score worst.
         proteins_file: more proteins, one on each line.
-        sequences: a FASTA file. Pairs without sequences are left out, before `top` applies.
+        sequences: a FASTA file, in place of the proteome's `sequence` column. Pairs without
+            sequences are left out, before `top` applies.
         max_residues: so are pairs whose two sequences are longer than this together.
         """
         return self.query_table(proteins, **options).to_pandas()
 
     def query_table(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> pa.Table:
         """`query`, as an Arrow table."""
-        return self._run.consistently(lambda: self._select(proteins, False, **options)[0])
+        return self._run.consistently(lambda: self._select(proteins, None, **options)[0])
 
     def export(
         self, format: str, proteins: Proteins = None, **options: Unpack[QueryOptions]
@@ -78,13 +80,9 @@ class Run:
         if format not in FOLDING_FORMATS:
             formats = ", ".join([*TABLE_FORMATS, *FOLDING_FORMATS])
             raise InputError(f"There is no format {format!r}. Choose from {formats}.")
-        if not options.get("sequences"):
-            raise InputError(
-                f"The {format} format needs --sequences, a FASTA file of the proteins."
-            )
-        if for_server := format == "alphafold-server":
+        if format == _SERVER:
             options["max_residues"] = options.get("max_residues") or SERVER_MAX_RESIDUES
-        found = self._run.consistently(lambda: self._select(proteins, for_server, **options))
+        found = self._run.consistently(lambda: self._select(proteins, format, **options))
         return FOLDING_FORMATS[format](*found)
 
     def score(self, pairs: Any) -> pd.DataFrame:
@@ -127,7 +125,7 @@ class Run:
 
     @property
     def proteins(self) -> pd.DataFrame:
-        return self._run.consistently(lambda: self._run.proteome.to_tables()[0]).to_pandas()
+        return self._run.consistently(lambda: self._run.tables.read(PROTEOME[0])).to_pandas()
 
     def __repr__(self) -> str:
         counts = self.manifest["counts"]
@@ -150,25 +148,33 @@ class Run:
     def _select(
         self,
         proteins: Proteins,
-        standard_only: bool,
+        folding_format: str | None,
         proteins_file: Location | None = None,
         sequences: Location | None = None,
         max_residues: int | None = None,
         **options: Any,
     ) -> tuple[pa.Table, dict[str, str]]:
         question = Question(**options)
-        if max_residues is not None and not sequences:
-            raise InputError("--max-residues needs --sequences, a FASTA file of the proteins.")
         named = [proteins] if isinstance(proteins, str) else [] if proteins is None else [*proteins]
         asked = self._run.find(named).tolist()
         if proteins_file is not None:
             asked += self._listed_in(proteins_file)
         chains = None
-        if sequences:
-            chains = Sequences(sequences, self._run.proteome, max_residues, standard_only)
+        if sequences or max_residues or folding_format:
+            found = self._sequences(sequences)
+            chains = Sequences(found, self._run.proteome, max_residues, folding_format == _SERVER)
         overall = proteins is None and proteins_file is None
         table = shortlist(self._run, None if overall else [*dict.fromkeys(asked)], question, chains)
         return table, chains.by_name if chains else {}
+
+    def _sequences(self, fasta: Location | None) -> dict[str, str]:
+        found = read_fasta(fasta, self._run.proteome) if fasta else self._run.tables.sequences()
+        if found is None:
+            raise InputError(
+                "This needs the proteins' sequences, and the run has none. Give a FASTA file with "
+                "--sequences."
+            )
+        return found
 
     def _listed_in(self, file: Location) -> list[int]:
         """A long list is seldom perfect, so ids that match nothing are reported and passed over."""

@@ -1,4 +1,4 @@
-"""Sequences from a FASTA file, and which pairs a structure predictor can take."""
+"""The proteins' sequences, and which pairs a structure predictor can take."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ppidask.progress import log
 from ppidask.proteome import Proteome, parent, unprefixed
 
 _GENE = re.compile(r"\b(?:GN=|gene_symbol:)(\S+)")
+_LETTERS = re.compile("[A-Z]+")
 _STANDARD = re.compile("[ACDEFGHIKLMNPQRSTVWY]*")
 _REASONS = (
     "without a sequence",
@@ -37,11 +38,18 @@ class Sequences:
     """Each protein's sequence. `standard_only` refuses letters such as U and X."""
 
     def __init__(
-        self, fasta: Location, proteome: Proteome, max_residues: int | None, standard_only: bool
+        self,
+        by_name: dict[str, str],
+        proteome: Proteome,
+        max_residues: int | None,
+        standard_only: bool,
     ) -> None:
         self._names = proteome.names
         self._max_residues = max_residues or 2**31
-        self.by_name = _read_fasta(fasta, proteome)
+        cleaned = {
+            name: "".join(text.split()).upper().rstrip("*") for name, text in by_name.items()
+        }
+        self.by_name = {name: text for name, text in cleaned.items() if _LETTERS.fullmatch(text)}
         sequences = [self.by_name.get(name, "") for name in proteome.names]
         self._length = np.array([len(sequence) for sequence in sequences])
         self._odd = np.array([standard_only and not _STANDARD.fullmatch(s) for s in sequences])
@@ -85,7 +93,7 @@ class Sequences:
             log.warning(f"Left out {count:,} pairs {why}, starting with {best}.")
 
 
-def _read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
+def read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
     """A record belongs to the protein that its id names, or failing that its gene.
 
     Of several, a protein takes one matched by id over one matched by gene, a canonical entry over
@@ -103,9 +111,7 @@ def _read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
     sequences: dict[str, str] = {}
     for record in np.lexsort([isoform, by_id < 0]):
         if protein[record] >= 0:
-            sequence = "".join(records[record][2].split()).upper().rstrip("*")
-            if re.fullmatch("[A-Z]+", sequence):
-                sequences.setdefault(proteome.names[protein[record]], sequence)
+            sequences.setdefault(proteome.names[protein[record]], records[record][2])
     if not sequences:
         raise InputError(
             f"No sequence in {redact(url)} belongs to a protein of this run (its first id is "

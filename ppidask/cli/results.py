@@ -59,7 +59,10 @@ def query(
         ),
     ] = None,
     sequences: Annotated[
-        str | None, Option(metavar="FASTA", help="Needed for colabfold and alphafold-server.")
+        str | None,
+        Option(
+            metavar="FASTA", help="For colabfold and alphafold-server, if the run has no sequences."
+        ),
     ] = None,
     max_residues: Annotated[
         int | None,

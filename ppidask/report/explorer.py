@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ppidask.arrays import Array
 from ppidask.model.scorer import Scorer
+from ppidask.model.wording import evidence_lines
 from ppidask.proteome import Proteome
 from ppidask.store.columns import positions, values
 
@@ -91,4 +92,4 @@ def _packed(columns: Sequence[Array], dtype: str) -> str:
 
 def _evidence(scorer: Scorer, a: int, b: int, names: Sequence[str]) -> dict[str, list[str]]:
     factors = scorer.explain(a, b, names)
-    return {each.module: [finding.evidence for finding in each.findings] for each in factors}
+    return {each.module: evidence_lines(each.findings) for each in factors}

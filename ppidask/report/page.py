@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Protocol, TypeAlias
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
 
 from ppidask import __version__
 from ppidask.report.numbers import number
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_NUMERIC = re.compile(r"|–|[-+<>]?\d[^a-zA-Z]*(e[-+]\d+| to [^a-zA-Z]*| s)?")
 
 
 class Drawn(Protocol):
@@ -39,7 +43,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells go through `number`. A column whose cells all start like numbers is set right."""
+    """Cells go through `number`. A column of numbers is set right."""
 
     template: ClassVar[str] = "table"
     columns: Sequence[str]
@@ -49,9 +53,8 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        starts = tuple("0123456789–-+<>")
         return [
-            all(number(row[column]).startswith(starts) for row in self.rows)
+            all(_NUMERIC.fullmatch(number(row[column])) for row in self.rows)
             for column in range(len(self.columns))
         ]
 
@@ -119,6 +122,8 @@ def _flatten(value: Any, key: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def templates() -> Environment:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("ppidask.report"),
         autoescape=True,

@@ -35,6 +35,9 @@ class Recovery:
     def share(self, depth: Array) -> Array:
         """The share of known pairs that score above the `depth`-th best other pair."""
         scores, reach = self._sample
+        if len(self.best_others):  # go on from where the exact count ends
+            sampled = np.searchsorted(-scores, -self.best_others[-1], "right")
+            reach = reach + len(self.best_others) - (reach[sampled - 1] if sampled else 0)
         cutoff = scores[np.minimum(np.searchsorted(reach, depth), len(scores) - 1)]
         exact = depth <= len(self.best_others)
         cutoff[exact] = self.best_others[depth[exact] - 1]

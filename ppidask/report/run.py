@@ -27,12 +27,14 @@ from ppidask.report import (
 )
 from ppidask.report.explorer import explorer
 from ppidask.report.inputs import input_blocks
+from ppidask.report.quality import calibration
 from ppidask.report.summary import summary
 from ppidask.store.columns import values
-from ppidask.store.reading import Tables, load_proteome
+from ppidask.store.reading import Tables
 from ppidask.store.state import State, load_card, load_state
 
 BEST_PAIRS = 10_000
+FEW_PAIRS = 5
 
 
 def render(
@@ -42,8 +44,8 @@ def render(
     proteome: Proteome | None = None,
 ) -> str:
     """The page for the tables, state and card under `root`."""
-    state, proteome = state or load_state(root), proteome or load_proteome(root)
     tables, card, counts = Tables(root, list_files(root)), load_card(root), manifest["counts"]
+    state, proteome = state or load_state(root), proteome or tables.proteome()
     best = _head(tables)
     partners = tables.whole("partners", ["protein", "partner", "score", "known", "reported"])
     ranked = tables.whole("ranking", ["score", "known", "reported"])
@@ -80,29 +82,41 @@ def _evidence(card: ModelCard, best: pa.Table) -> list[Block]:
     if len(new):
         blocks.append(_contributions(new))
     blocks.append(
-        "Each chart below gives a feature's likelihood ratio by state: how much commoner that "
-        "state is among known pairs than among others. Small print counts the known pairs in it."
+        "A feature's likelihood ratio in a state is how much commoner that state is among known "
+        "pairs than among others; n counts the known pairs in it, and grey means few."
+        + (
+            ""
+            if card.preset == "paper"
+            else " The model weighs a module's features together, so its ratio is not their product."
+        )
     )
-    charts: dict[str, list[Block]] = {}
+    charts: dict[str, list[BarChart]] = {}
     for table in card.tables:
-        charts.setdefault(table.module, []).append(_ratios(table))
-    return blocks + [
-        Folded(f"{module}: ratios from {_span(card, module)}", [Panels(panels)])
-        for module, panels in charts.items()
-    ]
+        charts.setdefault(table.module, []).append(_ratios(table, card.preset == "paper"))
+    for module, panels in charts.items():
+        ratios = [bar.value for chart in panels for bar in chart.bars if bar.value] or [1]
+        title = f"{module}: ratios from {number(min(ratios))} to {number(max(ratios))}"
+        blocks.append(Folded(title, [Panels(panels)]))
+    if len(card.known_scores) and len(card.random_scores):
+        blocks.append(calibration(card))
+    return blocks
 
 
-def _span(card: ModelCard, module: str) -> str:
-    ratios = np.concatenate([table.ratios for table in card.tables if table.module == module])
-    return f"{number(ratios.min())} to {number(ratios.max())}"
-
-
-def _ratios(table: RatioTable) -> BarChart:
-    states = zip(table.states, table.ratios, table.positives, table.negatives, strict=True)
+def _ratios(table: RatioTable, as_learned: bool) -> BarChart:
+    """Ratios that were fitted jointly mean little one by one, so give each state's own instead."""
+    positives, negatives, ratios = table.positives, table.negatives, table.ratios
+    if not as_learned:
+        odds = positives.sum() / negatives.sum()
+        ratios = (positives + 0.5) / (negatives * odds + 0.5)  # a thin state stays near 1
     bars = [
-        Bar(state, float(ratio), note=f"n = {positives:,.0f}", muted=not positives)
-        for state, ratio, positives, negatives in states
-        if positives or negatives
+        Bar(
+            state,
+            float(ratios[at]),
+            note=f"n = {positives[at]:,.0f}",
+            muted=positives[at] < FEW_PAIRS,
+        )
+        for at, state in enumerate(table.states)
+        if positives[at] or negatives[at]
     ]
     return BarChart(table.feature, bars, Axis("Likelihood ratio", log=True))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ppidask.model.scorer import ModelCard
 from ppidask.report import Block, Figure, Figures, Notes, Panels, Table, number, percent
 from ppidask.report.inputs import input_problems
-from ppidask.report.quality import Recovery, calibration
+from ppidask.report.quality import Recovery
 from ppidask.store.columns import values
 
 PROBABILITIES = (0.9, 0.5, 0.1, 0.01)
@@ -33,14 +33,14 @@ def summary(
         ]
         caveat = (
             "This score is untrained: it orders pairs but gives no probability, and no known pair "
-            "was held out to test it. `ppidask evaluate` measures that."
+            "was held out to test it. “ppidask evaluate” measures that."
         )
         return [Figures(figures), caveat, problems]
 
     rows = [_confidence(probability, ranked, manifest) for probability in PROBABILITIES]
     figures = [
-        Figure(rows[1][1], "new pairs likelier than not", "probability 50% or more"),
-        Figure(rows[2][1], "new pairs worth a look", "probability 10% or more"),
+        Figure(rows[0][1], "very likely new pairs", "probability 90% or more"),
+        Figure(rows[1][1], "likely new pairs", "probability 50% or more"),
     ]
     table = Table(
         ("Probability", "New", "Reported", "Known"),
@@ -58,14 +58,14 @@ def summary(
     recovery = Recovery(card, others, max(n_others, 1))
     figures.append(_recovered(recovery))
     trust = (
-        "Each known pair was scored without its own label, so its score shows how a real but "
-        "undiscovered interaction would fare."
+        "Each known pair was held out of its own evidence, so its score shows how an undiscovered "
+        "interaction like it would fare. The weighing of that evidence was learned from all known "
+        "pairs; “ppidask evaluate” holds them out of that too."
         if card.cross_fitted
         else "These known pairs were not held out: they trained the model that scored them, so "
-        "recovery and calibration are optimistic. `ppidask evaluate` gives held-out figures."
+        "recovery and calibration are optimistic. “ppidask evaluate” gives held-out figures."
     )
-    charts = Panels([recovery.chart(), calibration(card)])
-    return [Figures(figures), problems, table, trust, charts]
+    return [Figures(figures), problems, Panels([table, recovery.chart()]), trust]
 
 
 def _confidence(probability: float, ranked: pa.Table, manifest: dict[str, Any]) -> list[str]:
@@ -78,8 +78,8 @@ def _confidence(probability: float, ranked: pa.Table, manifest: dict[str, Any]) 
 
 
 def _recovered(recovery: Recovery) -> Figure:
-    """At the power of ten nearest to the number of known pairs: a list of a fitting length."""
-    depth = min(10 ** round(np.log10(len(recovery.card.known_scores))), recovery.n_others)
+    """At a power of ten near the number of known pairs, which is a list of a fitting length."""
+    depth = min(10 ** int(np.log10(2 * len(recovery.card.known_scores))), recovery.n_others)
     who = "held-out known pairs" if recovery.card.cross_fitted else "training pairs (not held out)"
     return Figure(
         percent(recovery.share(np.array([depth]))[0]),

@@ -1,5 +1,7 @@
 """Arrow to NumPy and back by their buffers: Arrow's own conversions wait for pandas to load."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +17,12 @@ def values(column: pa.ChunkedArray) -> Array:
     if not len(column):
         return np.empty(0, column.type.to_pandas_dtype())
     return np.from_dlpack(column.combine_chunks())
+
+
+def floats(numbers: Sequence[float | None]) -> pa.Array:
+    data = np.array(numbers, np.float64)
+    present = np.packbits(~np.isnan(data), bitorder="little")
+    return pa.Array.from_buffers(pa.float64(), len(data), list(map(pa.py_buffer, (present, data))))
 
 
 def take(table: pa.Table, rows: Array) -> pa.Table:

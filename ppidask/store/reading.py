@@ -19,7 +19,6 @@ from ppidask.locations import (
     filesystem,
     local_path,
     reaching,
-    read_bytes,
     redact,
 )
 from ppidask.proteome import Proteome
@@ -32,12 +31,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PROTEOME = ("proteins.parquet", "state/aliases.parquet")
+SEQUENCE = "sequence"
 READ_AHEAD_BYTES = 2**17
-
-
-def load_proteome(root: str) -> Proteome:
-    files = (pq.ParquetFile(pa.BufferReader(read_bytes(f"{root}/{name}"))) for name in PROTEOME)
-    return Proteome.from_tables(*(file.read() for file in files))
 
 
 class RunReplacedError(InputError):
@@ -88,6 +83,17 @@ class Tables:
 
     def whole(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         return pa.concat_tables(self.read(name, None, columns) for name in self.files(table))
+
+    def proteome(self) -> Proteome:
+        """Without the proteins' sequences, which would be most of the bytes."""
+        wanted = [name for name in self.footer(PROTEOME[0]).schema.names if name != SEQUENCE]
+        return Proteome.from_tables(self.read(PROTEOME[0], None, wanted), self.read(PROTEOME[1]))
+
+    def sequences(self) -> dict[str, str] | None:
+        if SEQUENCE not in self.footer(PROTEOME[0]).schema.names:
+            return None
+        columns = self.read(PROTEOME[0], None, ["protein", SEQUENCE]).to_pydict()
+        return dict(zip(*columns.values(), strict=True))
 
     def empty(self, table: str) -> pa.Table:
         return self.read(self.files(table)[0], [])
@@ -159,8 +165,7 @@ class Snapshot:
 
     @cached_property
     def proteome(self) -> Proteome:
-        with reaching(self.url, "read"):
-            return load_proteome(self.tables.root)
+        return self.tables.proteome()
 
     @cached_property
     def state(self) -> State:

@@ -27,6 +27,9 @@
   const number = (value) =>
     value.toLocaleString("en", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
+  const short = (value) => (value < 0.01 ? value.toExponential(0) : compact.format(value));
+
   function probability(score) {
     const odds = score * data.priorOdds;
     const percent = (100 * odds) / (1 + odds);
@@ -54,7 +57,7 @@
   }
 
   function ratioCell(ratio) {
-    const cell = make("td", { class: "number" }, number(ratio));
+    const cell = make("td", { class: "number ratio" }, short(ratio));
     const strength = Math.min(Math.abs(Math.log10(ratio)) / 6, 0.45);
     cell.style.background = `rgb(${ratio > 1 ? "59 143 204" : "221 115 39"} / ${strength})`;
     return cell;
@@ -67,7 +70,7 @@
     { title: "Protein B", rising: true, key: (p) => label(p.b), cell: (p) => proteinCell(p.b) },
     { title: "Status", rising: true, key: (p) => p.status, cell: (p) => make("td", { class: STATUS[p.status] }, STATUS[p.status]) },
     trained && { title: "Probability", kind: "number", key: (p) => p.score, cell: (p) => numberCell(probability(p.score)) },
-    { title: "Score", kind: "number", key: (p) => p.score, cell: (p) => numberCell(number(p.score)) },
+    { title: "Score", kind: "number", key: (p) => p.score, cell: (p) => numberCell(trained && p.score >= 1e4 ? short(p.score) : number(p.score)) },
     ...data.modules.map((title, at) => (
       { title, kind: "number ratio", key: (p) => p.ratios[at], cell: (p) => ratioCell(p.ratios[at]) }
     )),
