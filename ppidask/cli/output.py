@@ -95,6 +95,10 @@ def log_readings(readings: list[dict[str, Any]]) -> None:
         log.info(
             "%-34s %11s %11s %10s%s", reading["key"], *rows, examples and f"  such as {examples}"
         )
+        if reading["notes"]:
+            log.info(
+                "  %s: %s", reading["location"].rpartition("/")[2], "; ".join(reading["notes"])
+            )
 
 
 def summarise(run: Run) -> None:
