@@ -11,9 +11,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
-from ppidask.kernels.sparse import symmetric
+from ppidask.kernels.sparse import tidy
 from ppidask.proteome import Proteome
 from ppidask.storable import storable
 
@@ -74,7 +75,9 @@ class Pairs:
 
     def adjacency(self, n_proteins: int) -> Sparse:
         """The symmetric 0/1 matrix."""
-        return symmetric(self.a, self.b, n_proteins)
+        cells = np.ones(len(self), np.float32), (self.a, self.b)
+        upper = sparse.csr_array(cells, (n_proteins, n_proteins))
+        return tidy(upper + upper.T)
 
 
 @storable("annotation")

@@ -171,13 +171,12 @@ def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
     known, top = inputs.known, job.output.top
     session, fitted = _learned_here(job, inputs) if name == LEARNED else (None, None)
     scorer: Scorer = fitted.trained.scorer if fitted else _untrained(job, inputs, name)
-    scope = scope_of(State(scorer, inputs.proteome.names, known, known, inputs.between), True)
+    state = State(scorer, inputs.proteome.names, known, inputs.reported, inputs.between)
     if session and fitted:
-        sweep = fitted.sweep(session.share(scorer), session.share(scope))
+        sweep = fitted.sweep(session.share(scorer), session.share(scope_of(state, True)))
         (best,) = session.gather([find_best(session, sweep, Wanted(top, partners=0)).ranking])
     else:
-        degrees = np.bincount(np.r_[known.a, known.b], minlength=inputs.n_proteins)
-        best = rank_in_threads(scorer, scope, degrees, top)
+        best = rank_in_threads(state, top)
     names = inputs.proteome.to_tables()[0]["protein"].cast(pa.large_string())
     columns = [np.arange(1, len(best.a) + 1), names.take(best.a), names.take(best.b)]
     table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *_SIDES, "score"])

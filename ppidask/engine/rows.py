@@ -8,22 +8,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from operator import attrgetter
+from typing import cast
 
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array
 from ppidask.engine import best
-from ppidask.engine.best import Best, Floor, Heaps, Scored, TileBest, Wanted
+from ppidask.engine.best import Best, Heaps, Scored, TileBest, Wanted
+from ppidask.engine.pipeline import scope_of
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip, strips
+from ppidask.kernels.wedges import group_pairs
 from ppidask.model.scorer import Scorer
+from ppidask.model.untrained import Untrained
+from ppidask.store.state import State
+from ppidask.topology.strongest import Search
 
 _PROTEINS_PER_TURN = 50_000
 """A task per thread is fastest; larger networks get more, so that a lost worker loses less."""
-_SAMPLED_PROTEINS = 192
-_MARGIN = 1.6
 
 
 def _best_of_turns(
@@ -32,7 +35,6 @@ def _best_of_turns(
     turn: range,
     wanted: Wanted,
     also: Callable[[Iterator[Strip], slice, slice], Iterator[Strip]] | None = None,
-    floor: Floor | None = None,
 ) -> TileBest:
     """`turn` has this task's strips as if each were one row high."""
     height, n = scorer.strip_shape[0], turn.stop
@@ -43,7 +45,7 @@ def _best_of_turns(
         for strip in strips(scorer, scope, slice(top, min(top + height, n)), everyone)
     )
     own = also(own, name, name) if also else own
-    return best.best_of_tile(own, everyone, everyone, wanted, None, floor)
+    return best.best_of_tile(own, everyone, everyone, wanted, None)
 
 
 def _of_block(span: slice, results: list[TileBest]) -> Scored:
@@ -73,34 +75,24 @@ def find_best_by_rows(
     )
 
 
-def _likely_floor(scorer: Scorer, scope: Scope, degrees: Array, top: int) -> Floor | None:
-    """A score that somewhat more than `top` pairs probably reach, from a sample of all degrees."""
-    n, size = len(degrees), _SAMPLED_PROTEINS
-    expected = int(_MARGIN * top * 2 * (size / n) ** 2) + 10
-    if not top or n < 10 * size or expected > size**2 // 2 or scope.between:
-        return None
-    picks = ((np.arange(2 * size) + 0.5) * n / (2 * size)).astype(int)
-    sample = np.argsort(degrees, kind="stable")[picks].astype(np.int32)
-    a, b = np.repeat(sample[::2], size), np.tile(sample[1::2], size)
-    scores = scorer.at(a, b)
-    if scope.left_out:
-        scores += scope.left_out.at(a, b)
-    return Floor(float(np.sort(np.nan_to_num(scores, nan=-np.inf))[-expected]), n)
+def _in_order(pairs: Scored, n: int, top: int) -> Scored:
+    """The best `top` of what a `Search` found, by a radix sort: positive floats order as bits."""
+    _, order, _ = group_pairs(pairs.a, np.arange(len(pairs.a), dtype=np.int32), n)
+    bits = ~pairs.score.view(f"i{pairs.score.itemsize}")
+    for shift in range(0, 8 * bits.itemsize, 11):
+        _, order, _ = group_pairs((bits.take(order) >> shift & 2047).astype(np.int32), order, 2048)
+    return pairs.take(order[:top])
 
 
-def rank_in_threads(scorer: Scorer, scope: Scope, degrees: Array, top: int) -> Scored:
-    """The best pairs in order, with no cluster. A guessed floor saves time, and never a pair."""
-    session, wanted = Session(), Wanted(top, partners=0)
+def rank_in_threads(state: State, top: int) -> Scored:
+    """An untrained score's best missing edges, in order, with no cluster."""
+    session, scorer, n = Session(), cast(Untrained, state.scorer), len(state.names)
     n_turns = session.n_threads
-
-    def rank(floor: Floor | None) -> Scored:
-        def take_turn(turn: int) -> TileBest:
-            return _best_of_turns(
-                scorer, scope, range(turn, len(degrees), n_turns), wanted, None, floor
-            )
-
-        return _ranked(session.map(take_turn, range(n_turns)), top)
-
-    guess = _likely_floor(scorer, scope, degrees, top)
-    ranking = rank(guess)
-    return rank(None) if guess and len(ranking.a) < top else ranking
+    search = Search(n, state.known, scorer.strip_shape, n_turns, session.map)
+    if state.between is None and (found := search.best(scorer.feature, top)):
+        return _in_order(Scored(*found), n, top)
+    scope, wanted = scope_of(state, missing_edges_only=True), Wanted(top, partners=0)
+    turns = [range(turn, n, n_turns) for turn in range(n_turns)]
+    return _ranked(
+        session.map(lambda turn: _best_of_turns(scorer, scope, turn, wanted), turns), top
+    )

@@ -80,6 +80,14 @@ def _transpose(_: Any, square: Any) -> Any:
     return types.void(square), build
 
 
+def _reaching(_: Any, x: Any, y: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_lanes, _lanes), build
+
+
 def _lanewise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(_: Any, x: Any, y: Any) -> Any:
         return _lanes(_lanes, _lanes), lambda _, builder, __, both: instruction(builder, *both)
@@ -96,6 +104,8 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 splat = intrinsic(_splat)
 transpose = intrinsic(_transpose)
+reaching = intrinsic(_reaching)
+"""A bit for each lane in which x >= y."""
 larger = _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")

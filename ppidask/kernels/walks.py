@@ -48,6 +48,9 @@ def _last_step(
     """Fill `out`, lanes × proteins from `col`, with the sum or the best of their partners' rows."""
     n_rows, n_cols = out.shape
     square = np.zeros(LANES * LANES, np.float32)
+    for lane in range(n_rows):
+        for i in range(min(skip, n_cols)):
+            out[lane, i] = 0
     for left in range(max(skip, 0), n_cols, LANES):
         width = min(LANES, n_cols - left)
         for i in range(width):
@@ -103,12 +106,27 @@ def l3_tile(
 
 
 @kernel
-def _spread(starts: Ids, partners: Ids, weights: Floats, u: int, sums: Floats, keep: int) -> None:
-    """`_two_steps` for one seed. With `keep` at 0 it wipes what it wrote before."""
+def _spread(starts: Ids, partners: Ids, weights: Floats, u: int, sums: Floats) -> None:
+    """`_two_steps` for one seed."""
     for x in partners[starts[u] : starts[u + 1]]:
         weight = weights[x]
         for y in partners[starts[x] : starts[x + 1]].view(np.uint32):
-            sums[y] = sums[y] + weight if keep else 0
+            sums[y] += weight
+
+
+@kernel
+def _wipe(starts: Ids, partners: Ids, u: int, sums: Floats) -> None:
+    """Undo `_spread`, cell by cell if it wrote few."""
+    written = 0
+    for x in partners[starts[u] : starts[u + 1]]:
+        written += starts[x + 1] - starts[x]
+    if written * LANES > len(sums):
+        for y in range(len(sums)):
+            sums[y] = 0
+        return
+    for x in partners[starts[u] : starts[u + 1]]:
+        for z in partners[starts[x] : starts[x + 1]].view(np.uint32):
+            sums[z] = 0
 
 
 @kernel
@@ -119,7 +137,7 @@ def l3_at(starts: Ids, partners: Ids, weights: Floats, groups: Array, others: Id
     for u in range(len(weights)):
         if groups[u] == groups[u + 1] or starts[u] == starts[u + 1]:
             continue
-        _spread(starts, partners, weights, u, sums, 1)
+        _spread(starts, partners, weights, u, sums)
         for x in partners[starts[u] : starts[u + 1]]:
             partner_of[x] = u
         for i in range(groups[u], groups[u + 1]):
@@ -131,7 +149,7 @@ def l3_at(starts: Ids, partners: Ids, weights: Floats, groups: Array, others: Id
                 y = np.uint32(partners[p])
                 total += sums[y] * weights[y]
             out[i] = total
-        _spread(starts, partners, weights, u, sums, 0)
+        _wipe(starts, partners, u, sums)
     return out
 
 
@@ -187,7 +205,7 @@ def best_match_at(starts: Ids, partners: Ids, groups: Array, others: Ids) -> Flo
         degree = starts[u + 1] - starts[u]
         if groups[u] == groups[u + 1] or not degree:
             continue
-        _spread(starts, partners, ones, u, shared, 1)
+        _spread(starts, partners, ones, u, shared)
         for i in range(groups[u], groups[u + 1]):
             v, best = others[i], np.float32(0)
             for p in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
@@ -195,7 +213,7 @@ def best_match_at(starts: Ids, partners: Ids, groups: Array, others: Ids) -> Flo
                 union = np.float32(degree + starts[y + 1] - starts[y]) - shared[y]
                 best = max(best, shared[y] / union)
             out[i] = best
-        _spread(starts, partners, ones, u, shared, 0)
+        _wipe(starts, partners, u, shared)
     return out
 
 

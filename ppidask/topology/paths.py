@@ -28,7 +28,7 @@ class L3:
         return self.adjacency.indptr, self.adjacency.indices, weights
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out = np.zeros(shape_of(rows, cols), np.float32)
+        out = np.empty(shape_of(rows, cols), np.float32)
         l3_tile(*self._walk, rows.start, cols.start, lane_table(self.adjacency.shape[0]), out)
         return out
 
@@ -54,15 +54,18 @@ class MaximumSimilarity:
     adjacency: Sparse
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out, graph = np.zeros(shape_of(rows, cols), np.float32), self.adjacency
+        out, graph = np.empty(shape_of(rows, cols), np.float32), self.adjacency
         table = lane_table(graph.shape[0])
         mps_tile(graph.indptr, graph.indices, rows.start, cols.start, table, out)
         return out
 
-    def at(self, a: Ids, b: Ids) -> Floats:
+    def best_match(self, a: Ids, b: Ids) -> Floats:
+        """One direction: a's largest Jaccard index with a partner of b."""
         graph = self.adjacency
-        match = partial(best_match_at, graph.indptr, graph.indices)
-        return by_first(a, b, graph.shape[0], match) + by_first(b, a, graph.shape[0], match)
+        return by_first(a, b, graph.shape[0], partial(best_match_at, graph.indptr, graph.indices))
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return self.best_match(a, b) + self.best_match(b, a)
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         jaccard, reasons = fit_jaccard(self.adjacency), []

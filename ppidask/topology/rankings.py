@@ -45,10 +45,11 @@ class TiesByDegree:
         add_outer(tile, degrees[rows] * _TIE_STEP, degrees[cols], out)
         return out
 
+    def broken(self, a: Ids, b: Ids, score: Floats) -> Floats:
+        return score + self.degrees[a].astype(np.float64) * _TIE_STEP * self.degrees[b]
+
     def at(self, a: Ids, b: Ids) -> Floats:
-        return (
-            self.score.at(a, b) + self.degrees[a].astype(np.float64) * _TIE_STEP * self.degrees[b]
-        )
+        return self.broken(a, b, self.score.at(a, b))
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         return self.score.why(a, b, names)

@@ -12,7 +12,7 @@ from scipy import sparse
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.features.products import listing
 from ppidask.kernels.sparse import parts, row_of_cell, tidy
-from ppidask.kernels.wedges import wedge_tile, wedges_at
+from ppidask.kernels.wedges import Halves, wedge_tile, wedges_at
 from ppidask.storable import storable
 from ppidask.topology.graph import as_ids, counted, degrees, shape_of, shared_partners
 
@@ -29,15 +29,16 @@ class SharedPartners:
     overlap: float = 0
 
     @cached_property
-    def _inward(self) -> Floats:
-        values: Floats = self.halves.data
-        return values if (values == values[:1]).all() else self.halves.T.tocsr().data
+    def terms(self) -> tuple[Halves, Floats, np.float32]:
+        """What the kernels need."""
+        values = self.halves.data
+        inward = values if (values == values[:1]).all() else self.halves.T.tocsr().data
+        sizes = np.empty(0, np.float32) if self.sizes is None else self.sizes
+        return (*parts(self.halves), inward), sizes, np.float32(self.overlap)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         out = np.empty(shape_of(rows, cols), np.float32)
-        sizes = np.empty(0, np.float32) if self.sizes is None else self.sizes
-        overlap = np.float32(self.overlap)
-        wedge_tile(*parts(self.halves), self._inward, sizes, overlap, rows.start, cols.start, out)
+        wedge_tile(*self.terms, rows.start, cols.start, out)
         return out
 
     def at(self, a: Ids, b: Ids) -> Floats:
