@@ -27,7 +27,7 @@ def load_job(
         where, folder = locations.redact(os.fspath(job)), url.split("?")[0].rpartition("/")[0] + "/"
         keys = _read(url, where)
     loaded = validated(Job, with_settings(keys, settings or ()), where, folder)
-    if not loaded.known and loaded.model.reuse is None:
+    if not loaded.known and loaded.model.reuse is None and loaded.filter.ratios is None:
         raise InputError(
             f'{where}: `known` is missing. Add known = "FILE", the interactions to learn from, '
             "or model.reuse, a run whose model to apply."

@@ -1,0 +1,119 @@
+"""The default filter: graded evidence and the screens' own topology, cross-fitted by bait."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ppidask.arrays import Flags, Floats, Ids
+from ppidask.evidence.transitive import TRANSITIVE
+from ppidask.inputs import Inputs
+from ppidask.job import Job
+from ppidask.job.model import ModelSettings
+from ppidask.model.additive import bins_for, fit_ratios
+from ppidask.model.crossfit import gather_signals
+from ppidask.model.presets import choose_modules
+from ppidask.model.sampling import folds_of
+from ppidask.model.training import in_turn
+from ppidask.readers.tables import distinct_names
+from ppidask.screens.gold import N_FOLDS, Gold, without_places
+from ppidask.screens.hits import Hits
+from ppidask.screens.verdict import Verdict, q_values
+from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
+
+LEAST_POSITIVES, LEAST_NEGATIVES, LEAST_BAITS = 50, 100, 20
+
+_BINS = 6
+_MOST_TRAINING_PAIRS = 8000  # of each class: more cost time, and gain no accuracy
+
+
+def has_enough(gold: Gold, hits: Hits) -> bool:
+    n_positives, n_negatives = gold.sizes
+    n_baits = min(len(np.unique(hits.baits[which])) for which in (gold.positive, gold.negative))
+    return (
+        n_positives >= LEAST_POSITIVES and n_negatives >= LEAST_NEGATIVES and n_baits >= LEAST_BAITS
+    )
+
+
+def usable_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
+    """The job's modules that have inputs once places are gone, and need no predicted network."""
+    usable = set(choose_modules(without_places(inputs), ModelSettings())) - {TRANSITIVE}
+    return [name for name in choose_modules(inputs, settings) if name in usable]
+
+
+def screen_features(hits: Hits) -> dict[str, Floats]:
+    """What the screens say, without any of the job's evidence."""
+    a, b = hits.pairs.a, hits.pairs.b
+    network = hits.pairs[hits.direct].adjacency(hits.n_proteins)
+    of_bait, of_prey = hits.promiscuity()
+    features = {
+        "fs_weight": fit_fs_weight(network).at(a, b),
+        "iterative_cd": fit_iterative_cd(network, rounds=2).at(a, b),
+        "bait_promiscuity": of_bait,
+        "prey_promiscuity": of_prey,
+        "n_baits": hits.per_pair(hits.sightings["bait"], "nunique"),
+        "n_screens": hits.per_pair(hits.sightings["screen"], "nunique"),
+    }
+    for column, values in hits.screens.evidence.items():
+        features[f"mean_{column}"] = hits.per_pair(values, "mean")
+    return {name: values.astype(np.float32) for name, values in features.items()}
+
+
+def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[str, Floats]:
+    """The modules' signals, with the screens' network in the place of `known`.
+
+    Known complexes are cliques, so paths through `known` would pick out every gold positive, and
+    teach the model to refuse whatever is new. Only paralogs look it up, without the screened pairs.
+    """
+    pairs, known = hits.pairs, inputs.known
+    paralogs = inputs.paralogs
+    if paralogs is not None and paralogs.network is None:
+        unscreened = known[~pairs.holds(known.a, known.b)]
+        paralogs = replace(paralogs, network=unscreened.adjacency(inputs.n_proteins))
+    modules = usable_modules(inputs, settings)
+    inputs = replace(without_places(inputs), known=pairs[hits.direct], paralogs=paralogs)
+    network = inputs.known.adjacency(inputs.n_proteins)
+    signals = gather_signals(inputs, modules, in_turn)
+    names = distinct_names([], [re.sub(r"\W+", "_", name).lower() for name in signals])
+    values = (signal.fit(network).at(pairs.a, pairs.b) for signal in signals.values())
+    return dict(zip(names, values, strict=True))
+
+
+def _cross_fit(features: dict[str, Floats], gold: Gold, fold: Ids, seed: int) -> Floats:
+    """Score every pair, gold or not, by a model that saw no label from its fold."""
+    # Drawn without regard to labels, so that no pair's label can change its own fold's model.
+    order = np.random.default_rng(seed).permutation(len(fold))
+
+    def some(which: Flags) -> Ids:
+        return order[which[order]][:_MOST_TRAINING_PAIRS].astype(np.int32)
+
+    score = np.ones(len(fold))
+    for index in np.unique(fold):
+        training, tested = gold.within(fold != index), np.flatnonzero(fold == index)
+        positives, negatives = some(training.positive), some(training.negative)
+        bins = [bins_for(k, v[positives], v[negatives], _BINS) for k, v in features.items()]
+        both = np.r_[positives, negatives]
+        states = [part.states(features[part.feature][both]) for part in bins]
+        tables = fit_ratios(states, [part.n_states for part in bins], len(positives))
+        for part, table in zip(bins, tables, strict=True):
+            score[tested] *= table[part.states(features[part.feature][tested])]
+    return score.astype(np.float32)
+
+
+def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+    features = screen_features(hits) | _job_features(hits, inputs, job.model)
+    marks = {} if hits.direct.all() else {"direct": hits.direct}
+    marks |= {} if hits.contaminated is None else {"contaminant": hits.contaminated}
+    marked = features | {name: flags.astype(np.float32) for name, flags in marks.items()}
+    fold = folds_of(hits.names, hits.baits, hits.baits, N_FOLDS, job.model.seed)
+    score = _cross_fit(marked, gold, fold, job.model.seed)
+    q_value, rate = q_values(score, score[gold.negative]), job.filter.error_rate
+    notes = [
+        f"The default model, trained on these screens' gold standard with {len(marked)} features. "
+        f"Each pair is scored by one of {N_FOLDS} fits that saw no label of its bait's pairs.",
+        f"Pairs are accepted up to a false discovery rate of {rate:g} (filter.error_rate), "
+        "estimated with the gold negatives as decoys.",
+    ]
+    return Verdict("default", notes, features, score, q_value <= rate, score, q_value)

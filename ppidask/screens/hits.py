@@ -1,0 +1,135 @@
+"""The distinct pairs that some screens saw, and what the screens themselves say about each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ppidask.arrays import Array, Flags, Floats, Ids
+from ppidask.errors import InputError
+from ppidask.inputs import Pairs, pair_keys
+from ppidask.job.filter import FilterSettings
+from ppidask.proteome import Proteome
+from ppidask.screens.reading import SIDES, Screens
+
+MOST_MATRIX_PAIRS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Hits:
+    """`names` is the proteome's, and then the ids that it lacks.
+
+    `sightings` has `screen`, `bait`, `a` and `b` for each row of `screens`, where `a` is the bait,
+    and then for each two preys that matrix expansion joins. `pairs` are those that can be scored.
+    """
+
+    screens: Screens
+    names: tuple[str, ...]
+    n_proteins: int
+    sightings: pd.DataFrame
+    contaminants: Flags | None
+
+    @cached_property
+    def ends(self) -> tuple[Ids, Ids]:
+        return self.sightings["a"].to_numpy(np.int32), self.sightings["b"].to_numpy(np.int32)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        a, b = self.ends
+        matched = np.maximum(a, b) < self.n_proteins
+        return Pairs.of(a[matched], b[matched])
+
+    @cached_property
+    def pair_of(self) -> Array:
+        """Each sighting's position in `pairs`, or -1."""
+        return self.pairs.find(*self.ends)
+
+    @cached_property
+    def distinct_of(self) -> Array:
+        """Each sighting's row in the result, which follows the order of first sightings."""
+        return np.asarray(pd.factorize(pair_keys(*self.ends))[0])
+
+    @cached_property
+    def firsts(self) -> Array:
+        return np.unique(self.distinct_of, return_index=True)[1]
+
+    @cached_property
+    def seen_by(self) -> Flags:
+        """Screens × rows of the result."""
+        seen = np.zeros((len(self.screens.names), len(self.firsts)), bool)
+        seen[self.sightings["screen"], self.distinct_of] = True
+        return seen
+
+    def per_pair(self, values: Array | pd.Series, how: str) -> Array:
+        """Reduce the values of the first `len(values)` sightings to one for each of `pairs`."""
+        reduced = pd.Series(np.asarray(values)).groupby(self.pair_of[: len(values)]).agg(how)
+        return np.array(reduced.reindex(range(len(self.pairs))))
+
+    @cached_property
+    def baits(self) -> Ids:
+        """Each pair's bait: of several, the first by name."""
+        return self.per_pair(self.sightings["bait"], "min").astype(np.int32)
+
+    @cached_property
+    def direct(self) -> Flags:
+        """The pairs of a bait with its prey."""
+        return self.per_pair(self.sightings["a"] == self.sightings["bait"], "max").astype(bool)
+
+    def of_preys(self, of_a: Array, of_b: Array) -> Floats:
+        """The larger value of a sighting's preys, and the least of those for each pair."""
+        of_a = np.where(self.sightings["a"] == self.sightings["bait"], 0, of_a)
+        return self.per_pair(np.maximum(of_a, of_b), "min").astype(np.float32)
+
+    @cached_property
+    def contaminated(self) -> Flags | None:
+        """The pairs that were only ever seen with a listed contaminant as a prey."""
+        if self.contaminants is None:
+            return None
+        listed = np.pad(self.contaminants, (0, len(self.names) - self.n_proteins))
+        return self.of_preys(*(listed[end] for end in self.ends)) > 0
+
+    def promiscuity(self) -> tuple[Floats, Floats]:
+        """The preys of each pair's bait and the baits of its prey, where it had the fewest."""
+        rows, size = self.sightings, len(self.names)
+        caught = rows[(rows["a"] == rows["bait"]) & (rows["a"] != rows["b"])].drop_duplicates()
+        preys, baits = (
+            np.bincount(caught["screen"] * size + caught[side], None, len(self.seen_by) * size)
+            for side in "ab"
+        )
+        bait, a, b = (rows["screen"] * size + rows[column] for column in ("bait", "a", "b"))
+        of_bait = self.per_pair(preys[bait], "min").astype(np.float32)
+        return of_bait, self.of_preys(baits[a], baits[b])
+
+
+def find_hits(
+    screens: Screens, proteome: Proteome, contaminants: Flags | None, settings: FilterSettings
+) -> Hits:
+    typed, ids = pd.factorize(pd.concat([screens.rows[side] for side in SIDES]), sort=True)
+    found = proteome.resolve(ids)
+    strangers = found < 0
+    found[strangers] = len(proteome) + np.arange(strangers.sum())
+    a, b = found[typed].reshape(2, -1)
+    sightings = pd.DataFrame({"screen": screens.rows["screen"], "bait": a, "a": a, "b": b})
+    if settings.expansion == "matrix":
+        preys = sightings.assign(purification=screens.own.get(settings.purification, 0))
+        joined = _between_preys(preys[(b < len(proteome)) & (a != b)])
+        sightings = pd.concat([sightings, joined], ignore_index=True)
+    return Hits(screens, (*proteome.names, *ids[strangers]), len(proteome), sightings, contaminants)
+
+
+def _between_preys(preys: pd.DataFrame) -> pd.DataFrame:
+    group = preys.groupby(["screen", "bait", "purification"], sort=False, dropna=False).ngroup()
+    preys = preys.assign(group=group).drop_duplicates(["group", "b"])
+    sizes = np.bincount(preys["group"])
+    if (count := int(sizes @ (sizes - 1)) // 2) > MOST_MATRIX_PAIRS:
+        raise InputError(
+            f"filter.expansion: matrix expansion makes {count:,} pairs, and the limit is "
+            f'{MOST_MATRIX_PAIRS:,}. Use "spoke", or leave out the largest purifications '
+            f"(one has {sizes.max():,} preys)."
+        )
+    first = preys[["screen", "bait", "group"]].assign(a=preys["b"])
+    joined = first.merge(preys[["group", "b"]], on="group")
+    return joined.loc[joined["a"] < joined["b"], ["screen", "bait", "a", "b"]]

@@ -1,0 +1,163 @@
+"""Patil & Nakamura's filter: three yes/no features, whose likelihood ratios multiply."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ppidask.arrays import Array, Flags, Floats, Ids
+from ppidask.errors import InputError
+from ppidask.evaluation.metrics import share
+from ppidask.evaluation.statistics import correlation_test, pearson
+from ppidask.evidence.domains import fit_contacts
+from ppidask.evidence.go import PROTEIN_BINDING, ROOTS, at_or_below
+from ppidask.evidence.homologs import Source, fit_states
+from ppidask.features import Feature
+from ppidask.features.products import SparseProduct
+from ppidask.inputs import Inputs, Pairs
+from ppidask.job import Job
+from ppidask.job.filter import PUBLISHED, Ratios
+from ppidask.kernels.sparse import scaled
+from ppidask.model.lookups import likelihood_ratios
+from ppidask.model.sampling import folds_of
+from ppidask.screens.gold import N_FOLDS, Gold
+from ppidask.screens.hits import Hits
+from ppidask.screens.verdict import Verdict
+
+NEEDS = {
+    "d": "evidence.domains and evidence.domain_contacts",
+    "g": "evidence.go",
+    "h": "evidence.paralogs or evidence.orthologs",
+}
+INDEPENDENCE_PAIRS = 100
+
+_BITS = np.array([4, 2, 1])
+_PRESENT = np.arange(8)[:, None] & _BITS > 0
+_FACTORS = np.column_stack([_PRESENT, ~_PRESENT.any(axis=1)])
+"""For each combination of features, which of the ratios d, g, h and none it takes."""
+
+
+def _fit_features(inputs: Inputs) -> dict[str, Feature]:
+    """Those that the job has evidence for. A feature is present where its value is above 0."""
+    features: dict[str, Feature] = {}
+    if inputs.domains is not None and inputs.domain_contacts is not None:
+        features["d"] = fit_contacts(inputs.domains, inputs.domain_contacts)
+    if (go := inputs.go) is not None:
+        banned = at_or_below(go, (PROTEIN_BINDING,)) | np.isin(go.direct.labels, ROOTS)
+        terms = scaled(go.direct.has, by_column=~banned)
+        features["g"] = SparseProduct(terms, terms)
+    sources = [Source.of(name, homologs) for name, homologs in inputs.orthologs.items()]
+    if inputs.paralogs is not None:
+        sources.append(Source.of(None, inputs.paralogs, inputs.known.adjacency(inputs.n_proteins)))
+    if sources:
+        features["h"] = fit_states(sources, list(inputs.orthologs)).values
+    return features
+
+
+def _combination(features: dict[str, Array]) -> Array:
+    return np.column_stack([features[name] for name in NEEDS]) @ _BITS
+
+
+def _counts(combination: Array, which: Flags) -> Array:
+    return np.bincount(combination[which], minlength=len(_FACTORS))
+
+
+def _learn(combination: Array, gold: Gold) -> Ratios:
+    def having(which: Flags) -> Array:
+        counts = _counts(combination, which) @ _FACTORS
+        # Features overlap, so one more state brings the total back to the class's size.
+        return np.asarray(np.r_[counts, which.sum() - counts.sum()])
+
+    d, g, h, none, _ = likelihood_ratios(having(gold.positive), having(gold.negative), missing=4)
+    return Ratios(d=d, g=g, h=h, none=none)
+
+
+def _products(ratios: Ratios) -> Floats:
+    """L for each combination."""
+    factors = np.where(_FACTORS, [ratios.d, ratios.g, ratios.h, ratios.none], 1)
+    return np.asarray(factors.prod(axis=1), np.float32)
+
+
+def _shuffled(names: tuple[str, ...], pairs: Pairs, which: Flags, seed: int) -> Array:
+    """The positions of these pairs, in an order that follows from their names and the seed."""
+    tags = folds_of(names, pairs.a[which], pairs.b[which], 2**31, seed)
+    return np.flatnonzero(which)[np.argsort(tags, kind="stable")]
+
+
+def _cross_validate(combination: Array, gold: Gold, hits: Hits, seed: int) -> tuple[Ids, Floats]:
+    """Split each class in ten: each pair's fold, and L by fold and combination."""
+    fold = np.zeros(len(combination), np.int32)
+    for members in (gold.positive, gold.negative):
+        fold[_shuffled(hits.names, hits.pairs, members, seed)] = np.arange(members.sum()) % N_FOLDS
+    fits = [_learn(combination, gold.within(fold != index)) for index in range(N_FOLDS)]
+    return fold, np.array([_products(ratios) for ratios in fits])
+
+
+def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+    fitted, pairs = _fit_features(inputs), hits.pairs
+    if not fitted:
+        raise InputError(
+            f"The paper's filter needs {'; or '.join(NEEDS.values())}. Add one to the job, or use "
+            "the default preset, which can work from the screen alone."
+        )
+    features = {name: np.zeros(len(pairs), bool) for name in NEEDS}
+    features |= {name: feature.at(pairs.a, pairs.b) > 0 for name, feature in fitted.items()}
+    combination, ratios, held_out = _combination(features), job.filter.ratios, None
+    if ratios is None and min(gold.sizes) >= N_FOLDS:
+        ratios, origin = _learn(combination, gold), "trained on these screens' gold standard"
+        fold, products = _cross_validate(combination, gold, hits, job.model.seed)
+        held_out = products[fold, combination]
+    elif ratios is None:
+        ratios = PUBLISHED
+        origin = (
+            f"published for yeast, since there is too little gold to train on ({N_FOLDS} pairs of "
+            "each class are needed)"
+        )
+    else:
+        origin = "published for yeast" if ratios == PUBLISHED else "given in filter.ratios"
+    listed = ", ".join(f"{name} = {ratio:.5g}" for name, ratio in ratios)
+    notes = [
+        f"Patil & Nakamura's method, with the ratios {origin}: {{{listed}}}.",
+        "A pair is accepted if its likelihood ratio is above 1.",
+        *(f"No pair has {name}: it needs {NEEDS[name]}." for name in NEEDS if name not in fitted),
+    ]
+    unused = {"contaminants", "error_rate", "evidence"} & job.filter.model_fields_set
+    notes += [f"filter.{key} plays no part in this method." for key in sorted(unused)]
+    score = _products(ratios)[combination]
+    return Verdict("paper", notes, dict(features), score, score > 1, held_out, ratios=ratios)
+
+
+def by_combination(verdict: Verdict, gold: Gold, hits: Hits, seed: int) -> list[dict[str, Any]]:
+    """The paper's Table 4: accept each combination and those above it, summing over test folds."""
+    assert verdict.ratios is not None
+    combination, whole = _combination(verdict.features), _products(verdict.ratios)
+    fold, products = np.zeros(len(combination), np.int32), whole[None]
+    if verdict.held_out is not None:
+        fold, products = _cross_validate(combination, gold, hits, seed)
+    tested, rows = products[fold, combination], []
+    for index in np.argsort(-whole, kind="stable"):
+        found, mistaken = gold.within(tested >= products[fold, index]).sizes
+        rows.append(
+            {
+                "features": "+".join(np.array([*NEEDS, "none"])[_FACTORS[index]]),
+                "ratio": float(whole[index]),
+                "pairs": int((combination == index).sum()),
+                "sensitivity": float(share(found, gold.sizes[0])),
+                "specificity": float(1 - share(mistaken, gold.sizes[1])),
+            }
+        )
+    return rows
+
+
+def independence(verdict: Verdict, hits: Hits, seed: int) -> list[dict[str, Any]]:
+    """Each two features' correlation over 100 random screened pairs, with Student's t and its p."""
+    every = np.ones(len(hits.pairs), bool)
+    drawn = _shuffled(hits.names, hits.pairs, every, seed)[:INDEPENDENCE_PAIRS]
+    rows = []
+    for x, y in combinations(NEEDS, 2) if len(drawn) > 2 else ():
+        r = float(pearson(verdict.features[x][drawn], verdict.features[y][drawn]))
+        t, p = correlation_test(r, len(drawn))
+        rows.append({"features": f"{x} and {y}", "pairs": len(drawn), "r": r, "t": t, "p": p})
+    return rows

@@ -1,0 +1,128 @@
+"""What filtering found, as plain numbers and text. An undefined figure is NaN."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ppidask.arrays import Array, Flags
+from ppidask.evaluation.metrics import Tally, share
+from ppidask.job import Job
+from ppidask.proteome import Proteome
+from ppidask.readers.matching import likely_cause
+from ppidask.screens import paper
+from ppidask.screens.gold import Gold
+from ppidask.screens.hits import Hits
+from ppidask.screens.verdict import Verdict
+
+SENSITIVITY = 0.9
+"""Specificity is quoted at this sensitivity, which is about where the paper's filter works."""
+
+_MOST_CLASSES = 12
+_ERROR_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+
+
+def specificity_at(tally: Tally, sensitivity: float = SENSITIVITY) -> float:
+    """At the strictest cut-off that finds at least this share of the positives."""
+    false_rate, true_rate = tally.roc()
+    return float(1 - false_rate[np.argmax(true_rate >= sensitivity)]) if tally.found[-1] else np.nan
+
+
+def tested_scores(verdict: Verdict) -> Array:
+    return verdict.score if verdict.held_out is None else verdict.held_out
+
+
+def _calls(accepted: Flags, gold: Gold) -> dict[str, float]:
+    (found, mistaken), (n_positives, n_negatives) = gold.within(accepted).sizes, gold.sizes
+    return {
+        "sensitivity": float(share(found, n_positives)),
+        "specificity": float(1 - share(mistaken, n_negatives)),
+    }
+
+
+def _group(members: Flags, gold: Gold, verdict: Verdict) -> dict[str, Any]:
+    gold = gold.within(members)
+    return {
+        "pairs": int(members.sum()),
+        "accepted": int((verdict.accepted & members).sum()),
+        "positives": gold.sizes[0],
+        "negatives": gold.sizes[1],
+        "auc": gold.tally(tested_scores(verdict)).auroc(),
+    }
+
+
+def _confidence_classes(cells: pd.Series) -> pd.Series:
+    """A few values are classes as they stand; many numbers are cut at their quartiles."""
+    cells = cells.astype("string").str.strip().replace("", None)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    if numbers.nunique() > _MOST_CLASSES:
+        return pd.qcut(numbers.where(np.isfinite(numbers)), 4, duplicates="drop")
+    rare = cells.isin(cells.value_counts().index[_MOST_CLASSES:])
+    return cells.mask(rare, "others").astype("category")
+
+
+def _groups(hits: Hits, column: str) -> tuple[dict[str, Flags], dict[str, Flags]]:
+    """The pairs of each screen, and of each confidence class of each screen."""
+
+    def pairs_of(sightings: Array) -> Flags:
+        return np.bincount(hits.pair_of[sightings] + 1, minlength=len(hits.pairs) + 1)[1:] > 0
+
+    screens, classes, own = {}, {}, hits.screens.own
+    for index, name in enumerate(hits.screens.names):
+        rows = np.flatnonzero(hits.sightings["screen"] == index)
+        screens[name] = pairs_of(rows)
+        if column in own:
+            cells = own[column].iloc[rows[rows < len(own)]]
+            for label, members in cells.groupby(_confidence_classes(cells), observed=True):
+                classes[f"{name}: {label}"] = pairs_of(members.index.to_numpy())
+    return screens, classes
+
+
+def _unscored(hits: Hits, proteome: Proteome) -> tuple[int, int, list[str]]:
+    """The distinct self-pairs, those with an unknown protein, and why those are unknown."""
+    a, b = (end[hits.firsts] for end in hits.ends)
+    unmatched = np.maximum(a, b) >= hits.n_proteins
+    strangers, notes = hits.names[hits.n_proteins :], []
+    if 2 * unmatched.sum() > len(a):
+        notes = ["Most pairs name an unknown protein. " + likely_cause(strangers, proteome.names)]
+    elif strangers:
+        why = proteome.why_unmatched(strangers[-1][:60])
+        notes = [f"Unknown ids: {len(strangers):,}. For one, {why}"]
+    return int(((a == b) & ~unmatched).sum()), int(unmatched.sum()), notes
+
+
+def summarise(
+    hits: Hits, gold: Gold, verdict: Verdict, proteome: Proteome, job: Job
+) -> dict[str, Any]:
+    n_self, n_unmatched, notes = _unscored(hits, proteome)
+    screens, classes = _groups(hits, job.filter.confidence)
+    tested, q_value, seed = tested_scores(verdict), verdict.q_value, job.model.seed
+    decades = np.clip(np.floor(np.log10(np.maximum(verdict.score, 0.1))), -1, 3).astype(int) + 1
+    labels = ("under 1", "1 to 10", "10 to 100", "100 to 1,000", "from 1,000")
+    summary = {
+        "method": verdict.method,
+        "notes": verdict.notes + notes,
+        "rows": len(hits.screens.rows),
+        "distinct": len(hits.firsts),
+        "self_pairs": n_self,
+        "unmatched": n_unmatched,
+        **_group(np.ones(len(hits.pairs), bool), gold, verdict),
+        "cross_validated": verdict.held_out is not None,
+        "specificity_at_90": specificity_at(gold.tally(tested)),
+        **_calls(tested > 1 if verdict.ratios else verdict.accepted, gold),
+        "screens": {name: _group(members, gold, verdict) for name, members in screens.items()},
+        "classes": {name: _group(members, gold, verdict) for name, members in classes.items()},
+        "decades": {label: int((decades == index).sum()) for index, label in enumerate(labels)},
+    }
+    if verdict.ratios is not None:
+        summary["ratios"] = verdict.ratios.model_dump()
+        summary["combinations"] = paper.by_combination(verdict, gold, hits, seed)
+        summary["independence"] = paper.independence(verdict, hits, seed)
+    if q_value is not None:
+        summary["error_rates"] = [
+            {"rate": rate, "pairs": int((q_value <= rate).sum()), **_calls(q_value <= rate, gold)}
+            for rate in sorted({*_ERROR_RATES, job.filter.error_rate})
+        ]
+    return summary
