@@ -195,7 +195,7 @@ def test_shuffled_annotations_lose_the_signal(modular, name):
         return np.nanmean(rates[a // 20 == b // 20]) - np.nanmean(rates[a // 20 != b // 20])
 
     assert contrast() > 0.2
-    assert abs(np.mean([contrast(shuffle=True, seed=seed) for seed in range(8)])) < 0.05
+    assert max(contrast(shuffle=True, seed=seed) for seed in range(8)) < 0.05
     assert contrast(shuffle=True) == contrast(shuffle=True) != contrast(shuffle=True, seed=1)
 
 
