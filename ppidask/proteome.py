@@ -137,7 +137,9 @@ class Proteome:
                 "Restore the original, and import that column as text."
             )
         by_upper = {name.upper(): name for name in self.names}
-        near = [by_upper[key] for key in get_close_matches(text.upper(), by_upper, 3, 0.75)]
+        close = get_close_matches(text.upper(), by_upper, 100, 0.75)
+        close.sort(key=lambda key: sorted(key) != sorted(text.upper()))  # swapped letters first
+        near = [by_upper[key] for key in close[:3]]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return f"{text!r} is not in the proteome.{hint}"
 
@@ -156,8 +158,11 @@ class Proteome:
             if not found:
                 continue
             form = found[0]
+            if len(rows := entries[form.upper()]) == 1 and rows[0][2] <= Rank.ID:
+                meanings[text] = [rows[0][1]]
+                continue
             # Letter case tells fly genes apart, so it decides among ids of one rank.
-            ranked = [((rank, alias != form), name) for alias, name, rank in entries[form.upper()]]
+            ranked = [((rank, alias != form), name) for alias, name, rank in rows]
             best = min(ranked)[0]
             if best[0] <= Rank.ID or not EXCEL_DAMAGE.fullmatch(text):
                 meanings[text] = sorted({name for rank, name in ranked if rank == best})

@@ -15,7 +15,7 @@ from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, unit_rows
 _KEPT_PER_PROTEIN = 64
 
 
-def resemblance(annotation: Annotation) -> Callable[[Sparse], Feature]:
+def resemblance(annotation: Annotation, what: str) -> Callable[[Sparse], Feature]:
     """The summed cosine between one protein's labels and those of the other's partners."""
     units = unit_rows(annotation.has)
 
@@ -27,7 +27,7 @@ def resemblance(annotation: Annotation) -> Callable[[Sparse], Feature]:
             mirror="add",
             labels=annotation.labels,
             phrase="{b} has {keys}, like known partners of {a}",
-            otherwise="neither resembles the other's known partners",
+            otherwise=f"neither has {what} like the other's known partners",
         )
 
     return fit
@@ -38,8 +38,8 @@ def signals(inputs: Inputs) -> list[Signal]:
     if domains := inputs.domains:
         rarity = np.log1p(inputs.n_proteins / np.maximum(column_sizes(domains.has), 1))
         weighted = Annotation(scaled(domains.has, by_column=rarity), domains.labels)
-        found.append(Signal("domains", resemblance(weighted), gate=True))
+        found.append(Signal("domains", resemblance(weighted, "domains"), gate=True))
     if inputs.go:
         processes = specific(usable_terms(inputs.go, "P", propagate=False))
-        found.append(Signal("processes", resemblance(processes), gate=True))
+        found.append(Signal("processes", resemblance(processes, "processes"), gate=True))
     return found
