@@ -25,17 +25,17 @@ from ppidask.engine.best import Scored
 from ppidask.engine.room import count_pairs, count_ranked, pairs_bytes, parquet_bytes
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
-from ppidask.evidence.transitive import fit_transitive
-from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
 from ppidask.job import Job
-from ppidask.kernels.sparse import from_cells, row_sizes
+from ppidask.kernels.sparse import from_cells
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import NetworkPlan
 from ppidask.store import objects
 from ppidask.store.state import State, load_model
 from ppidask.store.tables import ROW_GROUP_ROWS, pair_table
+from ppidask.topology.transitive import Transitive
 
 T = TypeVar("T")
 
@@ -176,8 +176,7 @@ def _transitive_seconds(degrees: Array, n: int) -> tuple[float, float]:
     ends = random.choice(n, own.sum(), p=others / others.sum())
     weights = np.ones(len(ends), np.float32)
     lists = from_cells(np.arange(size).repeat(own), ends, (size, n), weights)
-    most = int(row_sizes(lists).max())
-    transitive = fit_transitive(most, most).over(Neighbours((NeighbourBlock(0, lists),)))
+    transitive = Transitive(Neighbours.whole(lists))
     half = size // 2
     _, tile = _timed(lambda: transitive.tile(slice(0, half), slice(half, size)))
     a, b = random.integers(0, size, (2, 100_000), np.int32)

@@ -14,7 +14,6 @@ from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks, Scope
-from ppidask.evidence.transitive import Transitive, fit_transitive
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
@@ -25,6 +24,7 @@ from ppidask.model.scorer import Scorer
 from ppidask.model.training import NetworkPlan, Trained
 from ppidask.progress import stage
 from ppidask.store.state import State, load_model
+from ppidask.topology.transitive import Transitive
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,15 @@ def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Block
     with stage("train", session.timings):
         reused = load_model(settings.reuse) if settings.reuse else None
         draft = presets.begin(inputs, settings, session.map, reused)
-    network = transitive = values = None
+    network = values = None
     if draft.plan:
         plan = session.share(draft.plan)
         sweep = Sweep(blocks, task("load-model", attrgetter("preliminary"), plan))
         network = _predict_network(session, sweep, draft.plan)
-        transitive = fit_transitive(network.most_edges, network.most_weight)
         sweep = replace(sweep, neighbours=network.neighbours)
-        values = _measure(session, sweep, transitive, plan, len(draft.plan.a))
+        values = _measure(session, sweep, plan, len(draft.plan.a))
     with stage("combine evidence", session.timings):
-        trained = draft.finish(transitive, values)
+        trained = draft.finish(values)
     return Fitted(trained, blocks, network, bool(draft.plan and draft.plan.partners))
 
 
@@ -105,15 +104,10 @@ def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Netwo
     return shuffle_edges(session, frames, blocks)
 
 
-def _measure(
-    session: Session, sweep: Sweep, transitive: Transitive, plan: Delayed, n_pairs: int
-) -> Floats:
+def _measure(session: Session, sweep: Sweep, plan: Delayed, n_pairs: int) -> Floats:
     """The training pairs' transitive scores, each worked out by the tile that holds it."""
     blocks = sweep.blocks
-    calls = [
-        (transitive, sweep.around(i, j), plan, blocks.span(i), blocks.span(j))
-        for i, j in blocks.tiles()
-    ]
+    calls = [(sweep.around(i, j), plan, blocks.span(i), blocks.span(j)) for i, j in blocks.tiles()]
     measured = session.persist("train transitive", tasks("train-transitive", _in_tile, calls))
     values = np.empty(n_pairs, np.float32)
     for positions, found in session.gather(measured):
@@ -122,7 +116,6 @@ def _measure(
 
 
 def _in_tile(
-    transitive: Transitive,
     around: list[NeighbourBlock],
     plan: NetworkPlan,
     rows: slice,
@@ -132,4 +125,4 @@ def _in_tile(
     inside = np.flatnonzero(
         (a >= rows.start) & (a < rows.stop) & (b >= cols.start) & (b < cols.stop)
     )
-    return inside, transitive.over(Neighbours(tuple(around))).at(a[inside], b[inside])
+    return inside, Transitive(Neighbours(tuple(around))).at(a[inside], b[inside])

@@ -19,7 +19,7 @@ from ppidask.engine.session import Session, tasks
 from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
-from ppidask.kernels.sparse import from_cells, row_sizes
+from ppidask.kernels.sparse import from_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,12 +27,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Network:
-    """Each block's `NeighbourBlock`, on the workers, and what the client needs to know of them."""
+    """Each block's `NeighbourBlock`, on the workers."""
 
     neighbours: list[Delayed]
     n_edges: int
-    most_edges: int
-    most_weight: float
 
 
 def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
@@ -75,15 +73,8 @@ def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock
     return unpacked
 
 
-def _extent(unpacked: dict[int, NeighbourBlock]) -> dict[int, tuple[int, int, float]]:
-    return {
-        index: (
-            block.lists.nnz,
-            int(row_sizes(block.lists).max()),
-            float(block.lists.sum(axis=1, dtype=np.float64).max()),
-        )
-        for index, block in unpacked.items()
-    }
+def _sizes(unpacked: dict[int, NeighbourBlock]) -> dict[int, int]:
+    return {index: block.lists.nnz for index, block in unpacked.items()}
 
 
 def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -> Network:
@@ -98,10 +89,7 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
         partitions = shuffled.to_delayed()
     unpacked = tasks("gather-neighbours", _unpack, [(part, blocks) for part in partitions])
     unpacked = session.persist("shuffle edges", unpacked)
-    extents = session.gather(tasks("measure-network", _extent, [(part,) for part in unpacked]))
-    holder = {block: part for part, held in zip(unpacked, extents, strict=True) for block in held}
+    sizes = session.gather(tasks("count-edges", _sizes, zip(unpacked)))
+    holder = {block: part for part, held in zip(unpacked, sizes, strict=True) for block in held}
     neighbours = tasks("neighbour-block", getitem, [(holder[i], i) for i in range(len(blocks))])
-    sizes, degrees, weights = zip(
-        *(extent for held in extents for extent in held.values()), strict=True
-    )
-    return Network(session.persist(None, neighbours), sum(sizes) // 2, max(degrees), max(weights))
+    return Network(session.persist(None, neighbours), sum(sum(s.values()) for s in sizes) // 2)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids
-from ppidask.evidence.transitive import TRANSITIVE, Transitive
 from ppidask.features.products import chosen_cells
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
@@ -21,6 +20,7 @@ from ppidask.model.product import ProductScorer
 from ppidask.model.sampling import never_negative, sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.topology.transitive import TRANSITIVE, Transitive
 
 PASSING_PER_PROTEIN = 120
 """The gate passes this many pairs for each protein, so the trees' cost grows with n and not n²."""
@@ -141,10 +141,10 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
         a, b = np.concatenate([s.a for s in samples]), np.concatenate([s.b for s in samples])
         plan = NetworkPlan(preliminary, _NETWORK_CUTOFF, settings.network_partners, a, b)
 
-    def finish(transitive: Transitive | None, values: Floats | None) -> Trained:
+    def finish(values: Floats | None) -> Trained:
         features, final = dict(crossfit.whole), model
-        if transitive and values is not None:
-            features[TRANSITIVE] = transitive
+        if values is not None:
+            features[TRANSITIVE] = Transitive()
             for sample, part in zip(
                 samples, np.split(values, np.cumsum([len(s.a) for s in samples])), strict=False
             ):
@@ -219,8 +219,8 @@ def reuse(
     derived = [name for name, signal in signals.items() if signal.uses_known]
     held_out = crossfit.values(known.a, known.b, crossfit.fold_of_known, derived)
 
-    def finish(transitive: Transitive | None, _: Floats | None) -> Trained:
-        features = crossfit.whole | ({TRANSITIVE: transitive} if transitive else {})
+    def finish(values: Floats | None) -> Trained:
+        features = crossfit.whole | ({} if values is None else {TRANSITIVE: Transitive()})
         return Trained(GatedScorer(model, features, known, held_out, settings.prior_odds), model)
 
     if TRANSITIVE not in wanted:

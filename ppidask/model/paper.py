@@ -9,7 +9,6 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.evidence import disorder, domains, expression, homologs, localization, ptm
-from ppidask.evidence.transitive import TRANSITIVE, Transitive
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
 from ppidask.inputs import Annotation, Inputs, Pairs
@@ -27,6 +26,7 @@ from ppidask.model.sampling import sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
 from ppidask.storable import storable
+from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.topology.triangles import fit_triangle_rate
 
 PRELIMINARY = ("expression", "orthology", "combined", "disorder")
@@ -203,10 +203,10 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
         features = {name: feature for part in parts for name, feature in part.features.items()}
         return ProductScorer(tuple(part.lookup for part in parts), features, settings.prior_odds)
 
-    def finish(transitive: Transitive | None, values: Floats | None) -> Trained:
+    def finish(values: Floats | None) -> Trained:
         parts = list(trained)
-        if transitive and values is not None:
-            parts.append(trainer.alone(TRANSITIVE, transitive, values))
+        if values is not None:
+            parts.append(trainer.alone(TRANSITIVE, Transitive(), values))
         scorer = scorer_of(parts)
         learned = {name: table for part in parts for name, table in part.learned.items()}
         model = PaperModel(scorer.lookups, learned, tuple(inputs.orthologs), cutoff)
@@ -234,10 +234,10 @@ def reuse(
     if not usable:
         raise nothing_shared([lookup.module for lookup in model.lookups])
 
-    def finish(transitive: Transitive | None, _: Floats | None) -> Trained:
-        if transitive is None:
+    def finish(values: Floats | None) -> Trained:
+        if values is None:
             return Trained(scorer, model)
-        lookups, more = (*usable, model.lookups[-1]), features | {TRANSITIVE: transitive}
+        lookups, more = (*usable, model.lookups[-1]), features | {TRANSITIVE: Transitive()}
         return Trained(ProductScorer(lookups, more, settings.prior_odds), model)
 
     none = np.empty(0, np.int32)

@@ -7,12 +7,12 @@ from typing import Any
 
 from ppidask.errors import InputError
 from ppidask.evidence.modules import MODULES
-from ppidask.evidence.transitive import TRANSITIVE
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model import default, paper
 from ppidask.model.sampling import negative_pools
 from ppidask.model.training import Draft, Map, in_turn
+from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_KNOWN_PAIRS = 10
 MOST_ORGANISMS = 80  # each takes three of the 256 states that fit a byte

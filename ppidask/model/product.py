@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from ppidask.arrays import Floats, Ids
-from ppidask.evidence.transitive import TRANSITIVE, Transitive
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
+from ppidask.kernels.lookups import multiply_by
 from ppidask.model.lookups import Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
+from ppidask.topology.transitive import STRIP_SHAPE, TRANSITIVE, Transitive
 
 
 def with_neighbours(features: dict[str, Feature], neighbours: Neighbours) -> dict[str, Feature]:
@@ -61,13 +62,20 @@ class ProductScorer:
 
     @property
     def strip_shape(self) -> tuple[int, int]:
-        return 256, 4096
+        return STRIP_SHAPE if TRANSITIVE in self.modules else (256, 4096)
 
     def over(self, neighbours: Neighbours) -> ProductScorer:
         return replace(self, features=with_neighbours(self.features, neighbours))
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        return product_tile(self.lookups, self.features, rows, cols)
+        *others, last = self.lookups
+        if last.module != TRANSITIVE:
+            return product_tile(self.lookups, self.features, rows, cols)
+        # Unlike the others, this feature is fastest on the whole tile at once.
+        states = last.bins[0].states(self.features[TRANSITIVE].tile(rows, cols))
+        score = product_tile(others, self.features, rows, cols)
+        multiply_by(last.ratios, states, score.reshape(-1))
+        return score
 
     def at(self, a: Ids, b: Ids) -> Floats:
         return product(self.lookups, values_at(self.features, a, b), len(a))

@@ -8,7 +8,6 @@ from typing import Any, Protocol, TypeVar
 
 from ppidask.arrays import Floats, Ids
 from ppidask.errors import InputError
-from ppidask.evidence.transitive import Transitive
 from ppidask.model.scorer import ModelCard, Scorer
 from ppidask.storable import storable
 
@@ -51,10 +50,10 @@ class Trained:
 
 @dataclass(frozen=True)
 class Draft:
-    """`finish` takes the transitive feature and its values for the plan's pairs, or None twice."""
+    """`finish` takes the transitive scores of the plan's pairs, or None if there is no plan."""
 
     plan: NetworkPlan | None
-    finish: Callable[[Transitive | None, Floats | None], Trained]
+    finish: Callable[[Floats | None], Trained]
 
 
 def nothing_shared(modules: Iterable[str]) -> InputError:
