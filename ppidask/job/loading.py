@@ -1,6 +1,8 @@
 """Read a job file, and apply settings to it."""
 
+import io
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -48,7 +50,10 @@ def _read(url: str, where: str) -> dict[str, Any]:
             data = file.read(MAX_JOB_BYTES + 1)
         if len(data) > MAX_JOB_BYTES:
             raise InputError(f"{where} is too large for a job file. Give the TOML file.")
-        return tomllib.loads("\n".join(data.decode("utf-8-sig").splitlines()))
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()  # any line end
+        return tomllib.loads(
+            re.sub(r"(?m)(?<![^\n=])\xa0+|\xa0+(?==)", " ", text)
+        )  # from web pages
     except FileNotFoundError:
         raise InputError(f"{where}: no such job file. `ppidask init` writes one.") from None
     except OSError as error:

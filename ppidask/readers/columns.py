@@ -37,14 +37,17 @@ def encode(column: Column) -> tuple[Array, list[str]]:
     return coded.indices.to_numpy(), coded.dictionary.to_pylist()
 
 
-def per_value(column: Column, function: Callable[[str], Any], kind: Any = None) -> pa.Array:
+def per_value(column: Column, function: Callable[[str], Any], kind: Any = None) -> Column:
     """Apply a Python function once to each distinct value. It returns text, unless `kind` is set."""
     codes, values = encode(column)
-    return pa.array([function(value) for value in values], kind or pa.string()).take(codes)
+    results = [function(value) for value in values]
+    if kind is None and results == values and column.type == pa.string():
+        return column
+    return pa.array(results, kind or pa.string()).take(codes)
 
 
-def matches(column: Column, pattern: str) -> Column:
-    return pc.match_substring_regex(column, pattern, ignore_case=True)
+def matches(column: Column, pattern: str, ignore_case: bool = True) -> Column:
+    return pc.match_substring_regex(column, pattern, ignore_case=ignore_case)
 
 
 def is_empty(column: Column) -> Column:

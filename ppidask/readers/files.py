@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from difflib import get_close_matches
 from functools import cached_property
@@ -33,7 +33,7 @@ NOT_PROTEIN = "#not_protein"
 """A hidden column: whether a row is about an RNA or a complex."""
 HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN)
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -138,25 +138,26 @@ class File:
                 "limit. If it is a real table, unpack it first."
             )
 
-    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
         """The unpacked bytes, in blocks of whole lines."""
         with ExitStack() as stack:
             stream, unpacked = self._open(stack), 0
-            rest = stream.read(3).removeprefix(b"\xef\xbb\xbf")
+            rest = [stream.read(3).removeprefix(b"\xef\xbb\xbf")]
             while block := stream.read(size):
                 unpacked += len(block)
                 self._refuse_past_limits(unpacked)
-                end = (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
-                if len(rest) + (0 if end else len(block)) > limits.MAX_LINE_BYTES:
+                end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+                if end:
+                    yield b"".join([*rest, memoryview(block)[:end]])
+                    rest = []
+                rest.append(block[end:])
+                if sum(map(len, rest)) > limits.MAX_LINE_BYTES:
                     raise self.error(
                         f"a line is over the limit of {limits.MAX_LINE_BYTES >> 20} MiB. "
                         "Check that this is a text table."
                     )
-                if end:
-                    yield b"".join((rest, memoryview(block)[:end]))
-                rest = block[end:] if end else rest + block
-            if rest:
-                yield rest
+            if any(rest):
+                yield b"".join(rest)
 
     def lines(self) -> Iterator[str]:
         for block in self.blocks():
@@ -167,7 +168,7 @@ class File:
         """The first lines, by which the format is recognised."""
         lines: list[str] = []
         if self.table is None:
-            with closing(self.blocks(1 << 15)) as blocks:  # type: ignore[type-var]
+            with closing(self.blocks(1 << 15)) as blocks:
                 size = 0
                 for block in blocks:
                     lines += split_lines(block.decode(errors="replace"))

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ppidask.errors import InputError
-from ppidask.readers.columns import as_text, from_rows
+from ppidask.readers.columns import Column, as_text, from_rows, per_value
 from ppidask.readers.files import BLOCK_BYTES, LINE, File, split_lines
 
 SPACES = " \t\xa0\u200b\u202f\u3000\ufeff"
@@ -39,6 +40,13 @@ def split_cells(line: str, delimiter: str) -> list[str]:
         except csv.Error:
             cells = [line]
     return [cell.strip(SPACES) for cell in cells]
+
+
+def _plain(column: Column) -> Column:
+    """Text without stray spaces, and with one spelling of each accent."""
+    if pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        return pc.ascii_trim_whitespace(column)
+    return per_value(column, lambda cell: normalize("NFC", cell).strip(SPACES).replace("\xa0", " "))
 
 
 @dataclass
@@ -136,7 +144,7 @@ class Grid:
             if name in numeric and pa.types.is_floating(column.type):
                 chosen.append(column.cast(pa.float32()))
             else:
-                chosen.append(pc.utf8_trim(as_text(column), SPACES))
+                chosen.append(_plain(as_text(column)))
         return pa.Table.from_arrays([*chosen, np.arange(1, len(table) + 1)], [*columns, LINE])
 
     def _blocks(self) -> Iterator[bytes]:
@@ -147,7 +155,7 @@ class Grid:
                 ends = [found.end() for found in islice(_LINE_END.finditer(block), skip)]
                 skip -= len(ends)
                 block = b"" if skip else block[ends[-1] :]
-            held += block
+            held = held + block if held else block
             inside = self.quoted and b'"' in held and held.count(b'"') % 2
             if held and not (inside and len(held) < 3 * BLOCK_BYTES):
                 yield held
@@ -225,21 +233,26 @@ class Grid:
         reader = csv.reader(ended, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         while (start := reader.line_num) < len(lines):
             try:
-                yield first + start, next(reader)
+                cells = next(reader)
+                # Two stray quotes would swallow the whole rows between them.
+                stray = reader.line_num > start + 1 and all(
+                    line.count(self.delimiter) == len(self.names) - 1
+                    for line in lines[start : reader.line_num]
+                )
             except csv.Error:
-                if reader.line_num > start + 1 or lines[start].count('"') % 2:
-                    raise self.file.error(
-                        'a quote (") opens here and does not close. Close or remove it.',
-                        first + start,
-                    ) from None
-                yield first + start, split_cells(lines[start], self.delimiter)
+                cells = split_cells(lines[start], self.delimiter)
+                stray = reader.line_num > start + 1 or lines[start].count('"') % 2 == 1
+            if stray:
+                raise self.file.error(
+                    'a quote (") opens here and does not close. Close or remove it.', first + start
+                )
+            yield first + start, cells
 
     def _clean(self, table: pa.Table, trim: bool) -> pa.Table:
         """Trim cells, and drop blank rows and comments."""
         if trim:
             trimmed = [
-                pc.utf8_trim(column, SPACES) if column.type == pa.string() else column
-                for column in table.columns
+                _plain(column) if column.type == pa.string() else column for column in table.columns
             ]
             table = pa.Table.from_arrays(trimmed, table.column_names)
         lead = table["0"] if table["0"].type == pa.string() else as_text(table["0"])

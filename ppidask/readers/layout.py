@@ -8,11 +8,11 @@ from ppidask.readers.grid import Grid, split_cells, squash
 from ppidask.readers.kinds import KINDS, Kind
 from ppidask.readers.numbers import GAP
 
-COMMENT = r"#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # but not Excel's #N/A, #NAME?, #REF! or #VALUE!
+COMMENT = r"```|#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # not Excel's #N/A, #NAME?, #REF! or #VALUE!
 _VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
 _HEADER_WORD = re.compile(
     r"\b(proteins?|genes?|symbol|ids?|name|bait|prey|source|target|interactor|partner|score|"
-    r"uniprot|entrez|ensembl|accession|ortholog(ue)?|paralog(ue)?|node|column)\b(?![ .:|-]*\d)",
+    r"uniprot|entrez|ensembl|accession|ortholog(ue)?|paralog(ue)?|node|column|orf|locus)\b(?![ .:|-]*\d)",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(V|Column ?)\d+")
@@ -109,7 +109,7 @@ def find_grid(file: File, kind_name: str) -> tuple[Grid, bool]:
         delimiter = _delimiter(file, kind_name == "proteins")
         start, has_header = _guess_start(file, kind_name, delimiter)
     rows = [row for row in _rows(file, delimiter, start + 30) if row[0] >= start]
-    names, below = rows[0][1], [cells for _, cells in rows[1:] if cells[0][:1] != "#"]
+    names, below = rows[0][1], [cells for _, cells in rows[1:] if not re.match(COMMENT, cells[0])]
     if titles := sum(
         bool(line.strip("\t;, ")) and line[0] != "#" for line in file.head[: start - 1]
     ):

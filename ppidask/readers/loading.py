@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ppidask.arrays import Ids
 from ppidask.errors import InputError
 from ppidask.inputs import Annotation, Homologs, Inputs, Organism
 from ppidask.job import Job, Source
+from ppidask.progress import log
 from ppidask.proteome import Proteome
 from ppidask.readers import assembly
 from ppidask.readers.columns import encode, put, shown
@@ -72,6 +74,8 @@ class _Files:
             self.all = [Account(w[0], done.result()) for w, done in zip(wanted, reads, strict=True)]
         finally:
             pool.shutdown(cancel_futures=True)
+        for account in self.all:
+            _refuse_if_emptied(account)
         self._owners = [whose for *_, whose in wanted]
 
     def __getitem__(self, key: str) -> list[Account]:
@@ -79,6 +83,14 @@ class _Files:
 
     def of(self, organism: str) -> list[Account]:
         return [a for a, whose in zip(self.all, self._owners, strict=True) if whose == organism]
+
+
+def _refuse_if_emptied(account: Account) -> None:
+    """A file of interactions may hold only negative ones, and others may make up for it."""
+    parsed = account.parsed
+    if not len(parsed.table) and parsed.kind != "interactions":
+        why = "; ".join(parsed.notes) or "its rows have none"
+        raise parsed.file.error(f"it gives no {parsed.kind} ({why}). Mend it, or leave it out.")
 
 
 def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
@@ -176,6 +188,10 @@ def _proteome(job: Job, files: _Files, also_named: list[Any]) -> Proteome:
         _turn_towards(maps, named_proteome(others, files["aliases"]))
     extra = sorted({str(name).strip() for name in also_named} - {""})
     proteome = named_proteome([*(_ids([account]) for account in ours), extra], files["aliases"])
+    if len(set(map(str.upper, proteome.names))) < len(proteome):
+        names = sorted(proteome.names, key=str.upper)
+        twins = next((a, b) for a, b in pairwise(names) if a.upper() == b.upper())
+        log.warning("%r and %r count as two proteins. If they are one, give `proteins`.", *twins)
     evidence = [account for account in ours if account.key.startswith("evidence")]
     _refuse_strangers(evidence, _ids(files["known"]), proteome, "`known`")
     return proteome
@@ -200,6 +216,8 @@ def _refuse_strangers(
     accounts: list[Account], guide: list[str], proteome: Proteome, guide_name: str
 ) -> None:
     """Where the inputs define the proteome every id matches, so ask that they share proteins."""
+    if not accounts:
+        return
     guided = np.unique(resolve_cells(proteome, guide))
     for account in accounts:
         cells, file = _ids([account]), account.parsed.file

@@ -33,13 +33,13 @@ def resolve_cells(proteome: Proteome, cells: Sequence[str]) -> Ids:
     """Resolve ids, trying in turn the alternatives that a database gives. Negative if none."""
     if OR not in "".join(cells):
         return proteome.look_up(cells)
-    options = [[part for part in cell.split(OR)[OR in cell :] if part] for cell in cells]
-    owners = np.repeat(np.arange(len(cells)), [len(each) for each in options])
-    resolved = proteome.look_up([part for each in options for part in each])
-    matched, firsts = np.unique(owners[resolved >= 0], return_index=True)
     found = np.full(len(cells), UNKNOWN, np.int32)
-    found[owners[resolved == AMBIGUOUS]] = AMBIGUOUS
-    found[matched] = resolved[resolved >= 0][firsts]
+    waiting = [(i, cell.partition(OR)[2] or cell) for i, cell in enumerate(cells)]
+    while waiting and len(proteome):
+        steps = [(i, *ids.partition(OR)[::2]) for i, ids in waiting]
+        rows, resolved = np.array([s[0] for s in steps]), proteome.look_up([s[1] for s in steps])
+        found[rows[resolved != UNKNOWN]] = resolved[resolved != UNKNOWN]
+        waiting = [(steps[k][0], steps[k][2]) for k in np.flatnonzero(resolved < 0) if steps[k][2]]
     return found
 
 

@@ -6,12 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.arrays import Array
+from ppidask.proteome import EXCEL_DAMAGE
 from ppidask.readers.columns import Column, matches, replace
 from ppidask.readers.files import LINE, File
 
-GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|<na>|[+-]?inf(inity)?)$"
+GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|<na>)$"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def parse_numbers(
@@ -24,9 +27,9 @@ def parse_numbers(
     texts = [name for name in names if table[name].type == pa.string()]
     if not texts or not len(table):
         return _with(table, {name: table[name].cast(pa.float64()) for name in texts})
-    cells = pa.chunked_array([chunk for name in texts for chunk in table[name].chunks]).fill_null(
-        ""
-    )
+    cells = pa.chunked_array(
+        [chunk for name in texts for chunk in table[name].chunks], pa.string()
+    ).fill_null("")
     lines = table[LINE].to_numpy()
     try:
         values = cells.cast(pa.float64()) if file.source.decimal != "," else None
@@ -34,17 +37,20 @@ def parse_numbers(
         values = None
     if values is None:
         values = _parse_spelled(file, cells, lines)
+    values = pc.if_else(pc.less(pc.abs(values), _LARGEST), values, None)
+    if values.null_count:
         bad = np.flatnonzero(pc.and_not(pc.is_null(values), matches(cells, GAP)))
         if len(bad):
             first, line = cells[bad[0]].as_py()[:40], lines[bad[0] % len(lines)]
-            cause = "Excel may have turned it into a date" if first[:1].isdigit() else "mend it"
-            if not gaps:
-                raise file.error(f"{first!r} is not a number. Mend it, or empty the cell.", line)
+            cause = "; Excel has made it a date" if EXCEL_DAMAGE.fullmatch(first) else ""
+            if not gaps or 2 * len(bad) > len(cells):
+                raise file.error(
+                    f"{first!r} is not a number{cause}. Mend it, or empty the cell.", line
+                )
             file.warn(
-                f"{len(bad):,} values are not numbers and count as gaps, "
-                f"such as {first!r} on line {line} ({cause})"
+                f"{len(bad):,} value(s) are not numbers and count as gaps, "
+                f"such as {first!r} on line {line}{cause}"
             )
-    values = pc.if_else(pc.less(pc.abs(values), 3e38), values, None)
     size = len(table)
     return _with(table, {name: values[i * size : (i + 1) * size] for i, name in enumerate(texts)})
 
@@ -55,7 +61,7 @@ def _with(table: pa.Table, columns: dict[str, Column]) -> pa.Table:
     return pa.Table.from_arrays(chosen, names)
 
 
-def _parse_spelled(file: File, cells: Column, lines: np.ndarray) -> Column:
+def _parse_spelled(file: File, cells: Column, lines: Array) -> Column:
     cells = pc.replace_substring(cells, "−", "-")
     percent = pc.ends_with(cells, "%")
     cells = replace(cells, r"\s*%$|^\+")
@@ -71,7 +77,7 @@ def _parse_spelled(file: File, cells: Column, lines: np.ndarray) -> Column:
     return pc.if_else(percent, pc.divide(values, 100.0), values)
 
 
-def _decimal_mark(file: File, cells: Column, lines: np.ndarray) -> str:
+def _decimal_mark(file: File, cells: Column, lines: Array) -> str:
     """Let the values that can be read only one way decide for those like 1,234."""
     with_comma = matches(cells, r"^-?[\d.]*,[\d.,]+(e[+-]?\d+)?$")
     if not pc.any(with_comma).as_py():

@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -110,7 +111,7 @@ def _term(term: str) -> str:
 
 
 def _words(label: str) -> str:
-    return _label(" ".join(label.lower().split()))
+    return _label(" ".join(normalize("NFKC", label).lower().split()).rstrip("."))
 
 
 _SPELLINGS = {
@@ -121,10 +122,15 @@ _SPELLINGS = {
     "modification": _words,
     "term": _term,
     "parent": _term,
-    "evidence": str.upper,
+    "evidence": lambda code: _words(code).upper(),
     "aspect": lambda aspect: _ASPECTS.get(aspect.lower().replace(" ", "_"), ""),
     "relation": lambda relation: relation.lower().replace(" ", "_").replace("-", "_"),
 }
+
+
+# Checking that a long column is spelled as usual is far quicker than respelling it.
+_USUAL = dict.fromkeys(("term", "parent"), "^GO:")
+_USUAL |= dict.fromkeys(("domain", "domain_a", "domain_b"), r"^PF\d+$")
 
 
 def _without_denials(file: File, table: pa.Table) -> pa.Table:
@@ -139,7 +145,7 @@ def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
     """What holds for every format: one spelling, filled cells, real numbers, the least score."""
     present = [name for name in KINDS[kind].columns if name in table.column_names]
     for name in _SPELLINGS.keys() & present:
-        if name not in ("term", "parent") or not pc.all(pc.starts_with(table[name], "GO:")).as_py():
+        if name not in _USUAL or not pc.all(matches(table[name], _USUAL[name], False)).as_py():
             table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})
     table = parse_numbers(file, table, [name for name in present if name in ("score", "disorder")])
     for name in KINDS[kind].required:

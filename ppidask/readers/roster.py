@@ -153,10 +153,10 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
         named |= matched | set(names)
         if new:
             others = [
-                (unversioned(unprefixed(other)), name)
+                (unversioned(unprefixed(other)) if is_decorated(other) else other, name)
                 for cell, name in zip(new, names, strict=True)
                 if OR in cell
-                for other in cell.split(OR)
+                for other in dict.fromkeys(cell.split(OR))
                 if other not in ("", "-")
             ]
             added = _aliases([alias for alias, _ in others], [name for _, name in others], Rank.ID)

@@ -16,7 +16,8 @@ from ppidask.readers.numbers import GAP, parse_numbers
 
 _LISTS = {"complexes": "protein", "domains": "domain", "go": "term"}
 _LISTS |= {"localization": "compartment", "ptm": "modification"}
-_DIGITS = r"^[+−-]?[.,]?\d"
+_TOTALS = re.compile(r"(Grand )?(Total|TOTAL|total)s?:?|(Sum|Mean|Average):?")
+_DIGITS = r"^[+(−-]?[.,]?\d"
 _NOT_SAMPLES = re.compile(
     r"(entrez|ncbi)?(gene)?(id)?|length|start|end|chr(omosome)?|taxon|gweight"
 )
@@ -45,7 +46,10 @@ def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     taxon = grid.find("taxon", "taxid", "taxon_id", "organism_id")
     table = grid.read(columns if taxon is None else {**columns, TAXON: taxon})
     if has_header:
-        table = _without_repeated_header(grid, table, columns)
+        table = _without_furniture(grid, table, columns)
+    elif kind == "proteins" and len(table) == 1 and not file.source.columns:
+        ids = [table[name][0].as_py() for name in columns]  # a list typed on one line
+        return pa.table({"protein": ids, LINE: table[LINE].to_pylist() * len(ids)})
     if every_column:
         return table if file.table is None else _with_own_types(table, file.table, columns)
     if kind in _LISTS and pc.any(pc.match_substring(table[_LISTS[kind]], ";")).as_py():
@@ -73,12 +77,16 @@ def _with_own_types(table: pa.Table, original: pa.Table, columns: dict[str, int]
     return pa.table({name: others.get(name, table[name]) for name in table.column_names})
 
 
-def _without_repeated_header(grid: Grid, table: pa.Table, columns: dict[str, int]) -> pa.Table:
-    """Files joined end to end repeat their header."""
-    if grid.file.table is not None:
+def _without_furniture(grid: Grid, table: pa.Table, columns: dict[str, int]) -> pa.Table:
+    """Files joined end to end repeat their header, and spreadsheets end in a row of totals."""
+    if grid.file.table is not None or not len(table):
         return table
     same = [pc.equal(table[name], grid.names[at]) for name, at in list(columns.items())[:2]]
-    return grid.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
+    table = grid.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
+    if len(table) > 1 and _TOTALS.fullmatch(table.column(0)[-1].as_py()):
+        grid.file.warn_of_lines([table[LINE][-1].as_py()], "left out: a row of totals")
+        return table[:-1]
+    return table
 
 
 def refuse_too_many_samples(file: File, n_samples: int) -> None:
@@ -94,7 +102,7 @@ def read_matrix(grid: Grid, ids: Mapping[str, int | None], samples: list[int]) -
     file = grid.file
     refuse_too_many_samples(file, len(samples))
     keys = {str(position): position for position in samples}
-    table = _without_repeated_header(
+    table = _without_furniture(
         grid, grid.read({**ids, **keys}, keys), {"protein": ids["protein"] or 0}
     )
     for key, position in list(keys.items()):
@@ -108,7 +116,7 @@ def read_matrix(grid: Grid, ids: Mapping[str, int | None], samples: list[int]) -
         if unused:
             del keys[key]
             if grid.names[position]:
-                file.notes.append(f"column {grid.names[position]!r} is text, and not a sample")
+                file.warn(f"column {grid.names[position]!r} is text, so it is not used")
     if not keys:
         raise file.error("it has no column of numbers. Give `protein`, then a column per sample.")
     table = parse_numbers(file, table.select([*ids, *keys, LINE]), list(keys), gaps=True)

@@ -45,6 +45,14 @@ def _fits(file: File) -> bool:
     return _first_row(file) is not None or any(map(_HEADER.match, file.head[:5]))
 
 
+def _first_ids(cell: str) -> list[str]:
+    """One id from each database: the rest are mostly retired."""
+    firsts: dict[tuple[str, bool], str] = {}
+    for database, value in _ID.findall(cell):
+        firsts.setdefault((database, value.isdigit()), value)  # BioGRID files symbols under Entrez
+    return list(firsts.values())
+
+
 def _interactor(cells: str) -> str:
     """The first UniProt entry, or else the first id, with the others as alternatives."""
     primary, others, aliases = (cell.strip() for cell in cells.split("\t"))
@@ -52,7 +60,7 @@ def _interactor(cells: str) -> str:
     accession = next((value for db, value in found if db.lower() == "uniprotkb"), None)
     first = accession or primary.partition("|")[0]
     genes = ["".join(groups) for groups in _GENE.findall(aliases)]
-    alternatives = [value for _, value in found + _ID.findall(others)[:6]]
+    alternatives = [value for _, value in found] + _first_ids(others)
     return OR.join([parent(first), *dict.fromkeys([first, *alternatives, *genes[:2]])])
 
 
@@ -100,18 +108,27 @@ class _Interactors:
     """Gives each distinct description of an interactor a code, across blocks."""
 
     def __init__(self) -> None:
-        self._codes: dict[bytes, int] = {}
+        self._codes: dict[str, int] = {}
+        self._ids = self._cells = pa.array([], pa.string())
 
-    def encode(self, rows: pa.Table) -> tuple[Array, Array]:
-        sides = [join("\t", *(rows[f"{c}_{s}"] for c in ("id", "alt", "alias"))) for s in "ab"]
-        cells = pa.chunked_array([chunk for side in sides for chunk in side.chunks], pa.string())
-        local, values = encode(cells.cast(pa.binary()))
+    def encode(self, rows: pa.Table, side: str) -> Array:
+        ids = rows[f"id_{side}"]
+        cells = join("\t", ids, rows[f"alt_{side}"], rows[f"alias_{side}"])
+        # An id nearly always comes with the same long description: comparing it beats hashing it.
+        guesses = pc.index_in(ids, self._ids)
+        missed = pc.not_equal(self._cells.take(guesses), cells).fill_null(True)
+        codes: Array = guesses.fill_null(0).to_numpy().copy()
+        local, values = encode(cells.filter(missed))
         known = self._codes
-        codes = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
-        return codes[local[: len(rows)]], codes[local[len(rows) :]]
+        found = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
+        codes[np.asarray(missed, bool)] = found[local]
+        if len(known) > 1.2 * len(self._cells):
+            self._cells = pa.array(list(known), pa.string())
+            self._ids = pa.array([value.partition("\t")[0] for value in known], pa.string())
+        return codes
 
     def names(self) -> pa.Array:
-        return pa.array([_interactor(cells.decode()) for cells in self._codes], pa.string())
+        return pa.array(list(map(_interactor, self._codes)), pa.string())
 
 
 def _read(file: File) -> pa.Table:
@@ -123,7 +140,7 @@ def _read(file: File) -> pa.Table:
         rows = _positives(file, batch)
         score = extract(rows["score"], r"(?:intact-miscore|^score):(?P<it>\d[\d.]*)")
         taxa = per_value(join("\t", rows["taxon_a"], rows["taxon_b"]), _taxa)
-        columns = [*interactors.encode(rows), score, rows[LINE], taxa]
+        columns = [*(interactors.encode(rows, side) for side in "ab"), score, rows[LINE], taxa]
         parts.append(pa.table(columns, ["protein_a", "protein_b", "score", LINE, TAXON]))
     table, names = pa.concat_tables(parts), interactors.names()
     sides = {
