@@ -74,9 +74,12 @@ class Ranker:
         """A task takes one block's pairs, or one tile's if they need its neighbour lists."""
         sweep, blocks = self.sweep, self.sweep.blocks
         shared, everyone = self.session.share((pairs.a, pairs.b)), slice(0, blocks.n_proteins)
-        parts = [([], blocks.span(i), everyone) for i in range(len(blocks))]
         if sweep.neighbours:
-            parts = [(sweep.around(i, j), *map(blocks.span, (i, j))) for i, j in blocks.tiles()]
+            parts = [
+                (sweep.around(i, j), blocks.span(i), blocks.span(j)) for i, j in blocks.tiles()
+            ]
+        else:
+            parts = [([], blocks.span(i), everyone) for i in range(len(blocks))]
         calls = [(question, sweep.scorer, shared, *part) for part in parts]
         answers = self.session.persist("score listed pairs", tasks("score-listed", _answer, calls))
         return [answer for answer in self.session.gather(answers) if answer is not None]

@@ -10,7 +10,7 @@ from ppidask.engine.pipeline import Fitted, fit, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
-from ppidask.evidence.transitive import TRANSITIVE
+from ppidask.topology.transitive import TRANSITIVE
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
@@ -73,14 +73,12 @@ def model_name(job: Job) -> str:
 
 def line_up(job: Job, scores: dict[str, list[Pairs]]) -> list[Contender]:
     """The job's model, the two baselines, and whatever else the job names."""
-    shared = {"prior_odds": job.model.prior_odds, "seed": job.model.seed}
+    plain = ModelSettings(prior_odds=job.model.prior_odds, seed=job.model.seed)
     contenders = [model(model_name(job), job.model)]
     if model_name(job) != PAPER:
-        contenders.append(model(PAPER, ModelSettings(preset="paper", **shared), optional=True))
+        contenders.append(model(PAPER, plain.model_copy(update={"preset": PAPER}), optional=True))
     for name in dict.fromkeys([DEGREE_PRODUCT, *job.evaluate.methods]):
-        contenders.append(
-            _learned(ModelSettings(**shared)) if name == LEARNED else method(name, job.method)
-        )
+        contenders.append(_learned(plain) if name == LEARNED else method(name, job.method))
     if taken := scores.keys() & {contender.name for contender in contenders}:
         raise InputError(f"evaluate.scores.{min(taken)}: a model has that name. Choose another.")
     return contenders + [_score_files(name, files) for name, files in scores.items()]

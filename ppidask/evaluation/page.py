@@ -173,5 +173,5 @@ def _validation(name: str, models: Mapping[str, Results]) -> Section:
         f"{number(first['positives'])} pairs of {number(first['proteins'])} proteins that are not "
         "known, sought by models that were trained on all known pairs."
     )
-    blocks = [text, Table(["Measure", *models], rows), Panels([*_curves(models), per_protein])]
-    return Section(f"Validation: {name}", blocks)
+    table, charts = Table(["Measure", *models], rows), Panels([*_curves(models), per_protein])
+    return Section(f"Validation: {name}", [text, table, charts])

@@ -120,8 +120,8 @@ def _balanced(name: str, results: Results) -> Iterator[Block]:
         drawn = []
         for model, each in results["models"].items():
             mean, sd = each[key]["mean"], each[key]["sd"]
-            ends = (None, None) if sd is None else (mean - sd, mean + sd)
-            drawn.append(Bar(model, mean, *ends, note=f"{each['positives']:,} pairs"))
+            low, high = (None, None) if sd is None else (mean - sd, mean + sd)
+            drawn.append(Bar(model, mean, low, high, f"{each['positives']:,} pairs"))
         return BarChart(
             f"{title}: {name}", drawn, caption="Mean and standard deviation over samples."
         )

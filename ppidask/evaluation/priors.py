@@ -24,7 +24,7 @@ TRIANGLE_RATE = "triangle-rate"
 
 def _pools(job: Job, inputs: Inputs) -> dict[str, Sequence[str]]:
     pools: dict[str, Sequence[str]] = {SELF: [SELF]}
-    pools |= job.evaluate.priors or {name: [name] for name in inputs.organisms}
+    pools |= job.evaluate.priors or {name: (name,) for name in inputs.organisms}
     for organisms in pools.values():
         choose_organisms(inputs.organisms, organisms)
     return pools

@@ -79,7 +79,7 @@ class Split:
 
         neither, both, every = among(~self.seen), among(self.seen), among(first | second)
         hidden = np.bincount(self.n_seen(self.in_scope(self.left_out)), minlength=3)
-        return np.array([neither, every - neither - both, both]) - hidden
+        return np.asarray(np.subtract([neither, every - neither - both, both], hidden))
 
 
 def assign_folds(inputs: Inputs, n_folds: int, seed: int) -> Ids:

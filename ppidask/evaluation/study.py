@@ -126,8 +126,8 @@ class Study:
             g: {each.name: summary(each) for each in members} for g, members in groups.items()
         }
         ours = results["models"][self.model]
-        for group in results.values():
-            for theirs in group.values():
+        for summaries in results.values():
+            for theirs in summaries.values():
                 gaps = np.subtract(theirs["auprc"]["folds"], ours["auprc"]["folds"])
                 theirs["auprc_minus_model"] = spread(gaps.tolist())
         negatives = contenders.negatives_name(self.job.model.negatives)

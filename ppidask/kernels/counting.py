@@ -31,7 +31,7 @@ def count_scores(
             score = row[c]
             if score != score:
                 continue
-            bucket = np.uint32(max(np.float32(score).view(np.int32), 0) >> _SHIFT)
+            bucket = np.uint32(np.maximum(np.float32(score).view(np.int32), 0) >> _SHIFT)
             low, high = np.uint32(index[bucket]), np.uint32(index[bucket + np.uint32(1)])
             while low < high:
                 middle = np.uint32((low + high) >> 1)

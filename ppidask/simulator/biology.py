@@ -55,7 +55,7 @@ def grow(n_proteins: int, random: Generator) -> Biology:
 
     def by_stickiness(per_protein: float) -> Array:
         count = int(n_proteins * per_protein)
-        return random.choice(n_proteins, count, p=stickiness / stickiness.sum())
+        return np.asarray(random.choice(n_proteins, count, p=stickiness / stickiness.sum()))
 
     def joined(proteins: Array, group: Array) -> Array:
         return np.c_[proteins, member_of(group, group[proteins], random)]

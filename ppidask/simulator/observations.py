@@ -25,8 +25,8 @@ Tables: TypeAlias = Iterator[tuple[str, Columns]]
 
 HELD_OUT_SHARE = 0.25
 MOST_WITH_SEQUENCES = 10_000
-MODIFICATIONS = ("phosphorylation", "acetylation", "ubiquitination", "glycosylation", "methylation")
-MODIFICATIONS += ("disulfide bond", "sumoylation", "palmitoylation", "myristoylation")
+MODIFICATIONS = ["phosphorylation", "acetylation", "ubiquitination", "glycosylation", "methylation"]
+MODIFICATIONS += ["disulfide bond", "sumoylation", "palmitoylation", "myristoylation"]
 GO_ROOTS = {"P": "GO:0008150", "F": "GO:0003674", "C": "GO:0005575"}
 
 
