@@ -30,6 +30,13 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def runs(tmp_path_factory, client):
+    from tests.answered import Runs
+
+    return Runs(tmp_path_factory.mktemp("runs"), client)
+
+
+@pytest.fixture(scope="session")
 def client():
     from ppidask.engine.cluster import connect
 

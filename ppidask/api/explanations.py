@@ -60,10 +60,14 @@ class Explanation:
         if self.prior_odds is None:
             return rows
         prior = [f"odds of 1 to {number(1 / self.prior_odds)} for a random pair"]
-        return [("prior", None, _probability(self.prior_odds), prior), *rows]
+        return [
+            ("prior", None, _probability(self.prior_odds), prior),
+            *rows,
+            ("total", self.score, self.probability, []),
+        ]
 
     def to_table(self) -> pa.Table:
-        """A row per module, after one for the prior if there is one. Its ratio is null."""
+        """A row per module. For a trained model, the prior comes before and the total after."""
         modules, ratios, probabilities, evidence = zip(*self._rows(), strict=True)
         columns = [
             strings(modules),
@@ -92,7 +96,6 @@ class Explanation:
         rows = self._rows()
         if self.prior_odds is None:
             return "\n".join([self.headline, "", *(line for row in rows for line in row[3])])
-        rows.append(("all together", self.score, self.probability, []))
         layout = f"{{:<{max(len(row[0]) for row in rows)}}} {{:>9}} {{:>6}}  "
         lines = [self.headline, "", layout.format("module", "ratio", "alone") + "evidence"]
         for module, ratio, probability, evidence in rows:
@@ -100,7 +103,7 @@ class Explanation:
             wrapper = TextWrapper(max(width - len(start), 30), "", "  ", break_on_hyphens=False)
             wrapped = [line for text in evidence for line in wrapper.wrap(text)]
             lines.append((start + f"\n{' ' * len(start)}".join(wrapped)).rstrip())
-        key = "The ratios multiply to the score. 'Alone' is the probability from one module."
+        key = "The ratios multiply to the total. 'Alone' is the probability from one module."
         return "\n".join([*lines, "", key])
 
     def __repr__(self) -> str:

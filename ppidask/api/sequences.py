@@ -109,7 +109,7 @@ def read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
     protein = np.where(by_id >= 0, by_id, by_gene)
     isoform = [parent(bare) != bare for bare in map(unprefixed, ids)]
     sequences: dict[str, str] = {}
-    for record in np.lexsort([isoform, by_id < 0]):
+    for record in np.lexsort([np.array(isoform), by_id < 0]):
         if protein[record] >= 0:
             sequences.setdefault(proteome.names[protein[record]], records[record][2])
     if not sequences:

@@ -18,6 +18,7 @@ from ppidask.store.reading import Snapshot
 
 DEFAULT_TOP = 20
 FIRST_BATCH = 256
+MANY_PROTEINS = 20
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,15 @@ def shortlist(
         )
     picker = _Picker(run, question, sequences)
     tables = []
+    n_proteins = len(proteins or ())
     for done, protein in enumerate(proteins or ()):
-        advance("Listing partners", done, len(proteins or ()))
+        if n_proteins >= MANY_PROTEINS:
+            advance("list partners", done, n_proteins)
         if sequences is None or sequences.can_bait(protein):
             batches = _known(run, protein) if question.doubtful else _partners(run, protein)
             tables += picker.pick(batches, protein)
+    if n_proteins >= MANY_PROTEINS:
+        log.info(f"Listed the partners of {n_proteins:,} proteins.")
     if proteins is None:
         tables = picker.pick(_known(run, None) if question.doubtful else run.tables.ranking(), None)
     if not tables:
@@ -126,7 +131,7 @@ class _Picker:
 
     def _spread(self, a: Ids, b: Ids, rows: Array, room: int) -> Array:
         """Take pairs in order, passing over those with a protein that has had its share."""
-        uses, most = self.uses, self.question.max_per_protein
+        uses, most = self.uses, self.question.max_per_protein or 0
         rows = rows[(uses[a[rows]] < most) & (uses[b[rows]] < most)]
         kept: list[int] = []
         for row, one, other in zip(rows.tolist(), a[rows].tolist(), b[rows].tolist(), strict=True):
@@ -161,9 +166,7 @@ def _as_pairs(partners: pa.Table) -> pa.Table:
 
 def _partners(run: Snapshot, protein: int) -> Iterator[pa.Table]:
     """A protein's stored partners, and then the rest of the proteome, scored now."""
-    near = run.tables.partners_near(run.proteome.names[protein])
-    own = np.flatnonzero(positions(near["protein"], run.proteome) == protein)
-    stored = _as_pairs(take(near, own))
+    stored = _as_pairs(run.tables.partners_of(run.proteome.names[protein]))
     yield stored
 
     state = run.state

@@ -1,5 +1,7 @@
 """The commands that ask a finished run."""
 
+import atexit
+import gc
 import json
 import shutil
 import sys
@@ -26,6 +28,12 @@ class ExplainFormat(StrEnum):
     TEXT = "text"
     TSV = "tsv"
     JSON = "json"
+
+
+def _collect_less() -> None:
+    """These commands mostly load libraries, and searching those for garbage only slows them."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def query(
@@ -70,6 +78,7 @@ def query(
     ] = None,
 ) -> None:
     """List the best pairs, overall or of these proteins."""
+    _collect_less()
     from ppidask.api.results import QueryOptions, ask
     from ppidask.cli.output import print_table
 
@@ -99,6 +108,7 @@ def score(
     pairs: Annotated[str, Argument(metavar="PAIRS", help="A file with protein_a and protein_b.")],
 ) -> None:
     """Score any pairs with a run's model: a row for each of yours, in order."""
+    _collect_less()
     from ppidask.api.results import ask
     from ppidask.cli.output import print_table
 
@@ -114,6 +124,7 @@ def explain(
     ] = None,
 ) -> None:
     """Say why a pair has its score, module by module, with the evidence."""
+    _collect_less()
     from ppidask.api import results
     from ppidask.cli.output import print_table
     from ppidask.progress import log

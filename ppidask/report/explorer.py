@@ -18,7 +18,7 @@ from ppidask.store.columns import positions, values
 
 # These keep the page under 3 MB and quick to write, whatever the proteome's size.
 TABLE_PAIRS = 2000
-EXPLAINED_PAIRS = 50
+EXPLAINED_PAIRS = 15  # the first page, with and without "New pairs only"
 PICTURE_EDGES = 160_000
 FEWEST_PARTNERS, MOST_PARTNERS = 5, 16
 
@@ -28,7 +28,6 @@ class Explorer:
     template: ClassVar[str] = "explorer"
     data: dict[str, Any]
     n_pairs: int
-    n_explained: int
 
 
 def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Scorer) -> Explorer:
@@ -37,9 +36,7 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
     new_rank = np.where(is_new, np.cumsum(is_new), np.inf)
     first = np.arange(len(best))
     kept = (first < TABLE_PAIRS // 2) | (new_rank <= TABLE_PAIRS // 2)
-    explained = np.flatnonzero(
-        ((first < EXPLAINED_PAIRS // 2) | (new_rank <= EXPLAINED_PAIRS))[kept]
-    )
+    explained = np.flatnonzero(((first < EXPLAINED_PAIRS) | (new_rank <= EXPLAINED_PAIRS))[kept])
     best = best.filter(kept)
     a, b = (positions(best[f"protein_{side}"], proteome) for side in "ab")
     protein, partner, rows = _pictured(partners, proteome, np.union1d(a, b))
@@ -63,7 +60,7 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
         "partners": _packed([local[partner] * 4 + _status(partners)[rows]], "<u4"),
         "partnerScores": _packed([values(partners["score"])[rows]], "<f4"),
     }
-    return Explorer(data, len(best), len(explained))
+    return Explorer(data, len(best))
 
 
 def _status(pairs: pa.Table) -> Array:

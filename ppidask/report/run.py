@@ -84,12 +84,9 @@ def _evidence(card: ModelCard, best: pa.Table) -> list[Block]:
     blocks.append(
         "A feature's likelihood ratio in a state is how much commoner that state is among known "
         "pairs than among others; n counts the known pairs in it, and grey means few."
-        + (
-            ""
-            if card.preset == "paper"
-            else " The model weighs a module's features together, so its ratio is not their product."
-        )
     )
+    if card.preset != "paper":
+        blocks.append("The model weighs a module's features together, and does not multiply these.")
     charts: dict[str, list[BarChart]] = {}
     for table in card.tables:
         charts.setdefault(table.module, []).append(_ratios(table, card.preset == "paper"))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -33,6 +34,8 @@ T = TypeVar("T")
 PROTEOME = ("proteins.parquet", "state/aliases.parquet")
 SEQUENCE = "sequence"
 READ_AHEAD_BYTES = 2**17
+KEPT_ROW_GROUPS = 64
+"""A long list of proteins comes back to the same ones."""
 
 
 class RunReplacedError(InputError):
@@ -46,6 +49,7 @@ class Tables:
         self.root = root
         self._files = files
         self._footers: dict[str, pq.FileMetaData] = {}
+        self._recent = lru_cache(KEPT_ROW_GROUPS)(self.read)
 
     def files(self, table: str) -> list[str]:
         """A table's files in the order of its rows: rank_band=1000/ sorts before =10000/."""
@@ -112,8 +116,8 @@ class Tables:
         found = {at: group.column(index).statistics for at, group in groups if group.num_rows}
         return {at: (statistics.min, statistics.max) for at, statistics in found.items()}
 
-    def partners_near(self, protein: str) -> pa.Table:
-        """The row groups of partners/ that may hold a protein, found by bisecting its files."""
+    def partners_of(self, protein: str) -> pa.Table:
+        """A protein's rows of partners/, found by bisecting its files and then its rows."""
         names = self.files("partners")
         while names:
             middle = len(names) // 2
@@ -126,7 +130,11 @@ class Tables:
                 names = names[middle + 1 :]
             else:
                 groups = [at for at, (first, last) in spans.items() if first <= protein <= last]
-                return self.read(names[middle], groups)
+                near = self._recent(names[middle], tuple(groups))
+                start, stop = (
+                    find(near["protein"], protein, key=str) for find in (bisect_left, bisect_right)
+                )
+                return near.slice(start, stop - start)
         return self.empty("partners")
 
 
