@@ -65,12 +65,14 @@ def _draw(table: Any, stream: TextIO) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from ppidask.report.numbers import percent
+
     console = Console(file=stream)
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     room, shown, hidden = console.width + 2, [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         values = column.to_pylist()
-        cells = [_cell(value) for value in values]
+        cells = list(map(percent if name == "probability" else _cell, values))
         room -= min(max(map(len, [name, *cells])), 40) + 2
         if room < 0 and len(shown) >= 3:
             hidden.append(name)
