@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Flags, Floats, Ids
-from ppidask.evidence.transitive import TRANSITIVE
+from ppidask.topology.transitive import TRANSITIVE
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.job.model import ModelSettings
@@ -108,7 +109,8 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     marks |= {} if hits.contaminated is None else {"contaminant": hits.contaminated}
     marked = features | {name: flags.astype(np.float32) for name, flags in marks.items()}
     fold = folds_of(hits.names, hits.baits, hits.baits, N_FOLDS, job.model.seed)
-    score = _cross_fit(marked, gold, fold, job.model.seed)
+    with threadpool_limits(1):  # the systems are small, and more threads would only spin
+        score = _cross_fit(marked, gold, fold, job.model.seed)
     q_value, rate = q_values(score, score[gold.negative]), job.filter.error_rate
     notes = [
         f"The default model, trained on these screens' gold standard with {len(marked)} features. "

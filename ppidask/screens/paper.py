@@ -70,7 +70,14 @@ def _learn(combination: Array, gold: Gold) -> Ratios:
         # Features overlap, so one more state brings the total back to the class's size.
         return np.asarray(np.r_[counts, which.sum() - counts.sum()])
 
-    d, g, h, none, _ = likelihood_ratios(having(gold.positive), having(gold.negative), missing=4)
+    true, false = having(gold.positive), having(gold.negative)
+    ratios = likelihood_ratios(true, false, missing=4)
+    # A feature of one class alone borrows another's ratio. If that points the wrong way, as it
+    # does when every positive has some feature, half a pair stands in for the other class.
+    halved = (np.maximum(true, 0.5) / true.sum()) / (np.maximum(false, 0.5) / false.sum())
+    ratios = np.where((true == 0) & (false > 0) & (ratios >= 1), np.minimum(halved, 1), ratios)
+    ratios = np.where((true > 0) & (false == 0) & (ratios <= 1), np.maximum(halved, 1), ratios)
+    d, g, h, none, _ = ratios
     return Ratios(d=d, g=g, h=h, none=none)
 
 

@@ -97,6 +97,10 @@ def summarise(
     hits: Hits, gold: Gold, verdict: Verdict, proteome: Proteome, job: Job
 ) -> dict[str, Any]:
     n_self, n_unmatched, notes = _unscored(hits, proteome)
+    if verdict.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
+        notes.append(
+            "The screens' own columns count as evidence only if filter.evidence names them."
+        )
     screens, classes = _groups(hits, job.filter.confidence)
     tested, q_value, seed = tested_scores(verdict), verdict.q_value, job.model.seed
     decades = np.clip(np.floor(np.log10(np.maximum(verdict.score, 0.1))), -1, 3).astype(int) + 1

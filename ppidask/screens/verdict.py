@@ -28,7 +28,7 @@ class Verdict:
 
 
 def q_values(scores: Array, decoys: Array) -> Floats:
-    """The least false discovery rate at which each pair is accepted (Benjamini & Hochberg).
+    """The least false discovery rate at which each pair is accepted (Storey's q-value).
 
     `decoys` are the scores of pairs taken to be false. Ties count against a pair.
     """
@@ -38,5 +38,7 @@ def q_values(scores: Array, decoys: Array) -> Floats:
 
     levels, level = np.unique(scores, return_inverse=True)
     p_values = (at_least(decoys, levels) + 1) / (len(decoys) + 1)
-    rates = np.minimum.accumulate(p_values * len(scores) / at_least(scores, levels))
+    # Half of the false pairs, and hardly a true one, score under the decoys' median.
+    n_false = min(2 * (np.count_nonzero(p_values[level] > 0.5) + 1), len(scores))
+    rates = np.minimum.accumulate(p_values * n_false / at_least(scores, levels))
     return np.asarray(rates[level], np.float64)
