@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
@@ -11,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import ppidask
 from ppidask.api.results import Run, open_run
+from ppidask.engine.attempt import attempting
 from ppidask.engine.cluster import connect
 from ppidask.engine.pipeline import Fitted, fit
-from ppidask.engine.preflight import preflight
+from ppidask.engine.preflight import PACKAGES
+from ppidask.engine.room import count_pairs, refuse_unless_room
 from ppidask.engine.session import Session, task
 from ppidask.engine.tiles import Blocks
 from ppidask.engine.writing import write_tables
@@ -27,15 +26,13 @@ from ppidask.progress import log, stage
 from ppidask.readers import load_inputs
 from ppidask.report.run import render
 from ppidask.store import objects
-from ppidask.store.commit import refuse_unless_writable, staged
+from ppidask.store.commit import refuse_unless_writable
 from ppidask.store.reading import PROTEOME
 from ppidask.store.state import CARD, MODEL, State
 from ppidask.store.tables import write_table
 
 if TYPE_CHECKING:
     from distributed import Client
-
-_LIBRARIES = ("dask", "distributed", "lightgbm", "numba", "numpy", "pandas", "pyarrow", "scipy")
 
 
 def run(
@@ -83,26 +80,22 @@ def write_run(
     network_method: str | None = None,
 ) -> Run:
     """The pipeline that `run` and `network` share. A `network_method` ranks only missing edges."""
-    versions = {"ppidask": ppidask.__version__} | {name: version(name) for name in _LIBRARIES}
+    versions = {name: version(name) for name in PACKAGES}
     head = {
         "method": network_method or job.model.preset,
         "settings": job.describe(),
         "inputs": [asdict(reading) for reading in inputs.readings],
         "versions": versions,
     }
-    fingerprint = hashlib.sha256(json.dumps(head, sort_keys=True).encode()).hexdigest()
-    with staged(out, overwrite=overwrite, fingerprint=fingerprint) as staging:
-        root = staging.root
-        if client:
-            preflight(client, root)
-        session = Session(client, root, timings)
-        blocks = Blocks.choose(inputs.n_proteins, session.n_threads, job.cluster.block_size)
-        fitted = fit_scorer(session, blocks)
+    with attempting(job, inputs, head, out, client, overwrite, timings) as attempt:
+        session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
+        fitted = attempt.fit_once(fit_scorer)
         trained, network, names = fitted.trained, fitted.network, tuple(inputs.proteome.names)
         n_blocks = len(blocks) if network else 0
         state = State(
             trained.scorer, names, inputs.known, inputs.reported, inputs.between, n_blocks
         )
+        refuse_unless_room(root, inputs, job.output, (state, trained.card))
         counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
         written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
         with stage("write report", timings):
@@ -123,22 +116,16 @@ def write_run(
             }
             (page,) = session.gather([task("write-report", render, root, manifest, whole)])
             write_bytes(f"{root}/report.html", page.encode())
-        staging.commit(manifest)
+        attempt.staging.commit(manifest)
     for note in manifest["notes"]:
         log.warning("%s", note)
     return open_run(out)
 
 
 def _counts(inputs: Inputs) -> dict[str, int]:
-    n = inputs.n_proteins
-    n_pairs = n * (n - 1) // 2
-    if inputs.between is not None:
-        first, second = inputs.between
-        both = len(np.intersect1d(first, second))
-        n_pairs = len(first) * len(second) - both * (both + 1) // 2
     return {
-        "proteins": n,
-        "pairs": n_pairs,
+        "proteins": inputs.n_proteins,
+        "pairs": count_pairs(inputs),
         "known": len(inputs.known),
         "reported": len(inputs.reported),
     }

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import ppidask
-from ppidask.errors import InputError
+from ppidask.errors import InputError, RunError
 
 _ORDER = ["demo", "init", "check", "run", "query", "explain", "score"]
 _ORDER += ["evaluate", "network", "filter", "convert"]
@@ -48,6 +48,6 @@ def launch() -> None:
     try:
         with showing_progress():
             app(prog_name="ppidask")
-    except InputError as error:
+    except (InputError, RunError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -196,12 +196,13 @@ def find_best(
     def pick(part: str, results: Sequence[Delayed]) -> list[Delayed]:
         return tasks("split-tile", attrgetter(part), [(result,) for result in results])
 
-    first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), on)
+    keep = session.keeping(name, TileBest)
+    first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), on, keep)
     top_on = task("merge-best", _top_of, pick("top", first), wanted.top)
     floor = task("find-floors", Floor.of, top_on, wanted.top)
     floors = tasks("find-floors", _floors, [(result,) for result in first])
     rest = sweep.tasks(
-        name, best_of_tile, lambda i, j: (wanted, also, floor, floors[i], floors[j]), off
+        name, best_of_tile, lambda i, j: (wanted, also, floor, floors[i], floors[j]), off, keep
     )
     top_on, *results = session.persist(stage, [top_on, *first, *rest])
 

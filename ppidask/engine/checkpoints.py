@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import dask
 from dask.utils import parse_timedelta
@@ -24,27 +25,26 @@ _TILES = f"{WORK}/tiles"
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """`found` lists what earlier attempts finished. Work is kept from the time `keep_from`."""
+    """`found` has the URLs of the finished files. Work is kept from the time `keep_from` on."""
 
     root: str
-    found: frozenset[str]
+    found: set[str]
     keep_from: float
 
     @classmethod
     def of(cls, staging: Staging) -> Checkpoints:
-        found = frozenset(list_files(staging.root) if staging.resumed else ())
-        if staging.resumed:
-            n_tiles = sum(name.startswith(_TILES) for name in found)
+        names = list_files(staging.root) if staging.resumed else {}
+        if n_tiles := sum(name.startswith(_TILES) for name in names):
             log.info("Going on from an unfinished run, with %d finished tiles", n_tiles)
         delay = parse_timedelta(dask.config.get("ppidask.checkpoint-after", "20s"))
-        return cls(staging.root, found, time.time() + delay)
+        return cls(staging.root, {f"{staging.root}/{name}" for name in names}, time.time() + delay)
 
     @property
     def are_due(self) -> bool:
         return time.time() >= self.keep_from
 
     def has(self, url: str) -> bool:
-        return url.removeprefix(f"{self.root}/") in self.found
+        return url in self.found
 
     def same_as_before(self, name: str, value: int) -> int:
         """The first attempt's value: its tiles fit no other."""
@@ -53,24 +53,31 @@ class Checkpoints:
         write_bytes(url, str(value).encode())
         return value
 
-    def tile(self, stage: str, i: int, j: int, restore: Callable[[Any], Any]) -> Kept:
-        return Kept(f"{self.root}/{_TILES}/{stage}-{i}-{j}.npz", self.keep_from, restore)
+    def tile(self, stage: str, record: type, i: int, j: int) -> Kept:
+        return Kept(f"{self.root}/{_TILES}/{stage}-{i}-{j}.npz", self.keep_from, record)
 
 
 @dataclass(frozen=True)
 class Kept:
-    """One task's result. It is stored as plain tuples, from which `restore` builds it again."""
+    """Where one task keeps its result: a `record`, which is a NamedTuple of arrays and numbers."""
 
     url: str
     keep_from: float
-    restore: Callable[[Any], Any]
+    record: type
 
     def load_or(self, compute: Callable[[], Any]) -> Any:
-        """Also spares the work that a lost worker had finished."""
-        try:
-            return self.restore(objects.load(self.url))
-        except FileNotFoundError:
-            result = compute()
+        """The task looks for itself, so this also spares what a lost worker had finished."""
+        with suppress(FileNotFoundError):
+            return _named(objects.load(self.url), self.record)
+        result = compute()
         if time.time() >= self.keep_from:
             objects.save(result, self.url)
         return result
+
+
+def _named(stored: Any, annotation: Any) -> Any:
+    """Stored tuples have lost their classes, which the annotations give back."""
+    for option in (annotation, *get_args(annotation)):
+        if hasattr(option, "_fields") and stored is not None:
+            return option(*map(_named, stored, get_type_hints(option).values()))
+    return stored

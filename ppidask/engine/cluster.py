@@ -30,6 +30,7 @@ _LOCAL_SETTINGS = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.limit": "1h",
 }
+_LEAVE_CTRL_C_TO_THE_CLIENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -81,9 +82,11 @@ def _start(workers: int | None, stack: ExitStack) -> Client:
     dask_log = logging.getLogger("distributed")  # a failed task is raised, so it needs no log
     stack.callback(dask_log.setLevel, dask_log.level)
     dask_log.setLevel(logging.CRITICAL)
+    shape: dict[str, Any]
     if workers:
         stack.enter_context(_main_left_alone())
         shape = {"n_workers": workers, "threads_per_worker": 1, "host": LOOPBACK}
+        shape["preload"] = [_LEAVE_CTRL_C_TO_THE_CLIENT]
     else:
         # In-process addresses hold an IP, which Dask would find from the route to a public host.
         inproc.global_manager._ip = inproc.global_manager._ip or LOOPBACK

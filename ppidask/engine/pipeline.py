@@ -94,8 +94,10 @@ def _best_edges(partners: Scored, cutoff: float, blocks: Blocks, block: int) -> 
 def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Network:
     blocks = sweep.blocks
     if plan.partners is None:
-        frames = sweep.tasks("predict-network", strong_edges, lambda i, j: (plan.cutoff, blocks))
-        frames = session.persist("predict network", frames)
+        keep = session.keeping("predict-network", Scored)
+        edges = sweep.tasks("predict-network", strong_edges, lambda i, j: (plan.cutoff,), keep=keep)
+        homes = [(found, blocks, i) for found, (i, _) in zip(edges, blocks.tiles(), strict=True)]
+        frames = session.persist("predict network", tasks("list-edges", packets, homes))
     else:
         wanted = Wanted(top=0, partners=min(plan.partners, blocks.n_proteins))
         partners = find_best(session, sweep, wanted, "predict network").partners

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask
@@ -15,6 +17,8 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.system import CPU_COUNT
 from dask.task_spec import List, Task, TaskRef
 
+from ppidask.engine.checkpoints import Checkpoints, Kept
+from ppidask.engine.tiles import Blocks
 from ppidask.progress import advance, stage
 from ppidask.store import objects
 
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_RETRIES = 3  # every task is safe to repeat, and a store can fail for a while
 
 
 def tasks(name: str, function: Callable[..., Any], calls: Iterable[Sequence[Any]]) -> list[Delayed]:
@@ -49,6 +55,11 @@ def task(name: str, function: Callable[..., Any], *arguments: Any) -> Delayed:
     return tasks(name, function, [arguments])[0]
 
 
+def _load(url: str) -> Any:
+    """Defined here, so that a new worker imports the engine's storable classes with it."""
+    return objects.load(url)
+
+
 @dataclass
 class Session:
     """A cluster's client and a folder that its workers can read, or Dask's threads and neither."""
@@ -56,10 +67,29 @@ class Session:
     client: Client | None = None
     root: str | None = None
     timings: dict[str, float] = field(default_factory=dict)
+    checkpoints: Checkpoints | None = None
 
     @property
     def n_threads(self) -> int:
         return max(sum(self.client.nthreads().values()), 1) if self.client else CPU_COUNT
+
+    def choose_blocks(self, n_proteins: int, size: int | None = None) -> Blocks:
+        """Fit the workers' memory, and count on those that a cluster manager has asked for."""
+        workers = self.client.scheduler_info(n_workers=-1)["workers"] if self.client else {}
+        if not workers:
+            return Blocks.choose(n_proteins, self.n_threads, size)
+        planned = len(getattr(getattr(self.client, "cluster", None), "plan", ()))
+        n_threads = self.n_threads * max(planned, len(workers)) // len(workers)
+        shares = [(each["memory_limit"] or inf) / each["nthreads"] for each in workers.values()]
+        return Blocks.choose(n_proteins, n_threads, size, min(shares))
+
+    def keeping(self, stage: str, record: type) -> Callable[[int, int], Kept] | None:
+        """Where each tile of a stage keeps its result, if this session can be resumed."""
+        return partial(self.checkpoints.tile, stage, record) if self.checkpoints else None
+
+    def unwritten(self, calls: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
+        """The calls whose last argument names a file that is still to be written."""
+        return [call for call in calls if not (self.checkpoints and self.checkpoints.has(call[-1]))]
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """Run on this machine's threads: training's small steps, whose inputs are already here."""
@@ -73,7 +103,7 @@ class Session:
             return task("load-model", lambda: value)
         url = f"{self.root}/{name or f'_work/shared-{secrets.token_hex(8)}.npz'}"
         objects.save(value, url)
-        return self.persist(None, [task("load-model", objects.load, url)])[0]
+        return self.persist(None, [task("load-model", _load, url)])[0]
 
     def persist(self, name: str | None, wanted: Sequence[Delayed]) -> list[Delayed]:
         """Run tasks to their end, as a stage with progress if named.
@@ -85,14 +115,26 @@ class Session:
                 return list(dask.persist(*wanted, scheduler="threads", optimize_graph=False))
             from distributed import as_completed, futures_of
 
-            started = list(self.client.persist(list(wanted), optimize_graph=False))
+            started = list(
+                self.client.persist(list(wanted), optimize_graph=False, retries=_RETRIES)
+            )
             futures = futures_of(started)
-            for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
-                if future.status != "finished":
-                    future.result()
-                if name:
-                    advance(name, done, len(futures))
+            try:
+                for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
+                    if future.status != "finished":
+                        future.result()
+                    if name:
+                        advance(name, done, len(futures))
+            except BaseException:
+                with suppress(Exception):  # a cluster that outlives the run must not go on writing
+                    self.client.cancel(futures)
+                raise
         return started
 
     def gather(self, wanted: Sequence[Delayed]) -> list[Any]:
-        return list(dask.compute(*wanted, scheduler=self.client or "threads", optimize_graph=False))
+        where = (
+            {"scheduler": self.client, "retries": _RETRIES}
+            if self.client
+            else {"scheduler": "threads"}
+        )
+        return list(dask.compute(*wanted, optimize_graph=False, **where))

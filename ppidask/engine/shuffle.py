@@ -50,14 +50,12 @@ def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
     return _frame(addressed, [directed.compress(block_of == i, 1).tobytes() for i in addressed])
 
 
-def strong_edges(
-    strips: Iterator[Strip], rows: slice, _: slice, cutoff: float, blocks: Blocks
-) -> pd.DataFrame:
+def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: float) -> Scored:
     found = []
     for some_rows, some_cols, scores in strips:
         cells, a, b = chosen_cells(scores > cutoff, some_rows, some_cols)
         found.append(Scored(a, b, scores.take(cells)))
-    return packets(Scored.joined(found), blocks, rows.start // blocks.size)
+    return Scored.joined(found)
 
 
 def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock]:

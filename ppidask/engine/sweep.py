@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from dask.delayed import Delayed
 
+from ppidask.engine.checkpoints import Kept
 from ppidask.engine.session import tasks
 from ppidask.engine.tiles import Blocks, Scope, strips
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
@@ -33,11 +35,13 @@ class Sweep:
         reduce: Callable[..., Any],
         arguments: Callable[[int, int], Sequence[Any]] = lambda i, j: (),
         tiles: Sequence[tuple[int, int]] | None = None,
+        keep: Callable[[int, int], Kept] | None = None,
     ) -> list[Delayed]:
         """For each tile, `reduce(its strips, its rows, its columns, *arguments(i, j))`."""
         scorer, scope, blocks = self.scorer, self.scope, self.blocks
         calls = [
             (
+                keep(i, j) if keep else None,
                 reduce,
                 scorer,
                 scope,
@@ -52,6 +56,7 @@ class Sweep:
 
 
 def _reduce_tile(
+    kept: Kept | None,
     reduce: Callable[..., Any],
     scorer: Scorer,
     scope: Scope | None,
@@ -61,4 +66,5 @@ def _reduce_tile(
     *arguments: Any,
 ) -> Any:
     scorer = scorer.over(Neighbours(tuple(neighbours)))
-    return reduce(strips(scorer, scope or Scope(), rows, cols), rows, cols, *arguments)
+    work = partial(reduce, strips(scorer, scope or Scope(), rows, cols), rows, cols, *arguments)
+    return kept.load_or(work) if kept else work()

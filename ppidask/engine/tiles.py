@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 
 import numpy as np
 
@@ -18,6 +18,7 @@ Strip = tuple[slice, slice, Floats]
 
 _TILES_PER_THREAD = 9
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
+_TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
 _DENSE_SHARE = 1 / 16  # above it, scoring a whole strip is cheaper than picking its pairs
 
 
@@ -27,11 +28,14 @@ class Blocks:
     size: int
 
     @classmethod
-    def choose(cls, n_proteins: int, n_threads: int, size: int | None = None) -> Blocks:
-        """Enough tiles to keep every thread busy to the end, and no more."""
+    def choose(
+        cls, n_proteins: int, n_threads: int, size: int | None = None, thread_bytes: float = inf
+    ) -> Blocks:
+        """Enough tiles to keep every thread busy to the end, each within a thread's memory."""
         if size is None:
             count = min(round(sqrt(2 * _TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
-            size = ceil(n_proteins / max(count, ceil(n_proteins / _LARGEST_BLOCK), 1))
+            largest = min(_LARGEST_BLOCK, sqrt(thread_bytes / _TILE_BYTES_PER_PAIR))
+            size = ceil(n_proteins / max(count, ceil(n_proteins / largest), 1))
         return cls(n_proteins, max(size, 1))
 
     def __len__(self) -> int:

@@ -98,8 +98,8 @@ def write_tables(
 
     calls = [(shared, p, f"{root}/partners/part-{i:05d}.parquet") for i, p in enumerate(partners)]
     saves = [(block, f"{root}/{neighbours_file(i)}") for i, block in enumerate(sweep.neighbours)]
-    writes = tasks("write-partners", _write_partners, calls)
-    writes += tasks("write-neighbours", objects.save, saves)
+    writes = tasks("write-partners", _write_partners, session.unwritten(calls))
+    writes += tasks("write-neighbours", objects.save, session.unwritten(saves))
     n_ranked, n_likely = session.gather([task("count-ranked", _size, ranking), n_likely])
     files = ranking_parts(n_ranked)
     parts = tasks("split-ranking", Scored.take, [(ranking, rows) for _, rows in files])
@@ -107,5 +107,6 @@ def write_tables(
         (shared, part, rows.start + 1, f"{root}/{name}")
         for part, (name, rows) in zip(parts, files, strict=True)
     ]
-    session.persist("write tables", writes + tasks("write-ranking", _write_ranking, ranked))
+    writes += tasks("write-ranking", _write_ranking, session.unwritten(ranked))
+    session.persist("write tables", writes)
     return {"ranked": n_ranked} | ({"likelier_than_not": n_likely} if prior_odds else {}), whole

@@ -19,7 +19,7 @@ from ppidask.errors import InputError
 from ppidask.locations import read_bytes, redact, write_bytes
 from ppidask.storable import STORABLE
 
-_DEFINED_IN = ("features", "evidence", "topology", "model")
+_DEFINED_IN = ("features", "evidence", "topology", "model", "store")
 
 
 def save(value: Any, url: str) -> None:

@@ -1,0 +1,93 @@
+"""One attempt at a run: what is checked before it, and what it takes over from the last one."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+from ppidask.engine.checkpoints import Checkpoints
+from ppidask.engine.failures import explained
+from ppidask.engine.pipeline import Fitted
+from ppidask.engine.preflight import preflight
+from ppidask.engine.room import refuse_unless_room
+from ppidask.engine.session import Session, tasks
+from ppidask.engine.shuffle import Network
+from ppidask.engine.tiles import Blocks
+from ppidask.inputs import Inputs
+from ppidask.job import Job
+from ppidask.locations import Location
+from ppidask.model.training import Trained
+from ppidask.progress import stage
+from ppidask.store import objects
+from ppidask.store.commit import WORK, Staging, current, staged
+from ppidask.store.state import neighbours_file
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True)
+class Attempt:
+    staging: Staging
+    session: Session
+    blocks: Blocks
+    checkpoints: Checkpoints
+
+    def fit_once(self, fit: Callable[[Session, Blocks], Fitted]) -> Fitted:
+        """Fit, or load the scorer and network that an earlier attempt fitted."""
+        session, root = self.session, self.staging.root
+        url = f"{root}/{WORK}/fitted.npz"
+        block_urls = [f"{root}/{neighbours_file(i)}" for i in range(len(self.blocks))]
+        if self.checkpoints.has(url):
+            with stage("load the trained model", session.timings):
+                trained, network, rest = objects.load(url)
+                if network:
+                    loads = tasks("load-neighbours", objects.load, zip(block_urls))
+                    network = Network(session.persist(None, loads), **network)
+            return Fitted(Trained(**trained), self.blocks, network, **rest)
+        fitted = fit(session, self.blocks)
+        if self.checkpoints.are_due:
+            if network := fitted.network:
+                saves = zip(network.neighbours, block_urls, strict=True)
+                session.persist(None, tasks("write-neighbours", objects.save, saves))
+                self.checkpoints.found.update(block_urls)
+                network = _fields(network, "neighbours")
+            rest = _fields(fitted, "trained", "blocks", "network")
+            objects.save((_fields(fitted.trained), network, rest), url)
+        return fitted
+
+
+@contextmanager
+def attempting(
+    job: Job,
+    inputs: Inputs,
+    identity: Mapping[str, Any],
+    out: Location,
+    client: Client | None,
+    overwrite: bool,
+    timings: dict[str, float],
+) -> Iterator[Attempt]:
+    """`identity` holds the settings, checksums and versions that an earlier attempt must share."""
+    reused = current(job.model.reuse)[0]["token"] if job.model.reuse else None
+    fingerprint = hashlib.sha256(json.dumps([identity, reused], sort_keys=True).encode())
+    with (
+        explained(out),
+        staged(out, overwrite=overwrite, fingerprint=fingerprint.hexdigest()) as staging,
+    ):
+        refuse_unless_room(staging.root, inputs, job.output)
+        if client:
+            preflight(client, staging.root)
+        checkpoints = Checkpoints.of(staging)
+        session = Session(client, staging.root, timings, checkpoints)
+        size = session.choose_blocks(inputs.n_proteins, job.cluster.block_size).size
+        blocks = Blocks(inputs.n_proteins, checkpoints.same_as_before("block_size", size))
+        yield Attempt(staging, session, blocks, checkpoints)
+
+
+def _fields(record: Any, *left_out: str) -> dict[str, Any]:
+    names = (field.name for field in fields(record))
+    return {name: getattr(record, name) for name in names if name not in left_out}
