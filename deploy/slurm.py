@@ -31,7 +31,7 @@ from pathlib import Path
 
 import dask
 from dask_jobqueue import SLURMCluster
-from distributed import Client
+from distributed import Client, Security
 
 import ppidask
 from ppidask.job import load_job
@@ -61,12 +61,25 @@ def parse(arguments: list[str] | None = None) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def make_keys(folder: str) -> Security:
+    """A certificate for this attempt alone, which is its own authority."""
+    made, certificate, key = Security.temporary(), f"{folder}/cert.pem", f"{folder}/key.pem"
+    Path(certificate).write_text(made.tls_ca_file)
+    Path(key).touch(0o600)
+    Path(key).write_text(made.tls_client_key)
+    files = {"tls_ca_file": certificate}
+    for role in ("client", "scheduler", "worker"):
+        files |= {f"tls_{role}_cert": certificate, f"tls_{role}_key": key}
+    return Security(require_encryption=True, **files)
+
+
 def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SLURMCluster:
-    """TLS with a certificate made for this attempt. Only the scheduler's own port is shared."""
-    # A dashboard has no password, so each stays on its node's loopback.
+    """The ports that nodes share need TLS. A dashboard has no password, so it stays on loopback."""
     scheduler = {"dashboard_address": "127.0.0.1:0"}
+    worker = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     if not options.interface:
         scheduler["host"] = socket.gethostname()
+        worker += ["--host", '"$(hostname)"']
     return SLURMCluster(
         job_name="ppidask-worker",
         queue=os.environ.get("SLURM_JOB_PARTITION"),
@@ -78,10 +91,9 @@ def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SL
         interface=options.interface,
         local_directory=f'"{options.scratch}"',
         job_script_prologue=["export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"],
-        worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        worker_extra_args=worker,
         python=shlex.quote(sys.executable),
-        security=True,
-        shared_temp_directory=keys,
+        security=make_keys(keys),
         scheduler_options=scheduler,
     )
 

@@ -59,6 +59,6 @@ def test_slurm_workers_get_tls_scratch_space_and_the_jobs_limits(tmp_path, monke
     with slurm.start_cluster(options, "1:30:00", str(tmp_path)) as cluster:
         script = cluster.job_script()
         assert cluster.scheduler.http_server.address == "127.0.0.1"
-        assert {key.stat().st_mode & 0o777 for key in tmp_path.iterdir()} == {0o600}
+        assert (tmp_path / "key.pem").stat().st_mode & 0o777 == 0o600
     for part in ("-p long", "-t 1:30:00", "--nthreads 3", '"/fast disk"', " tls://", "--tls-key"):
         assert part in script
