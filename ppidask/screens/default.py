@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Flags, Floats, Ids
-from ppidask.topology.transitive import TRANSITIVE
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.job.model import ModelSettings
@@ -23,6 +22,7 @@ from ppidask.screens.gold import N_FOLDS, Gold, without_places
 from ppidask.screens.hits import Hits
 from ppidask.screens.verdict import Verdict, q_values
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
+from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_POSITIVES, LEAST_NEGATIVES, LEAST_BAITS = 50, 100, 20
 
