@@ -49,13 +49,15 @@ def folded(job, held_out, tmp_path_factory, client):
 
 
 @pytest.fixture(scope="module")
-def second_fold(job, folded, held_out, tmp_path_factory, client):
-    """Every candidate of the second fold, scored by a run that never saw its test pairs."""
-    done, settings = folded
+def candidates(job, folded, tmp_path_factory, client):
+    return [ranked(job, *folded, fold, tmp_path_factory.mktemp("run"), client) for fold in (1, 2)]
+
+
+def ranked(job, done, settings, fold, out, client):
+    """Every candidate of a fold, scored by a run that never saw its test pairs."""
     folds = read(f"{done.url}/folds.tsv")
     assert sorted(pairs_of(folds)) == sorted(pairs_of(read(job["known"])))
-    train, test = folds[folds.fold == 1][PAIR], set(pairs_of(folds[folds.fold == 2]))
-    out = tmp_path_factory.mktemp("run")
+    train, test = folds[folds.fold != fold][PAIR], set(pairs_of(folds[folds.fold == fold]))
     run = ppidask.run(job | {"known": train}, out, client, settings=settings)
     rows = pd.read_parquet(f"{run.url}/ranking").query("not known and not reported")
     degree = Counter(train.values.ravel())
@@ -67,8 +69,8 @@ def second_fold(job, folded, held_out, tmp_path_factory, client):
 
 
 @pytest.mark.parametrize("model", ["paper", "degree-product", "l3"])
-def test_a_folds_metrics_are_those_of_ranking_all_pairs(folded, second_fold, model):
-    results = folded[0].metrics["models"][model]
+def test_a_folds_metrics_are_those_of_ranking_all_pairs(folded, candidates, model):
+    results, second_fold = folded[0].metrics["models"][model], candidates[1]
     tally = Tally.of(second_fold[model], second_fold.true)
     expected = {
         "auprc": tally.auprc(),
@@ -94,8 +96,19 @@ def test_the_files_hold_strict_json_and_a_chart_for_each_result(folded):
     page = Path(done.url, "report.html").read_text()
     for title in ("P-ROC", "Claimed and found", "Independence", "Contribution", "EPR index"):
         assert title in page
-    paper = done.metrics["models"]["paper"]
-    assert sum(band["found"] for band in paper["calibration"]) == sum(paper["positives"]["folds"])
+
+
+def test_calibration_and_thresholds_add_up_the_folds(folded, candidates):
+    results = folded[0].metrics["models"]["paper"]
+    rows = pd.concat(f.assign(odds=f.paper * f.true.sum() / (~f.true).sum()) for f in candidates)
+    bands = rows.groupby(10 ** np.floor(np.log10(rows.paper)))
+    for row, (least, band) in zip(results["calibration"], bands, strict=True):
+        assert (row["from_score"], row["pairs"]) == approx((least, len(band)))
+        assert row["found"] == band.true.sum()
+        assert row["claimed"] == approx((band.odds / (1 + band.odds)).sum(), rel=0.012)
+    for row in results["thresholds"]:
+        rates = (rows.paper * 0.02 > row["odds_above"]).groupby(rows.true).mean()
+        assert [row["false_positive_rate"], row["true_positive_rate"]] == approx(rates.tolist())
 
 
 @pytest.fixture(scope="module")
@@ -188,9 +201,22 @@ def test_studies_train_each_variant(job, tmp_path, client):
 
 
 def test_a_network_alone_is_evaluated_without_the_paper_preset(job, tmp_path, client):
-    done = ppidask.evaluate({"known": job["known"]}, tmp_path, client, settings=SMALL)
-    assert [*done.metrics["models"]] == ["default", "degree-product"]
+    settings = SMALL | {"evaluate.methods": "learned"}
+    done = ppidask.evaluate({"known": job["known"]}, tmp_path, client, settings=settings)
+    assert [*done.metrics["models"]] == ["default", "degree-product", "learned"]
+    assert done.metrics["models"]["learned"]["auprc_minus_model"]["folds"] == [0, 0]
     assert done.metrics["notes"][0].startswith("paper is left out")
+
+
+def test_a_reused_model_is_validated_without_known_pairs(job, tmp_path, client):
+    source = ppidask.run(job, tmp_path / "run", client)
+    other = simulated_job(tmp_path / "other", 100, seed=1, reuse=source.url)
+    settings = SMALL | {"evaluate.validation.true": other.pop("known"), "output.partners": 0}
+    metrics = ppidask.evaluate(other, tmp_path / "out", client, settings=settings).metrics
+    assert "models" not in metrics
+    results = metrics["validation"]["true"]
+    assert results["reused model"]["auroc"] > 0.6
+    assert results["degree-product"]["auroc"] == 0.5
 
 
 def test_the_command_prints_the_summary(tmp_path, cli):

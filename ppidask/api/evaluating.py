@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -19,7 +18,7 @@ from ppidask.engine.tiles import Blocks
 from ppidask.evaluation.outside import load_outside
 from ppidask.evaluation.page import render
 from ppidask.evaluation.study import Study
-from ppidask.evaluation.trials import trial
+from ppidask.evaluation.trials import Trials
 from ppidask.job import Job, load_job
 from ppidask.locations import Location, absolute, write_bytes
 from ppidask.progress import log, stage
@@ -83,7 +82,7 @@ def evaluate(
         preflight(client, staging.root)
         session = Session(client, staging.root, timings)
         blocks = Blocks.choose(inputs.n_proteins, session.n_threads, job.cluster.block_size)
-        metrics = study.run(partial(trial, session, blocks))
+        metrics = study.run(Trials(session, blocks))
         manifest = {
             "settings": job.describe(),
             "inputs": [asdict(reading) for reading in inputs.readings + outside.readings],

@@ -10,7 +10,6 @@ from ppidask.engine.pipeline import Fitted, fit, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
-from ppidask.topology.transitive import TRANSITIVE
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
@@ -19,6 +18,7 @@ from ppidask.job.model import ModelSettings, Negatives
 from ppidask.kernels.sparse import symmetric
 from ppidask.model.untrained import Untrained
 from ppidask.topology.methods import LEARNED, find_method
+from ppidask.topology.transitive import TRANSITIVE
 
 PAPER, DEGREE_PRODUCT = "paper", "degree-product"
 MOST_MODULES_IN_EVERY_SUBSET = 5

@@ -144,4 +144,4 @@ def _epr(results: Results, examined: str) -> list[Block]:
         "The share of a set that is as co-expressed as the trusted pairs: the known ones, unless "
         "evaluate.trusted names others. It flatters a model that ranks by expression."
     )
-    return [text, Panels([best, sets])]
+    return [text, Panels([best, sets] if sets.bars else [best])]

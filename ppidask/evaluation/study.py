@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import cached_property
 
 import numpy as np
@@ -18,13 +16,11 @@ from ppidask.evaluation.measures import Results, plain, spread, summarise
 from ppidask.evaluation.outside import Outside
 from ppidask.evaluation.reference_sets import Profiles, ReferenceSets, compare
 from ppidask.evaluation.splits import HELD_OUT, Split, assign_folds, hold_out, train_on_all
-from ppidask.evaluation.trials import Standing, Trial
+from ppidask.evaluation.trials import Standing, Trial, Trials
 from ppidask.evaluation.validation import validate
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
 from ppidask.model.presets import check_trainable, choose_modules
-
-StartTrial = Callable[[Contender, Split], AbstractContextManager[Trial]]
 
 
 class Study:
@@ -53,6 +49,7 @@ class Study:
             self.priors = priors.prior_contenders(job, inputs)
             self._results["homogeneity"] = priors.homogeneity(job, inputs)
         self._balanced: dict[str, Results] = {}
+        self._best_epr: dict[str, Results] = {}
 
     def _asks_for_whole(self) -> bool:
         asked = "predictions" in self.settings.studies
@@ -73,8 +70,8 @@ class Study:
             variants["negatives"] = contenders.other_negatives(model, self.settings.negative_ratios)
         return variants
 
-    def run(self, start: StartTrial) -> Results:
-        self._start, results = start, self._results
+    def run(self, trials: Trials) -> Results:
+        self._trials, results = trials, self._results
         if self.folds is not None:
             self._cross_validate()
         if self.whole:
@@ -85,7 +82,13 @@ class Study:
             self._compare_priors(references)
         known = {"known": self.inputs.known} | self.outside.validation
         results["prior_odds"] = predictions.estimate_priors(known, self.inputs.n_proteins)
-        results["reference_sets"] = compare(self._balanced)
+        results["reference_sets"] = compare(self._in_order(self._balanced))
+        if profiles := self._profiles:
+            sets = known if self.outside.trusted else self.outside.validation
+            results["epr"] = {
+                "best_pairs": self._in_order(self._best_epr),
+                "sets": {name: profiles.epr(pairs) for name, pairs in sets.items()},
+            }
         head = {
             "model": self.model,
             "proteins": self.inputs.n_proteins,
@@ -93,6 +96,10 @@ class Study:
         }
         metrics: Results = plain(head | results | {"notes": self.notes})
         return metrics
+
+    def _in_order(self, results: Results) -> Results:
+        names = [contender.name for contender in self.contenders + self.priors]
+        return {name: results[name] for name in names if name in results}
 
     def _references(self, split: Split) -> ReferenceSets:
         return ReferenceSets(split, self.settings.reference_sets, self.job.model.seed)
@@ -142,7 +149,7 @@ class Study:
     def _compare_priors(self, references: ReferenceSets | None) -> None:
         for contender in self.priors if references else ():
             assert references is not None
-            with self._start(contender, references.split) as trial:
+            with self._trials.start(contender, references.split) as trial:
                 self._balanced[contender.name] = references.measure(trial)
 
     def _try(
@@ -154,7 +161,7 @@ class Study:
         if closely and is_model:
             top = max(top, self.job.output.top)
         try:
-            with self._start(contender, split) as trial:
+            with self._trials.start(contender, split) as trial:
                 standings, candidates, best = trial.rank(top)
                 if references:
                     self._balanced[name] = references.measure(trial)
@@ -184,11 +191,8 @@ class Study:
     def _measure_expression(self, name: str, best: Scored) -> None:
         if profiles := self._profiles:
             depths = [depth for depth in self.settings.depths if depth <= len(best.a)]
-            epr = {str(d): profiles.epr(Pairs.of(best.a[:d], best.b[:d])) for d in depths}
-            if "epr" not in self._results:
-                sets = {"known": self.inputs.known, **self.outside.validation}
-                self._results["epr"] = {"sets": {n: profiles.epr(s) for n, s in sets.items()}}
-            self._results["epr"].setdefault("best_pairs", {})[name] = epr
+            sets = {str(depth): Pairs.of(best.a[:depth], best.b[:depth]) for depth in depths}
+            self._best_epr[name] = {depth: profiles.epr(pairs) for depth, pairs in sets.items()}
 
     def _validate(self, name: str, trial: Trial, standings: dict[str, Standing]) -> None:
         if trial.split is not self.whole or not standings:

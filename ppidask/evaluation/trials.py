@@ -6,7 +6,7 @@ import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -86,21 +86,32 @@ def _levels(edges: Array) -> Array:
     return levels
 
 
-def _is_no_stage(record: logging.LogRecord) -> bool:
-    return record.levelno != logging.INFO
+@dataclass
+class Trials:
+    """Starts trials on one cluster. Each is one stage, and a warning is given only once."""
 
+    session: Session
+    blocks: Blocks
+    _warned: set[str] = field(default_factory=set)
 
-@contextmanager
-def trial(session: Session, blocks: Blocks, contender: Contender, split: Split) -> Iterator[Trial]:
-    """Fit, as one stage. What the workers were handed is removed afterwards."""
-    where = "all known" if split.fold is None else f"fold {split.fold + 1}"
-    root = f"{session.root}/{WORK}/{secrets.token_hex(8)}"
-    own = replace(session, root=root, timings={})
-    with stage(f"{where}: {contender.name}", session.timings):
-        log.addFilter(_is_no_stage)
-        try:
-            fitted = contender.fit(own, split.inputs, blocks, split.fold)
-            yield Trial(split, fitted.trained, Ranker.start(own, fitted, split.scope))
-        finally:
-            log.removeFilter(_is_no_stage)
-        delete_folder(root)
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return record.levelno == logging.DEBUG  # progress bars
+        is_new = record.getMessage() not in self._warned
+        self._warned.add(record.getMessage())
+        return is_new
+
+    @contextmanager
+    def start(self, contender: Contender, split: Split) -> Iterator[Trial]:
+        """What the workers are handed is removed afterwards."""
+        where = "all known" if split.fold is None else f"fold {split.fold + 1}"
+        root = f"{self.session.root}/{WORK}/{secrets.token_hex(8)}"
+        session = replace(self.session, root=root, timings={})
+        with stage(f"{where}: {contender.name}", self.session.timings):
+            log.addFilter(self._is_news)
+            try:
+                fitted = contender.fit(session, split.inputs, self.blocks, split.fold)
+                yield Trial(split, fitted.trained, Ranker.start(session, fitted, split.scope))
+            finally:
+                log.removeFilter(self._is_news)
+            delete_folder(root)
