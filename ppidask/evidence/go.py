@@ -9,8 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Flags, Sparse
 from ppidask.evidence.signals import Signal
-from ppidask.features.classes import OwnValues
-from ppidask.features.products import SparseProduct
+from ppidask.features.products import Fold, SparseProduct
 from ppidask.inputs import Annotation, GeneOntology, Inputs
 from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, tidy, unit_rows, with_values
 
@@ -62,25 +61,30 @@ def specific(terms: Annotation) -> Annotation:
     return Annotation(scaled(terms.has, by_column=rarity * few), terms.labels)
 
 
+def safe_aspects(go: GeneOntology) -> dict[str, str]:
+    """Without an ontology, complexes and kinds of protein binding cannot be told from the rest."""
+    aspects = ASPECTS if go.parents.nnz else {"P": ASPECTS["P"]}
+    return aspects if any(go.aspects) else {"": "term"}
+
+
 def signals(inputs: Inputs) -> list[Signal]:
     assert inputs.go is not None
-    found, everything = [], []
-    for aspect, name in (ASPECTS | {"": "term"}).items():
+    found, aspects = [], safe_aspects(inputs.go)
+
+    def shared(rows: Sparse, terms: Annotation, name: str, fold: Fold = "sum") -> SparseProduct:
+        phrase, otherwise = f"shared {name}: {{keys}}", f"no specific {name} in common"
+        covered = row_sizes(terms.has) > 0
+        return SparseProduct(rows, rows, fold, None, covered, terms.labels, phrase, otherwise)
+
+    for aspect, name in aspects.items():
         terms = usable_terms(inputs.go, aspect)
-        if not terms.has.nnz:
-            continue
-        rare, covered = specific(terms).has, row_sizes(terms.has) > 0
-        everything.append(row_sizes(terms.has))
-        units, root = unit_rows(rare), with_values(rare, np.sqrt(rare.data))
-        words = {"labels": terms.labels, "otherwise": f"no specific {name} in common"}
-        words["phrase"] = f"shared {name}: {{keys}}"
-        found += [
-            Signal(f"{name} overlap", SparseProduct(units, units, covered=covered, **words), True),
-            Signal(f"rarest {name}", SparseProduct(root, root, "max", covered=covered, **words)),
-        ]
-    count = np.sum(everything, axis=0, dtype=np.float32) + np.zeros(inputs.n_proteins, np.float32)
-    return [
-        *found,
-        Signal("fewer terms", OwnValues(count, "minimum", "GO terms")),
-        Signal("more terms", OwnValues(count, "maximum", "GO terms")),
-    ]
+        rare, is_main = specific(terms).has, aspect in ("P", "")
+        overlap = shared(unit_rows(rare), terms, name)
+        found.append(Signal(f"{name} overlap", overlap, gate=aspect != "F"))
+        if is_main:
+            roots = with_values(rare, np.sqrt(rare.data))
+            found.append(Signal(f"rarest {name}", shared(roots, terms, name, "max")))
+    direct = usable_terms(inputs.go, "".join(aspects), propagate=False)
+    few = with_values(specific(direct).has, 1)
+    shares = scaled(few, by_column=np.maximum(column_sizes(few), 1) ** -0.5)
+    return [*found, Signal("direct terms", shared(shares, direct, "annotation"), gate=True)]

@@ -184,19 +184,14 @@ def paralog_signals(inputs: Inputs) -> list[Signal]:
             support = with_values(support, support.data * (support.data > 1e-6))
         return Interologs(ListedPairs(_symmetric(support)), None, (source,))
 
-    own_network = paralogs.network is not None
+    def signal(name: str, sides: int) -> Signal:
+        if paralogs.network is not None:
+            return Signal(name, interologs(None, sides), gate=True)
+        return Signal(name, lambda known: interologs(known, sides), gate=True)
+
+    of_each_other = ListedPairs(paralogs.map, what="paralogs of each other")
     return [
-        Signal(
-            "of each other", ListedPairs(paralogs.map, what="paralogs of each other"), gate=True
-        ),
-        Signal(
-            "one side",
-            interologs(None, 1) if own_network else lambda known: interologs(known, 1),
-            True,
-        ),
-        Signal(
-            "both sides",
-            interologs(None, 2) if own_network else lambda known: interologs(known, 2),
-            True,
-        ),
+        Signal("of each other", of_each_other, True),
+        signal("one side", 1),
+        signal("both sides", 2),
     ]

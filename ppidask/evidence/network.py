@@ -32,12 +32,17 @@ def _degree(known: Sparse) -> np.ndarray:
 
 
 def signals(inputs: Inputs) -> list[Signal]:
-    return [
+    found = [
         Signal("resource allocation", fit_resource_allocation, gate=True),
         Signal("votes", fit_votes, gate=True),
         Signal("L3", fit_l3),
         Signal("MPS", fit_mps),
+    ]
+    if not _stands_alone(inputs):  # beside other evidence, degrees only favour the well studied
+        return found
+    return [
+        *found,
         Signal("lower degree", lambda k: OwnValues(_degree(k), "minimum", "known partners"), True),
         Signal("higher degree", lambda k: OwnValues(_degree(k), "maximum", "known partners"), True),
-        *(lookalikes.signals() if _stands_alone(inputs) else []),
+        *lookalikes.signals(),
     ]

@@ -3,16 +3,28 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from ppidask.arrays import Sparse
-from ppidask.evidence.go import specific, usable_terms
+from ppidask.evidence.go import safe_aspects, specific, usable_terms
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.products import SparseProduct, matrix_product
+from ppidask.features.products import Fold, Mirror, SparseProduct, matrix_product
 from ppidask.inputs import Annotation, Inputs
-from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, unit_rows
+from ppidask.kernels.sparse import (
+    column_sizes,
+    off_diagonal,
+    row_sizes,
+    scaled,
+    tidy,
+    unit_rows,
+    with_values,
+)
 
 _KEPT_PER_PROTEIN = 64
+_LOOKALIKES = 48
+_LARGEST_FAMILY = 800  # a commoner label picks out no lookalike, and costs its square
+_DOMAINS_AGAINST_TERMS = 0.7
 
 
 def resemblance(annotation: Annotation, what: str) -> Callable[[Sparse], Feature]:
@@ -33,13 +45,58 @@ def resemblance(annotation: Annotation, what: str) -> Callable[[Sparse], Feature
     return fit
 
 
+def _partners_alike(annotation: Annotation) -> Callable[[Sparse], Feature]:
+    """The cosine between the labels of one protein's partners and those of the other's."""
+    units = unit_rows(annotation.has)
+
+    def fit(known: Sparse) -> Feature:
+        seen = unit_rows(matrix_product(known, units, keep=_KEPT_PER_PROTEIN))
+        phrase = "both have known partners in {keys}"
+        otherwise = "their known partners share no process"
+        return SparseProduct(
+            seen, seen, labels=annotation.labels, phrase=phrase, otherwise=otherwise
+        )
+
+    return fit
+
+
+def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
+    """A protein tends to bind the partners of those few that are annotated most like it."""
+    units = unit_rows(tidy(sparse.hstack(weighted)))
+    units = scaled(units, by_column=column_sizes(units) <= _LARGEST_FAMILY)
+    alike = off_diagonal(matrix_product(units, tidy(units.T), keep=_LOOKALIKES))
+    alike = with_values(alike, alike.data**2)
+
+    def votes(fold: Fold, mirror: Mirror) -> Callable[[Sparse], Feature]:
+        phrase = "{b} binds {keys}, annotated like {a}"
+        otherwise = "neither binds a protein annotated like the other"
+        return lambda known: SparseProduct(
+            alike, known, fold, mirror, None, None, phrase, otherwise
+        )
+
+    return [
+        Signal("lookalikes", votes("sum", "add"), gate=True),
+        Signal("lookalikes both ways", votes("sum", "minimum")),
+        Signal("closest lookalike", votes("max", "maximum")),
+    ]
+
+
 def signals(inputs: Inputs) -> list[Signal]:
-    found = []
+    found, weighted = [], []
+    if go := inputs.go:
+        first, *others = safe_aspects(go)
+        main = specific(usable_terms(go, first, propagate=False))
+        found.append(Signal("processes", resemblance(main, "processes"), gate=True))
+        found.append(Signal("processes in common", _partners_alike(main)))
+        terms = main.has
+        if others:
+            rest = specific(usable_terms(go, "".join(others), propagate=False))
+            found.append(Signal("functions", resemblance(rest, "functions or places")))
+            terms = tidy(sparse.hstack([terms, rest.has]))
+        weighted.append(unit_rows(terms))
     if domains := inputs.domains:
         rarity = np.log1p(inputs.n_proteins / np.maximum(column_sizes(domains.has), 1))
-        weighted = Annotation(scaled(domains.has, by_column=rarity), domains.labels)
-        found.append(Signal("domains", resemblance(weighted, "domains"), gate=True))
-    if inputs.go:
-        processes = specific(usable_terms(inputs.go, "P", propagate=False))
-        found.append(Signal("processes", resemblance(processes, "processes"), gate=True))
-    return found
+        rare = Annotation(scaled(domains.has, by_column=rarity), domains.labels)
+        found.append(Signal("domains", resemblance(rare, "domains"), gate=True))
+        weighted.append(unit_rows(rare.has) * _DOMAINS_AGAINST_TERMS)
+    return found + _lookalike_signals(weighted)

@@ -6,7 +6,7 @@ from ppidask.arrays import Sparse
 from ppidask.evidence.enrichment import fit_enriched_pairs
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.classes import OwnValues, fit_label_pairs
+from ppidask.features.classes import fit_label_pairs
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import row_of_cell, row_sizes, tidy, with_values
 
@@ -27,9 +27,4 @@ def fit_enrichment(ptm: Annotation, table: Sparse) -> Feature:
 def signals(inputs: Inputs) -> list[Signal]:
     ptm = inputs.ptm
     assert ptm is not None
-    count = row_sizes(ptm.has).astype(np.float32)
-    return [
-        Signal("enriched pairs", lambda known: fit_enriched_pairs(ptm, known)),
-        Signal("fewer", OwnValues(count, "minimum", "kinds of modification")),
-        Signal("more", OwnValues(count, "maximum", "kinds of modification")),
-    ]
+    return [Signal("enriched pairs", lambda known: fit_enriched_pairs(ptm, known))]

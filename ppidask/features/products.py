@@ -19,6 +19,9 @@ STEPS = 4000
 """Unit vectors are rounded to steps of 1/4000. Products of such whole numbers stay below 2**24, so
 float32 holds them exactly, in whatever order BLAS adds them."""
 
+Fold = Literal["sum", "max"]
+Mirror = Literal["add", "maximum", "minimum"]
+
 _NAMED = 5
 
 
@@ -101,8 +104,8 @@ class SparseProduct:
 
     left: Sparse
     right: Sparse
-    fold: Literal["sum", "max"] = "sum"
-    mirror: Literal["add", "maximum", "minimum"] | None = None
+    fold: Fold = "sum"
+    mirror: Mirror | None = None
     covered: Flags | None = None
     labels: tuple[str, ...] | None = None
     phrase: str = "both have {keys}"
@@ -195,7 +198,7 @@ class ListedPairs:
 
 
 def matrix_product(
-    left: Sparse, right: Sparse, fold: Literal["sum", "max"] = "sum", keep: int | None = None
+    left: Sparse, right: Sparse, fold: Fold = "sum", keep: int | None = None
 ) -> Sparse:
     """left @ right for positive matrices, with at most `keep` cells, the largest, in each row."""
     n_rows, n_cols = left.shape[0], right.shape[1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ppidask.arrays import Array, Flags, Floats, Ids, States
+from ppidask.arrays import Flags, Floats, Ids, States
 from ppidask.kernels import kernel
 
 _CHUNK = 2048  # values that stay in the first-level cache while all edges pass over them
@@ -48,8 +48,10 @@ def blank_tile(row_covered: Flags, col_covered: Flags, out: Floats) -> None:
 
 
 @kernel
-def forest_at(states: States, splits: States, leaves: Floats, out: Array) -> None:
-    """Sum the trees over `states` (features × pairs), and return e to that power.
+def forest_at(
+    states: States, splits: States, leaves: Floats, intercept: float, slope: float, score: Floats
+) -> None:
+    """Add the trees over `states` (features × pairs) to a line in log `score`, and undo the log.
 
     A row of `splits[tree]` is a node's feature, threshold, left and right child; parents come first
     and leaf l is child 128 + l. Every pair visits every node, which costs less than branching
@@ -57,10 +59,10 @@ def forest_at(states: States, splits: States, leaves: Floats, out: Array) -> Non
     """
     place = np.empty(_CHUNK, np.uint8)
     total = np.empty(_CHUNK, np.float32)
-    for start in range(0, len(out), _CHUNK):
-        size = min(_CHUNK, len(out) - start)
+    for start in range(0, len(score), _CHUNK):
+        size = min(_CHUNK, len(score) - start)
         for i in range(size):
-            total[i] = 0
+            total[i] = intercept + slope * np.log(score[start + i])
         for tree in range(len(splits)):
             for i in range(size):
                 place[i] = 0
@@ -75,4 +77,4 @@ def forest_at(states: States, splits: States, leaves: Floats, out: Array) -> Non
             for i in range(size):
                 total[i] += values[place[i] & 127]
         for i in range(size):
-            out[start + i] = np.exp(total[i])
+            score[start + i] = np.exp(total[i])

@@ -1,4 +1,4 @@
-"""Boosted trees: grown by LightGBM, then kept and run as small arrays."""
+"""Boosted trees that correct a score: grown by LightGBM, then kept and run as small arrays."""
 
 from __future__ import annotations
 
@@ -11,54 +11,74 @@ from ppidask.kernels.lookups import forest_at
 from ppidask.storable import storable
 
 _LEAF = 128
+_N_TREES = 150
+_LEAST_POSITIVES_FOR_TREES = 200
+_SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.15,
+    "extra_trees": True,  # random thresholds: smoother, and less able to learn a pair by heart
+    "feature_fraction": 0.4,
+    "min_sum_hessian_in_leaf": 10,
+    "lambda_l2": 30,
+    "min_gain_to_split": 1,
+    "min_data_in_bin": 1,
+    "bin_construct_sample_cnt": 30_000,
+    "force_col_wise": True,
+    "num_threads": 1,  # OpenMP's threads spin, and on a busy machine two take ten times as long
+    "verbosity": -1,
+}
 
 
 @storable("forest")
 class Forest:
     """See `kernels.lookups.forest_at`."""
 
+    intercept: float
+    slope: float
     splits: States
     leaves: Floats
 
-    def ratio(self, states: States) -> Floats:
-        """The factor for each column of `states`, features × pairs."""
-        out = np.empty(states.shape[1], np.float32)
-        forest_at(states, self.splits, self.leaves, out)
+    def correct(self, score: Floats, states: States) -> Floats:
+        """`states` is features × pairs."""
+        out = score.copy()
+        forest_at(states, self.splits, self.leaves, self.intercept, self.slope, out)
         return out
 
 
-def grow_forest(
-    states: States, positive: Flags, offset: Array, seed: int, n_threads: int
-) -> Forest:
-    """Learn what to add to `offset`, each pair's log odds before the trees."""
-    import lightgbm
+def grow_forest(score: Floats, states: States, positive: Flags, offset: Array, seed: int) -> Forest:
+    """Learn the likelihood ratio from pairs whose log odds are its log plus `offset`."""
+    log_score = np.log(score.astype(np.float64))
+    intercept, slope = _fit_line(log_score, positive, offset)
+    n_leaves, trees = int(np.clip(positive.sum() // 200, 4, 32)), []
+    if min(positive.sum(), (~positive).sum()) >= _LEAST_POSITIVES_FOR_TREES:
+        import lightgbm
 
-    n_positives = int(positive.sum())
-    settings = {
-        "objective": "binary",
-        "learning_rate": 0.1,
-        "num_leaves": int(np.clip(n_positives // 200, 4, 32)),
-        "min_sum_hessian_in_leaf": 10,
-        "lambda_l2": 30,
-        "min_gain_to_split": 4,
-        "feature_fraction": 0.4,
-        "deterministic": True,
-        "force_col_wise": True,  # with the line above: the same trees on any number of threads
-        "num_threads": n_threads,
-        "seed": seed,
-        "bin_construct_sample_cnt": 30_000,
-        "min_data_in_bin": 1,
-        "verbosity": -1,
-    }
-    data = lightgbm.Dataset(states.T.astype(np.float32), positive, init_score=offset)
-    booster = lightgbm.train(settings, data, num_boost_round=settings.pop("rounds", 150))
-    trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    trees = [tree for tree in trees if "split_index" in tree]
-    splits = np.zeros((len(trees), settings["num_leaves"] - 1, 4), np.uint8)
+        start = offset + intercept + slope * log_score
+        data = lightgbm.Dataset(states.T.astype(np.float32), positive, init_score=start)
+        booster = lightgbm.train(_SETTINGS | {"num_leaves": n_leaves, "seed": seed}, data, _N_TREES)
+        trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+        trees = [tree for tree in trees if "split_index" in tree]
+    splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint8)
     leaves = np.zeros((len(trees), _LEAF), np.float32)
     for index, tree in enumerate(trees):
         _flatten(tree, splits[index], leaves[index])
-    return Forest(splits, leaves)
+    return Forest(intercept, slope, splits, leaves)
+
+
+def _fit_line(x: Array, positive: Flags, offset: Array) -> tuple[float, float]:
+    """Platt's scaling, drawn toward no change, which is all that a few pairs can support."""
+    centre = x.mean()
+    design = np.column_stack([np.ones_like(x), x - centre])
+    change, pull = np.zeros(2), 2 * np.eye(2)
+    for _ in range(50):
+        p = (1 + np.tanh((offset + x + design @ change) / 2)) / 2
+        hessian = design.T * (p * (1 - p)) @ design + pull
+        step = np.linalg.solve(hessian, design.T @ (p - positive) + pull @ change)
+        change -= step / max(1, np.abs(step * [1, 4]).max())  # short steps cannot overshoot
+        if np.abs(step).max() < 1e-3:
+            break
+    slope = max(1 + change[1], 0.1)  # never reverse the order
+    return float(change[0] + (1 - slope) * centre), float(slope)
 
 
 def _flatten(node: dict[str, Any], splits: States, leaves: Floats) -> int:

@@ -13,7 +13,7 @@ from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
 from ppidask.inputs import Pairs
 from ppidask.model.forest import Forest
-from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile
+from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.product import factors, with_neighbours
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
@@ -25,10 +25,11 @@ GATE = "gate"
 
 @storable("gated-model")
 class GatedModel:
-    """A pair scores the product of `gate`, times the forest's factor if that exceeds `threshold`.
+    """A pair scores the product of `gate`, which the forest corrects if it exceeds `threshold`.
 
     `own` holds each module's ratios when it stands alone. `portable` uses no known pair's edge: it
     predicts the network for the transitive score, and it is what carries over to another organism.
+    `new_pair_factor` makes up for the fuller network that a pair sees when it is not a known one.
     """
 
     gate: tuple[Lookup, ...]
@@ -38,6 +39,7 @@ class GatedModel:
     threshold: float = np.inf
     forest_bins: tuple[Bins, ...] = ()
     forest: Forest | None = None
+    new_pair_factor: float = 1.0
 
     def forest_states(self, gate: Floats, values: Values) -> States:
         states = np.zeros((len(self.forest_bins), len(gate)), np.uint8)
@@ -47,7 +49,9 @@ class GatedModel:
 
     def refined(self, gate: Floats, values: Values) -> Floats:
         """The final score of pairs that passed the gate."""
-        return gate * self.forest.ratio(self.forest_states(gate, values)) if self.forest else gate
+        if not self.forest:
+            return gate
+        return self.forest.correct(gate, self.forest_states(gate, values))
 
 
 @storable("gated-scorer")
@@ -87,17 +91,18 @@ class GatedScorer:
         score = product(self.model.gate, self._values(a, b), len(a))
         passed = np.flatnonzero(score > self.model.threshold)
         score[passed] = self.model.refined(score[passed], self._values(a[passed], b[passed]))
+        score[~self.known.holds(a, b)] *= np.float32(self.model.new_pair_factor)
         return score
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         score = product_tile(self.model.gate, self.features, rows, cols)
-        known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
-        known = known[(known.b >= cols.start) & (known.b < cols.stop)]
-        gate = product(self.model.gate, self._values(known.a, known.b), len(known))
-        score[known.a - rows.start, known.b - cols.start] = gate
         cells, a, b = chosen_cells(score > self.model.threshold, rows, cols)
         cells, a, b = cells[a < b], a[a < b], b[a < b]
-        score.put(cells, self.model.refined(score.take(cells), self._values(a, b)))
+        score.put(cells, self.model.refined(score.take(cells), values_at(self.features, a, b)))
+        score *= np.float32(self.model.new_pair_factor)
+        known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
+        known = known[(known.b >= cols.start) & (known.b < cols.stop)]
+        score[known.a - rows.start, known.b - cols.start] = self.at(known.a, known.b)
         return score
 
     def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
