@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
@@ -126,8 +126,8 @@ class Session:
                     if name:
                         advance(name, done, len(futures))
             except BaseException:
-                with suppress(Exception):  # a cluster that outlives the run must not go on writing
-                    self.client.cancel(futures)
+                for future in futures:  # a cluster that outlives the run must not go on writing
+                    future.release()
                 raise
         return started
 
