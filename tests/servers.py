@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 CREDENTIALS = {"AWS_ACCESS_KEY_ID": "test-key-id", "AWS_SECRET_ACCESS_KEY": "test-secret-key"}
+MORTAL = Path(__file__).with_name("mortal_worker.py")
 
 
 def wait_until(condition, seconds=120):
@@ -88,7 +90,7 @@ class Cluster:
         self.address = json.loads(card.read_text())["address"]
 
     def add_worker(self, *options, env=None):
-        shape = ("--nthreads", "1", "--no-nanny", "--memory-limit", "4GiB")
+        shape = ("--nthreads", "1", "--no-nanny", "--memory-limit", "4GiB", "--preload", MORTAL)
         return self._start("worker", self.address, *shape, *options, env=env)
 
     def _start(self, *arguments, env=None):
