@@ -47,7 +47,10 @@ def test_a_reader_can_search_sort_and_pick_a_protein(run, browser, width):
     page.locator("tr.pair td").first.click()
     best = run.query(top=1).iloc[0]
     why = run.explain(best.protein_a, best.protein_b)
-    assert why.steps[0].findings[0].evidence in page.inner_text("tr.evidence")
+    evidence = why.steps[0].findings[0].evidence
+    for protein, about in run.proteins.set_index("protein").to_dict("index").items():
+        evidence = evidence.replace(protein, about.get("gene") or protein)
+    assert evidence in page.inner_text("tr.evidence")
 
     page.get_by_role("button", name="Protein B").click()
     assert column(3) == sorted(column(3))

@@ -44,23 +44,31 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
     local = np.zeros(len(proteome), np.int32)
     local[shown] = np.arange(len(shown))
     modules = [name for name in best.column_names if name.startswith("lr_")]
-    proteins = proteome.to_tables()[0].take(shown)
+    labels = _labels(proteome)
     data = {
-        "names": proteins["protein"].to_pylist(),
-        "genes": proteins["gene"].to_pylist() if "gene" in proteins.column_names else [],
+        "names": [proteome.names[protein] for protein in shown],
+        "genes": [] if labels is proteome.names else [labels[protein] for protein in shown],
         "priorOdds": scorer.prior_odds,
         "modules": [name.removeprefix("lr_") for name in modules],
         "pairs": _packed([values(best["rank"]), local[a], local[b], _status(best)], "<u4"),
         "scores": _packed([values(best[name]) for name in ("score", *modules)], "<f4"),
         "evidence": {
-            int(row): _evidence(scorer, int(a[row]), int(b[row]), proteome.names)
-            for row in explained
+            int(row): _evidence(scorer, int(a[row]), int(b[row]), labels) for row in explained
         },
         "degrees": _packed([np.bincount(local[protein], minlength=len(shown))], "u1"),
         "partners": _packed([local[partner] * 4 + _status(partners)[rows]], "<u4"),
         "partnerScores": _packed([values(partners["score"])[rows]], "<f4"),
     }
     return Explorer(data, len(best))
+
+
+def _labels(proteome: Proteome) -> Sequence[str]:
+    """Readers know proteins by their genes' names, where the proteome gives them."""
+    proteins = proteome.to_tables()[0]
+    if "gene" not in proteins.column_names:
+        return proteome.names
+    genes = proteins["gene"].to_pylist()
+    return [gene or name for gene, name in zip(genes, proteome.names, strict=True)]
 
 
 def _status(pairs: pa.Table) -> Array:

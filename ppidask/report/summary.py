@@ -42,13 +42,17 @@ def summary(
         Figure(rows[0][1], "very likely new pairs", "probability 90% or more"),
         Figure(rows[1][1], "likely new pairs", "probability 50% or more"),
     ]
+    shown = (0, 1, 2, 3) if counts["reported"] else (0, 1, 3)
+    headings = ("Probability", "New", "Reported", "Known")
     table = Table(
-        ("Probability", "New", "Reported", "Known"),
-        rows,
+        [headings[at] for at in shown],
+        [[row[at] for at in shown] for row in rows],
         "Pairs by confidence",
-        "Known pairs trained the model; reported ones are flagged but never trained it; new ones "
-        f"are neither. Probabilities assume odds of 1 to {number(1 / manifest['prior_odds'])} "
-        "that a random pair interacts, and move with that guess (model.prior_odds); ranks do not.",
+        "New pairs are neither known (the model learned from those) nor listed as reported "
+        f"elsewhere. Probabilities assume odds of 1 to {number(1 / manifest['prior_odds'])} that a "
+        "random pair interacts, and move with that guess (model.prior_odds); ranks do not."
+        + " A + marks a count that the end of the ranking cuts short."
+        * rows[-1][1].endswith("+"),
     )
     if card is None or not len(card.known_scores) or not len(card.random_scores):
         return [Figures(figures), problems, table]

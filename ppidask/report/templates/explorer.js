@@ -56,8 +56,9 @@
     return make("td", {}, make("button", { onclick, title: data.names[protein] }, label(protein)));
   }
 
-  function ratioCell(ratio) {
+  function ratioCell(ratio, module) {
     const cell = make("td", { class: "number ratio" }, short(ratio));
+    if (module === "adjustment") return cell; // no evidence for or against
     const strength = Math.min(Math.abs(Math.log10(ratio)) / 6, 0.45);
     cell.style.background = `rgb(${ratio > 1 ? "59 143 204" : "221 115 39"} / ${strength})`;
     return cell;
@@ -72,7 +73,7 @@
     trained && { title: "Probability", kind: "number", key: (p) => p.score, cell: (p) => numberCell(probability(p.score)) },
     { title: "Score", kind: "number", key: (p) => p.score, cell: (p) => numberCell(trained && p.score >= 1e4 ? short(p.score) : number(p.score)) },
     ...data.modules.map((title, at) => (
-      { title, kind: "number ratio", key: (p) => p.ratios[at], cell: (p) => ratioCell(p.ratios[at]) }
+      { title, kind: "number ratio", key: (p) => p.ratios[at], cell: (p) => ratioCell(p.ratios[at], title) }
     )),
   ].filter(Boolean);
   const view = { column: columns[0], rising: true, page: 0 };
@@ -155,7 +156,8 @@
 
   function drawPicture(protein) {
     const centre = { protein, x: 50, y: 50, status: "centre" };
-    const ring = partnersOf(protein).map((partner, place, all) => {
+    const room = byId("picture").clientWidth < 500 ? 10 : undefined;
+    const ring = partnersOf(protein).slice(0, room).map((partner, place, all) => {
       const angle = (2 * Math.PI * place) / all.length;
       return { ...partner, x: 50 + 41 * Math.sin(angle), y: 50 - 39 * Math.cos(angle) };
     });
