@@ -63,7 +63,7 @@ def load(url: str) -> Any:
     try:
         with np.load(io.BytesIO(read_bytes(url)), allow_pickle=False) as archive:
             return _assemble(archive)
-    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{redact(url)} is damaged ({error}). Run the job again.") from error
 
 
