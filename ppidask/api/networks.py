@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Floats
 from ppidask.engine.best import Wanted, find_best
@@ -116,7 +117,8 @@ def _untrained(job: Job, inputs: Inputs, name: str) -> Untrained:
 
 def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted:
     alone = Inputs(inputs.proteome, inputs.known, inputs.reported)
-    return fit(session, alone, job.model, blocks)
+    with threadpool_limits(1, user_api="blas"):  # the folds already have a thread each
+        return fit(session, alone, job.model, blocks)
 
 
 def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:
