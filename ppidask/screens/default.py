@@ -18,9 +18,10 @@ from ppidask.model.presets import choose_modules
 from ppidask.model.sampling import folds_of
 from ppidask.model.training import in_turn
 from ppidask.readers.tables import distinct_names
+from ppidask.screens.error_rates import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold, without_places
 from ppidask.screens.hits import Hits
-from ppidask.screens.verdict import Verdict, q_values
+from ppidask.screens.verdict import Verdict
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
 from ppidask.topology.transitive import TRANSITIVE
 
@@ -111,11 +112,11 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     fold = folds_of(hits.names, hits.baits, hits.baits, N_FOLDS, job.model.seed)
     with threadpool_limits(1):  # the systems are small, and more threads would only spin
         score = _cross_fit(marked, gold, fold, job.model.seed)
-    q_value, rate = q_values(score, score[gold.negative]), job.filter.error_rate
+    q_value, rate = from_compartments(score, gold), job.filter.error_rate
     notes = [
         f"The default model, trained on these screens' gold standard with {len(marked)} features. "
         f"Each pair is scored by one of {N_FOLDS} fits that saw no label of its bait's pairs.",
         f"Pairs are accepted up to a false discovery rate of {rate:g} (filter.error_rate), "
-        "estimated with the gold negatives as decoys.",
+        "estimated from how many of them share no compartment.",
     ]
     return Verdict("default", notes, features, score, q_value <= rate, score, q_value)

@@ -11,29 +11,38 @@ from ppidask.evaluation.metrics import Tally
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs, Pairs
 from ppidask.kernels.sparse import row_sizes, scaled
-from ppidask.model.sampling import never_negative
 
 N_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Gold:
-    """Positives are known. Negatives join two localized proteins that share no compartment."""
+    """Positives are known. Negatives are `apart`, and neither known nor reported.
+
+    `localized` pairs have compartments for both proteins, and those `apart` share none. Neither
+    takes in the pairs that are only reported.
+    """
 
     positive: Flags
-    negative: Flags
+    localized: Flags
+    apart: Flags
 
     @classmethod
     def among(cls, pairs: Pairs, inputs: Inputs) -> Gold:
-        apart = np.zeros(len(pairs), bool)
+        positive = inputs.known.holds(pairs.a, pairs.b)
+        shared: Array = np.full(len(pairs), np.nan)
         if inputs.localization is not None:
             has = inputs.localization.has
-            apart = SparseProduct(has, has, covered=row_sizes(has) > 0).at(pairs.a, pairs.b) == 0
-        barred = never_negative(inputs).holds(pairs.a, pairs.b)
-        return cls(inputs.known.holds(pairs.a, pairs.b), apart & ~barred)
+            shared = SparseProduct(has, has, covered=row_sizes(has) > 0).at(pairs.a, pairs.b)
+        shared[inputs.reported.holds(pairs.a, pairs.b) & ~positive] = np.nan
+        return cls(positive, shared >= 0, shared == 0)
+
+    @property
+    def negative(self) -> Flags:
+        return self.apart & ~self.positive
 
     def within(self, kept: Flags) -> Gold:
-        return Gold(self.positive & kept, self.negative & kept)
+        return Gold(self.positive & kept, self.localized & kept, self.apart & kept)
 
     @property
     def sizes(self) -> tuple[int, int]:

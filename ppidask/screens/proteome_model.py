@@ -19,9 +19,10 @@ from ppidask.model.scorer import Scorer
 from ppidask.model.training import T, U
 from ppidask.progress import advance
 from ppidask.screens import default
+from ppidask.screens.error_rates import from_decoys
 from ppidask.screens.gold import without_places
 from ppidask.screens.hits import Hits
-from ppidask.screens.verdict import Verdict, q_values
+from ppidask.screens.verdict import Verdict
 from ppidask.store.state import load_model
 
 _DECOYS = 50_000
@@ -66,7 +67,7 @@ def judge(hits: Hits, inputs: Inputs, job: Job) -> Verdict:
     scorer, pairs, rate = _scorer(inputs, hits, job), hits.pairs, job.filter.error_rate
     decoys = _decoys(hits, inputs, job.model.seed)
     score = scorer.at(pairs.a, pairs.b)
-    q_value = q_values(score, scorer.at(decoys.a, decoys.b))
+    q_value = from_decoys(score, scorer.at(decoys.a, decoys.b))
     ratios = scorer.ratios(pairs.a, pairs.b, score)
     features = {f"lr_{module}": ratio for module, ratio in ratios.items()}
     notes = [

@@ -1,0 +1,128 @@
+"""The accuracy and the speed of `ppidask filter`, as docs/screens.md reports them.
+
+python benchmarks/screens.py DATA [gold] [ito] [bioplex] [error-rate] [speed]
+
+DATA holds the folders yeast/ and human/. Without a part's name, all run.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import PPIDASK, measure
+
+import ppidask
+from ppidask.evaluation.metrics import Tally
+from ppidask.readers import read_pair_list
+
+FOUR = ("uetz", "ito_full", "ho", "gavin2002")
+PRESETS = ("paper", "default")
+
+
+def screen(data, name):
+    return data / "yeast/screens" / f"{name}.tsv.gz"
+
+
+def keys(pairs):
+    a, b = pairs["protein_a"], pairs["protein_b"]
+    return a.where(a < b, b) + " " + b.where(a < b, a)
+
+
+def keys_in(*files):
+    return pd.concat([keys(read_pair_list(file)) for file in files])
+
+
+def filter_yeast(data, screens, preset="default"):
+    return ppidask.filter(data / "yeast/screens.toml", screens, settings={"model.preset": preset})
+
+
+def gold(data):
+    """Cross-validation on four screens together."""
+    screens, rows = [screen(data, name) for name in FOUR], {}
+    for preset in PRESETS:
+        summary = filter_yeast(data, screens, preset).attrs["summary"]
+        counts = ["pairs", "positives", "negatives", "accepted"]
+        rates = ["auc", "specificity_at_90", "sensitivity", "specificity"]
+        rows[preset] = {key: summary[key] for key in counts + rates} | summary.get("ratios", {})
+        rows[preset] |= {f"auc in {name}": row["auc"] for name, row in summary["screens"].items()}
+    return pd.DataFrame(rows)
+
+
+def confirmed(table, reference):
+    """Outside the gold standard: the share in `reference`, of the accepted and of as many pairs
+    with the least promiscuous proteins (by the product of their partners in the screen)."""
+    partners = pd.concat([table["protein_a"], table["protein_b"]]).value_counts()
+    outside = table[table["gold"].isna() & table["score"].notna()]
+    found, accepted = keys(outside).isin(reference), outside["accepted"]
+    promiscuity = outside["protein_a"].map(partners) * outside["protein_b"].map(partners)
+    by_score, by_promiscuity = Tally.of(outside["score"], found), Tally.of(-promiscuity, found)
+    return {
+        "pairs": len(outside),
+        "accepted": accepted.sum(),
+        "confirmed: all": found.mean(),
+        "confirmed: accepted": found[accepted].mean(),
+        "confirmed: rejected": found[~accepted].mean(),
+        "confirmed: least promiscuous": by_promiscuity.precision_at(accepted.sum()),
+        "auc: score": by_score.auroc(),
+        "auc: promiscuity": by_promiscuity.auroc(),
+    }
+
+
+def ito(data):
+    """Ito's full set against the core set, which is the pairs that the screen hit repeatedly."""
+    core, rows = keys_in(screen(data, "ito_core")), {}
+    for preset in PRESETS:
+        for label, names in {"of four": FOUR, "alone": ["ito_full"]}.items():
+            table = filter_yeast(data, [screen(data, name) for name in names], preset)
+            table = table[table["screens"].str.contains("ito_full")]
+            rows[f"{preset}, {label}"] = confirmed(table, core)
+    return pd.DataFrame(rows)
+
+
+def bioplex(data):
+    """Forty random proteins of BioPlex as baits, with all their partners, against OpenCell."""
+    folder = data / "human"
+    network = read_pair_list(folder / "interactions/bioplex.tsv.gz")
+    both = pd.concat([network, network.set_axis(["protein_b", "protein_a"], axis=1)])
+    opencell, rows = keys_in(folder / "interactions/opencell.tsv.gz"), {}
+    for seed in range(3):
+        baits = np.random.default_rng(seed).choice(sorted(set(both["protein_a"])), 40, False)
+        table = ppidask.filter(folder / "job.toml", both[both["protein_a"].isin(baits)])
+        rows[f"draw {seed}, {table.attrs['summary']['method']}"] = confirmed(table, opencell)
+    return pd.DataFrame(rows)
+
+
+def error_rate(data):
+    """A screen's curated pairs, mixed with shuffled ones: the shuffled share of the accepted."""
+    sets = ("complexes/cyc2008", "complexes/complex_portal", "interactions/literature")
+    curated = keys_in(*(data / "yeast" / f"{name}.tsv.gz" for name in sets))
+    random, rows = np.random.default_rng(0), {}
+    for name in ("gavin2002", "ho"):
+        real = read_pair_list(screen(data, name))
+        true = real[keys(real).isin(curated)]
+        for ratio in (1, 8):
+            false = pd.DataFrame({c: random.choice(real[c], ratio * len(true)) for c in real})
+            false = false[~keys(false).isin(pd.concat([curated, keys(real)]))]
+            table = filter_yeast(data, pd.concat([true, false]))
+            shuffled = ~keys(table).isin(curated)
+            rows[f"{name}, {ratio} false to 1"] = {
+                f"at {rate}": shuffled[table["q_value"] <= rate].mean() for rate in (0.05, 0.1, 0.2)
+            }
+    return pd.DataFrame(rows)
+
+
+def speed(data):
+    """The whole process on krogan2006, after one run that compiles the kernels."""
+    command = [*PPIDASK, "filter", data / "yeast/screens.toml", screen(data, "krogan2006")]
+    return pd.Series([str(measure(command)) for _ in range(4)][1:])
+
+
+PARTS = {part.__name__.replace("_", "-"): part for part in (gold, ito, bioplex, error_rate, speed)}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
+        sys.exit(__doc__)
+    for part in sys.argv[2:] or PARTS:
+        figures = PARTS[part](Path(sys.argv[1]))
+        print(f"\n{part}\n{figures.to_string(float_format='{:.5g}'.format, na_rep='')}", flush=True)
