@@ -30,7 +30,8 @@ _PREFIXED = re.compile(
 )
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
 EXCEL_DAMAGE = re.compile(
-    rf"\d\d?[-./ ] ?{_MONTH}(?:[-./ ]\d+)?|(?-i:Mar|Sep|Oct|Dec|Feb|Apr|Nov)-\d\d|\d{{4}}-\d\d-\d\d(?: 00:00:00)?"
+    rf"\d\d?[-./ ] ?{_MONTH}(?:[-./ ]\d+)?|(?-i:Mar|Sep|Oct|Dec|Feb|Apr|Nov)-\d\d"
+    r"|\d{4}-\d\d-\d\d(?: 00:00:00)?"
     r"|\d\d?[/.]\d\d?[/.]\d{2,4}|\d[.,]\d+E\+\d+|#(?:N/A|NAME\?|REF!|VALUE!)",
     re.IGNORECASE,
 )

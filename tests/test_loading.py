@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -227,7 +228,7 @@ def test_a_small_proteome_may_use_whole_genome_files(load):
     genome = [f"g{i}" for i in range(100)]
     inputs = load(
         proteins="\n".join(genome[:10]),
-        known=tsv(["g0", "g1"], *zip(genome[10:], genome[11:], strict=False)),
+        known=tsv(["g0", "g1"], *pairwise(genome[10:])),
         evidence__domains=tsv(*([name, "PF1"] for name in genome)),
     )
     assert known(inputs) == [("g0", "g1")]

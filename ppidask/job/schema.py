@@ -1,9 +1,10 @@
 """The keys of a job file."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, StringConstraints, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, ValidationInfo, field_validator
 
 from ppidask import locations
 from ppidask.job.evaluate import EvaluateSettings
@@ -29,7 +30,7 @@ class Paralogs(Section):
 
 class OtherOrganism(Section):
     interactions: RequiredSources
-    categories: dict[Name, RequiredSources] = {}
+    categories: dict[Name, RequiredSources] = Field({})
     domains: Sources = ()
 
 
@@ -55,12 +56,12 @@ class Evidence(Section):
     ptm: Sources = ()
     disorder: Sources = ()
     paralogs: Annotated[Paralogs | None, BeforeValidator(_paralogs)] = None
-    orthologs: dict[Name, Orthologs] = {}
+    orthologs: dict[Name, Orthologs] = Field({})
     go: Sources = ()
     ontology: Sources = ()
-    categories: dict[Name, RequiredSources] = {}
-    pairs: dict[Name, RequiredSources] = {}
-    organisms: dict[Name, OtherOrganism] = {}
+    categories: dict[Name, RequiredSources] = Field({})
+    pairs: dict[Name, RequiredSources] = Field({})
+    organisms: dict[Name, OtherOrganism] = Field({})
 
 
 class Job(Section):
@@ -74,12 +75,12 @@ class Job(Section):
     between: tuple[Any, Any] | None = None
     """Each side is a Source, or a tuple of ids."""
     evidence: Evidence = Evidence()
-    model: ModelSettings = ModelSettings()
-    method: MethodSettings = MethodSettings()
-    evaluate: EvaluateSettings = EvaluateSettings()
-    filter: FilterSettings = FilterSettings()
-    output: OutputSettings = OutputSettings()
-    cluster: ClusterSettings = ClusterSettings()
+    model: ModelSettings = ModelSettings.model_validate({})
+    method: MethodSettings = MethodSettings.model_validate({})
+    evaluate: EvaluateSettings = EvaluateSettings.model_validate({})
+    filter: FilterSettings = FilterSettings.model_validate({})
+    output: OutputSettings = OutputSettings.model_validate({})
+    cluster: ClusterSettings = ClusterSettings.model_validate({})
 
     @field_validator("between", mode="before")
     @classmethod
@@ -100,7 +101,7 @@ class Job(Section):
     @classmethod
     def _locate_reused_run(cls, model: Any, info: ValidationInfo) -> Any:
         reuse = model.get("reuse") if isinstance(model, Mapping) else None
-        if isinstance(reuse, str) or hasattr(reuse, "__fspath__"):
+        if isinstance(reuse, str | PathLike):
             return {**model, "reuse": locate(reuse, (info.context or {}).get("folder"))}
         return model
 

@@ -38,7 +38,7 @@ def encode(column: Column) -> tuple[Array, list[str]]:
 
 
 def per_value(column: Column, function: Callable[[str], Any], kind: Any = None) -> Column:
-    """Apply a Python function once to each distinct value. It returns text, unless `kind` is set."""
+    """Apply a function once to each distinct value. It returns text, unless `kind` is set."""
     codes, values = encode(column)
     results = [function(value) for value in values]
     if kind is None and results == values and column.type == pa.string():

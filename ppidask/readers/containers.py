@@ -43,6 +43,8 @@ def zip_member(archive: zipfile.ZipFile, pattern: str | None) -> str:
     name = _choose(names if pattern else data, pattern, "file")
     if archive.getinfo(name).file_size > MAX_UNPACKED_BYTES:
         raise Unreadable(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
+    if archive.getinfo(name).flag_bits & 1:
+        raise Unreadable("it has a password. Unpack it first.")
     return name
 
 

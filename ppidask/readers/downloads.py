@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -17,7 +16,7 @@ from ppidask.progress import advance, log
 from ppidask.readers.limits import MAX_UNPACKED_BYTES
 
 _SILENCE_SECONDS = 120
-_locks: dict[str, threading.Lock] = {}
+_announced: set[Path] = set()  # one file often serves several keys
 
 
 def cache_folder() -> Path:
@@ -68,20 +67,25 @@ def _copy(url: str, folder: Path) -> Path:
 @contextmanager
 def _cached(url: str, notes: list[str]) -> Iterator[Path]:
     path = cache_folder() / hashlib.sha256(url.encode()).hexdigest()[:32]
-    # One file often serves several keys: the first downloads it, and the others wait.
-    with _locks.setdefault(url, threading.Lock()):
-        if not path.exists():
+    if path.exists():
+        if path not in _announced:
+            log.info("Using the cached %s. Delete %s to renew it.", locations.redact(url), path)
+        yield path
+    else:
+        try:
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-") as folder:
-                partial = Path(folder) / "data"
-                _download(url, partial)
-                yield partial
-                partial.replace(path)
-            notes.append(f"downloaded on {date.today()}")
-            return
+            scratch = tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-")
+        except OSError as error:
+            raise InputError(
+                f"Cannot keep downloads in {path.parent} ({error.strerror}). "
+                "Set PPIDASK_CACHE to a folder that you can write to."
+            ) from None
+        with scratch as folder:
+            _download(url, partial := Path(folder) / "data")
+            yield partial
+            partial.replace(path)
+    _announced.add(path)
     notes.append(f"downloaded on {date.fromtimestamp(path.stat().st_mtime)}")
-    log.info("Using the cached %s. Delete %s to fetch it again.", locations.redact(url), path)
-    yield path
 
 
 def _download(url: str, path: Path) -> None:

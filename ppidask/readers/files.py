@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from difflib import get_close_matches
 from functools import cached_property
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,15 @@ HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN)
 
 BLOCK_BYTES = 8 << 20
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_DAMAGE = (
+    OSError,
+    EOFError,
+    JSONDecodeError,
+    UnicodeDecodeError,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -190,13 +200,15 @@ def opened(source: Source, label: str = "") -> Iterator[File]:
             with fetched(source.path, file.notes) as path:
                 file.unpack(path)
                 yield file
+    except NotImplementedError as error:
+        raise file.error(f"its packing is not supported ({error}). Unpack it first.") from None
     except containers.Unreadable as error:
         raise file.error(str(error)) from None
     except FileNotFoundError:
         raise file.error(f"no such file.{_nearest_file(source.path or '')}") from None
     except PermissionError:
         raise file.error("permission denied. Check who may read it.") from None
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
+    except _DAMAGE as error:
         if isinstance(error, MemoryError):
             raise
         reason = locations.redact(str(error))[:200]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def read_table(source: Any, kind: str) -> "pd.DataFrame":
-    """The tidy table of a path, URL, data frame or Source. Complexes can be read as interactions."""
+    """The tidy table of a path, URL, data frame or Source. Complexes also give interactions."""
     kind = kind_named(kind)
     return _frame(read(Source.of(source), kind), kind)
 

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -17,36 +16,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ppidask.errors import InputError
-from ppidask.readers.columns import Column, as_text, from_rows, per_value
+from ppidask.readers.cells import SPACES, plain, split_cells, squash
+from ppidask.readers.columns import as_text, from_rows
 from ppidask.readers.files import BLOCK_BYTES, LINE, File, split_lines
 
-SPACES = " \t\xa0\u200b\u202f\u3000\ufeff"
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 STREAM_ERROR = "Error encountered when streaming"
-
-
-def squash(name: str) -> str:
-    """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name).lower()
-
-
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """One line's cells, for looking at a file's first lines."""
-    if '"' not in line:
-        cells = line.split(None if delimiter == " " else delimiter)
-    else:
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            cells = [line]
-    return [cell.strip(SPACES) for cell in cells]
-
-
-def _plain(column: Column) -> Column:
-    """Text without stray spaces, and with one spelling of each accent."""
-    if pc.all(pc.string_is_ascii(column), min_count=0).as_py():
-        return pc.ascii_trim_whitespace(column)
-    return per_value(column, lambda cell: normalize("NFC", cell).strip(SPACES).replace("\xa0", " "))
 
 
 @dataclass
@@ -144,7 +119,7 @@ class Grid:
             if name in numeric and pa.types.is_floating(column.type):
                 chosen.append(column.cast(pa.float32()))
             else:
-                chosen.append(_plain(as_text(column)))
+                chosen.append(plain(as_text(column)))
         return pa.Table.from_arrays([*chosen, np.arange(1, len(table) + 1)], [*columns, LINE])
 
     def _blocks(self) -> Iterator[bytes]:
@@ -252,7 +227,7 @@ class Grid:
         """Trim cells, and drop blank rows and comments."""
         if trim:
             trimmed = [
-                _plain(column) if column.type == pa.string() else column for column in table.columns
+                plain(column) if column.type == pa.string() else column for column in table.columns
             ]
             table = pa.Table.from_arrays(trimmed, table.column_names)
         lead = table["0"] if table["0"].type == pa.string() else as_text(table["0"])
@@ -267,21 +242,3 @@ class Grid:
         if self.comment:
             unwanted = pc.or_(unwanted, pc.match_substring_regex(lead, f"^(?:{self.comment})"))
         return table.filter(pc.invert(unwanted)) if pc.any(unwanted).as_py() else table
-
-
-def find_header(file: File, *names: str, quoted: bool = False) -> Grid | None:
-    """The table under the first line that has all these headers, if there is one."""
-    wanted = set(map(squash, names))
-    if file.table is not None:
-        found = wanted <= set(map(squash, file.table.column_names))
-        return Grid(file, file.table.column_names) if found else None
-    clue = re.split(r"[\W_]", names[0])[0].lower()
-    for number, line in enumerate(file.head[:60], 1):
-        if clue not in line[:10_000].lower():
-            continue
-        for delimiter in "\t,; ":
-            cells = split_cells(line, delimiter)
-            if wanted <= set(map(squash, cells)) and (delimiter != " " or "\t" not in line):
-                in_quotes = quoted or delimiter != "\t" or '"' in line
-                return Grid(file, cells, delimiter, number, in_quotes)
-    return None

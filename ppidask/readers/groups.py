@@ -19,7 +19,7 @@ def pairs_within(file: File, groups: Array, members: Array) -> tuple[Array, Arra
 def pairs_across(file: File, left_groups: Array, right_groups: Array) -> tuple[Array, Array]:
     """The positions of every left and right row that share a group."""
     order = np.argsort(right_groups, kind="stable")
-    starts, ends = (np.searchsorted(right_groups[order], left_groups, s) for s in ("left", "right"))  # type: ignore[call-overload]
+    starts, ends = (np.searchsorted(right_groups[order], left_groups, s) for s in ("left", "right"))
     left, right = _runs(file, starts, ends)
     return left, order[right]
 

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
+from ppidask.readers.cells import split_cells, squash
 from ppidask.readers.files import File
-from ppidask.readers.grid import Grid, split_cells, squash
+from ppidask.readers.grid import Grid
 from ppidask.readers.kinds import KINDS, Kind
 from ppidask.readers.numbers import GAP
 
@@ -12,7 +13,8 @@ COMMENT = r"```|#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # not Excel's #N/A, #NAME?, #RE
 _VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
 _HEADER_WORD = re.compile(
     r"\b(proteins?|genes?|symbol|ids?|name|bait|prey|source|target|interactor|partner|score|"
-    r"uniprot|entrez|ensembl|accession|ortholog(ue)?|paralog(ue)?|node|column|orf|locus)\b(?![ .:|-]*\d)",
+    r"uniprot|entrez|ensembl|accession|"
+    r"ortholog(ue)?|paralog(ue)?|node|column|orf|locus)\b(?![ .:|-]*\d)",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(V|Column ?)\d+")

@@ -93,7 +93,7 @@ def _refuse_non_table(file: File) -> None:
     if what or (len(lines) < 10 and "\t" not in lines[0] and _COMPLAINT.match(lines[0])):
         raise file.error(
             f"it holds {what or 'an error message'}, not a table or sequences: {start!r}. "
-            "A server may have sent this in place of the data. Check the address and fetch it again."
+            "A server may have sent this in place of the data. Check the address, and try again."
         )
 
 

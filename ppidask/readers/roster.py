@@ -18,9 +18,9 @@ from ppidask.proteome import (
     unprefixed,
     unversioned,
 )
+from ppidask.readers.cells import squash
 from ppidask.readers.columns import OR, constant, encode, explode, matches, per_value, put, shown
 from ppidask.readers.files import LINE, RANK, TAXON
-from ppidask.readers.grid import squash
 from ppidask.readers.limits import MAX_PROTEINS
 from ppidask.readers.matching import Account, resolve_cells
 
@@ -137,7 +137,7 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
         refuse_too_many(len(cells), "the job's inputs")
         found = resolve_cells(proteome, cells)
         exact = set(cells).intersection(proteome.names)
-        new = [cells[i] for i in np.flatnonzero(found == UNKNOWN)]
+        new = [cells[i] for i in np.flatnonzero(found == UNKNOWN).tolist()]
         matched = set(exact)
         for i in np.flatnonzero(found >= 0).tolist():
             if (cell := cells[i]) not in exact:

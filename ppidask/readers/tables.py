@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.readers.cells import squash
 from ppidask.readers.columns import explode, is_empty, matches
 from ppidask.readers.files import HIDDEN, LINE, TAXON, File
-from ppidask.readers.grid import Grid, squash
+from ppidask.readers.grid import Grid
 from ppidask.readers.kinds import KINDS
 from ppidask.readers.layout import find_columns, find_grid
 from ppidask.readers.limits import MAX_SAMPLES
@@ -48,8 +49,8 @@ def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     if has_header:
         table = _without_furniture(grid, table, columns)
     elif kind == "proteins" and len(table) == 1 and not file.source.columns:
-        ids = [table[name][0].as_py() for name in columns]  # a list typed on one line
-        return pa.table({"protein": ids, LINE: table[LINE].to_pylist() * len(ids)})
+        cells = [table[name][0].as_py() for name in columns]  # a list typed on one line
+        return pa.table({"protein": cells, LINE: table[LINE].to_pylist() * len(cells)})
     if every_column:
         return table if file.table is None else _with_own_types(table, file.table, columns)
     if kind in _LISTS and pc.any(pc.match_substring(table[_LISTS[kind]], ";")).as_py():

@@ -1,14 +1,16 @@
 """Pick one organism's rows from a file of several."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Flags
+from ppidask.proteome import Proteome
 from ppidask.readers.columns import encode, per_value
-from ppidask.readers.files import TAXON
+from ppidask.readers.files import NOT_PROTEIN, TAXON
+from ppidask.readers.matching import Account, resolve_cells
 from ppidask.readers.reading import Parsed
 
 # Databases file the same model organisms under the species or under its reference strain.
@@ -56,3 +58,22 @@ def keep_taxa(parsed: Parsed, taxa: Collection[int], guessed: bool = False) -> N
     if guessed and len(kept) < len(table):
         file.warn(f"kept only taxon {listed}; set `taxon` to keep another, or several")
     parsed.table = kept
+
+
+def keep_one_organism(accounts: list[Account], taxa: Sequence[int], guide: Proteome | None) -> None:
+    """Without `taxa`, keep the commonest among the rows that match `guide`."""
+    guessed = not taxa
+    for account in accounts:
+        parsed = account.parsed
+        if NOT_PROTEIN in parsed.table.column_names:
+            others = parsed.table[NOT_PROTEIN]
+            parsed.table = parsed.file.drop(parsed.table, others, "of RNAs or complexes")
+        counts = count_taxa(account.parsed)
+        if not taxa and guide is not None and len(counts) > 1:
+            table = account.parsed.table
+            codes, cells = encode(
+                table["protein_a" if "protein_a" in table.schema.names else "protein"]
+            )
+            counts = count_taxa(account.parsed, resolve_cells(guide, cells)[codes] >= 0) or counts
+        taxa = taxa or account.parsed.file.source.taxon or commonest(counts)
+        keep_taxa(account.parsed, taxa, guessed)

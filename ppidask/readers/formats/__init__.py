@@ -19,7 +19,9 @@ from ppidask.readers.layout import has_header_of
 
 # Formats with a mark of their own come before those known only by their shape.
 _MODULES = mitab, gene_ontology, profiles, ids, complexes, uniprot, locations, domains, homologs
-FORMATS = {each.name: each for module in (*_MODULES, interactions) for each in module.FORMATS}
+FORMATS: dict[str, Format] = {
+    each.name: each for module in (*_MODULES, interactions) for each in module.FORMATS
+}
 _PLAIN = ("table", "complexes")
 
 

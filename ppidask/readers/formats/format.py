@@ -7,8 +7,9 @@ from itertools import islice
 
 import pyarrow as pa
 
+from ppidask.readers.cells import split_cells, squash
 from ppidask.readers.files import File
-from ppidask.readers.grid import Grid, find_header
+from ppidask.readers.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,21 @@ def by_position(file: File, width: int, delimiter: str = "\t", needed: int = 0) 
     """A table with no header, whose rows must have `needed` fields."""
     skip = next((i for i, line in enumerate(file.head) if line.strip() and line[0] != "#"), 0)
     return Grid(file, [""] * width, delimiter, skip, long_rows="keep", min_fields=needed or width)
+
+
+def find_header(file: File, *names: str, quoted: bool = False) -> Grid | None:
+    """The table under the first line that has all these headers, if there is one."""
+    wanted = set(map(squash, names))
+    if file.table is not None:
+        found = wanted <= set(map(squash, file.table.column_names))
+        return Grid(file, file.table.column_names) if found else None
+    clue = re.split(r"[\W_]", names[0])[0].lower()
+    for number, line in enumerate(file.head[:60], 1):
+        if clue not in line[:10_000].lower():
+            continue
+        for delimiter in "\t,; ":
+            cells = split_cells(line, delimiter)
+            if wanted <= set(map(squash, cells)) and (delimiter != " " or "\t" not in line):
+                in_quotes = quoted or delimiter != "\t" or '"' in line
+                return Grid(file, cells, delimiter, number, in_quotes)
+    return None

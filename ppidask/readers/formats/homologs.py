@@ -6,11 +6,19 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.readers.cells import squash
 from ppidask.readers.columns import any_of, encode, explode, from_rows, is_empty, put
 from ppidask.readers.files import LINE, File
 from ppidask.readers.formats.domains import significant
-from ppidask.readers.formats.format import Format, by_position, has_header, rows_match, under_header
-from ppidask.readers.grid import Grid, find_header, squash
+from ppidask.readers.formats.format import (
+    Format,
+    by_position,
+    find_header,
+    has_header,
+    rows_match,
+    under_header,
+)
+from ppidask.readers.grid import Grid
 from ppidask.readers.groups import pairs_across
 from ppidask.readers.numbers import parse_numbers
 

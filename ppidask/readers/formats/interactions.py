@@ -119,7 +119,7 @@ def _fits_sif(file: File) -> bool:
 
 
 def _sif(file: File) -> pa.Table:
-    delimiter, edges, vague = _sif_delimiter(file), [], set()
+    delimiter, edges, vague = _sif_delimiter(file), [], set[str]()
     for number, line in enumerate(file.lines(), 1):
         cells = [cell.strip() for cell in line.split(delimiter) if cell.strip()]
         if not cells or line.startswith("#"):

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.readers.cells import split_cells
 from ppidask.readers.columns import any_of, encode, is_empty, matches, put, shown
 from ppidask.readers.files import LINE, File
-from ppidask.readers.formats.format import Format, has_header, under_header
-from ppidask.readers.grid import Grid, find_header, split_cells
+from ppidask.readers.formats.format import Format, find_header, has_header, under_header
+from ppidask.readers.grid import Grid
 from ppidask.readers.limits import MAX_PROFILE_VALUES
 from ppidask.readers.numbers import parse_numbers
 from ppidask.readers.tables import distinct_names, read_matrix, refuse_too_many_samples

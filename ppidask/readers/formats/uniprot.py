@@ -6,13 +6,14 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.readers.cells import squash
 from ppidask.readers.columns import OR, any_of, encode, explode_with, join, per_value, put, replace
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.domains import covered_share
-from ppidask.readers.formats.format import Format, under_header
+from ppidask.readers.formats.format import Format, find_header, under_header
 from ppidask.readers.formats.ids import id_table_aliases
 from ppidask.readers.formats.locations import rolled_up
-from ppidask.readers.grid import Grid, find_header, squash
+from ppidask.readers.grid import Grid
 
 _ID_COLUMNS = {
     "gene": ["Gene Names (primary)"],
@@ -103,7 +104,7 @@ def _proteins(file: File) -> pa.Table:
         name: replace(replace(rows[name], r" ?\[[^\]]*\]|;$"), r";? +", ";")
         for name in _ID_COLUMNS.keys() & found
     }
-    # Named by another column, such as the gene, an entry with no name of its own keeps its accession.
+    # Where `columns` names entries by gene, one with no gene of its own keeps its accession.
     codes, _ = encode(rows["protein"])
     shared = pa.array(pc.value_counts(codes).field("counts").to_numpy()[codes] > 1)
     unnamed = pc.or_(shared, pc.match_substring_regex(rows["protein"], r"^$|[; ]"))
@@ -127,7 +128,8 @@ def _go(file: File) -> pa.Table:
 def _places(cell: str) -> list[str]:
     places = []
     for block in cell.split("SUBCELLULAR LOCATION:"):
-        text = re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]:", "", block.partition("Note=")[0])
+        text = re.sub(r"\{[^{}]*\}", "", block.partition("Note=")[0])
+        text = text.rpartition(":")[2]  # what stands before a colon names an isoform or a chain
         places += [re.split("[;,]", sentence)[0].strip() for sentence in text.split(".")]
     return places
 
