@@ -17,6 +17,7 @@ from ppidask.proteome import Proteome
 from ppidask.readers import assembly
 from ppidask.readers.matching import Account, refuse_mismatches
 from ppidask.readers.reading import read
+from ppidask.readers.taxa import keep_one_organism
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
     def accounts(key: str, sources: Sequence[Source], kind: str) -> list[Account]:
         key = f"evaluate.{key}"
         opened.extend(new := [Account(key, read(source, kind, key)) for source in sources])
+        keep_one_organism(new, (), proteome)
         return new
 
     def pairs(key: str, sources: Sequence[Source]) -> Pairs:
