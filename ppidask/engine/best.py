@@ -196,9 +196,16 @@ def find_best(
     def pick(part: str, results: Sequence[Delayed]) -> list[Delayed]:
         return tasks("split-tile", attrgetter(part), [(result,) for result in results])
 
+    def merge(pieces: list[Delayed]) -> Delayed:
+        # The candidates add up to `top` for each block, so no one task takes many blocks' worth.
+        if (n_groups := len(blocks) // 8) > 1:
+            groups = [(pieces[first::n_groups], wanted.top) for first in range(n_groups)]
+            pieces = tasks("merge-best", _top_of, groups)
+        return task("merge-best", _top_of, pieces, wanted.top)
+
     keep = session.keeping(name, TileBest)
     first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), on, keep)
-    top_on = task("merge-best", _top_of, pick("top", first), wanted.top)
+    top_on = merge(pick("top", first))
     floor = task("find-floors", Floor.of, top_on, wanted.top)
     floors = tasks("find-floors", _floors, [(result,) for result in first])
     rest = sweep.tasks(
@@ -211,7 +218,7 @@ def find_best(
         heaps[i].append(piece)
     for (_, j), piece in zip(off, pick("of_cols", results[len(on) :]), strict=True):
         heaps[j].append(piece)
-    top = task("merge-best", _top_of, [top_on, *pick("top", results[len(on) :])], wanted.top)
+    top = merge([top_on, *pick("top", results[len(on) :])])
     return Best(
         task("sort-best", Scored.ranked, top),
         tasks("merge-partners", merge_partners, [(blocks.span(i), h) for i, h in enumerate(heaps)]),
