@@ -77,7 +77,7 @@ def _rehearse(job: Job, inputs: Inputs, session: Session, serial: float) -> Esti
 
     reused = load_model(job.model.reuse) if job.model.reuse else None
     draft, beginning = _timed(lambda: presets.begin(inputs, job.model, session.map, reused))
-    trained, finishing = _timed(lambda: draft.finish(None, None))
+    trained, finishing = _timed(lambda: draft.finish(None))
     held_bytes = psutil.Process().memory_info().rss
     serial += beginning + finishing
 
