@@ -17,7 +17,7 @@ from ppidask.progress import log
 from ppidask.readers import load_inputs
 from ppidask.report.inputs import input_problems
 from ppidask.screens import default, page, paper
-from ppidask.screens.gold import Gold
+from ppidask.screens.gold import Gold, without_places
 from ppidask.screens.hits import Hits, find_hits
 from ppidask.screens.reading import read_contaminants, read_screens
 from ppidask.screens.summary import summarise
@@ -66,6 +66,11 @@ def _judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
         return paper.judge(hits, gold, inputs, job)
     if not len(hits.pairs):
         return Verdict("none", [], {}, np.empty(0, np.float32), np.empty(0, bool))
+    if inputs.go is not None and without_places(inputs).go is None:
+        log.warning(
+            "evidence.go is not used: no term is marked as a process or a function, and components "
+            "would give the gold negatives away. Add an `aspect` column, or evidence.ontology."
+        )
     if default.has_enough(gold, hits) and not job.model.reuse:
         return default.judge(hits, gold, inputs, job)
     from ppidask.screens import proteome_model

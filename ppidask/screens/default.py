@@ -80,7 +80,7 @@ def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[s
     signals = gather_signals(inputs, modules, in_turn)
     names = distinct_names([], [re.sub(r"\W+", "_", name).lower() for name in signals])
     values = (signal.fit(network).at(pairs.a, pairs.b) for signal in signals.values())
-    return dict(zip(names, values, strict=True))
+    return {k: v for k, v in zip(names, values, strict=True) if not np.isnan(v).all()}
 
 
 def _cross_fit(features: dict[str, Floats], gold: Gold, fold: Ids, seed: int) -> Floats:

@@ -101,6 +101,11 @@ def summarise(
         notes.append(
             "The screens' own columns count as evidence only if filter.evidence names them."
         )
+    if 2 * gold.sizes[0] > len(hits.pairs):
+        notes.append(
+            "Most pairs are in `known`. If that holds this very screen, its false hits are taught "
+            "as true: give `known` only interactions that were found in other ways."
+        )
     screens, classes = _groups(hits, job.filter.confidence)
     tested, q_value, seed = tested_scores(verdict), verdict.q_value, job.model.seed
     decades = np.clip(np.floor(np.log10(np.maximum(verdict.score, 0.1))), -1, 3).astype(int) + 1
