@@ -46,8 +46,10 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
     modules = [name for name in best.column_names if name.startswith("lr_")]
     labels = _labels(proteome)
     data = {
-        "names": [proteome.names[protein] for protein in shown],
-        "genes": [] if labels is proteome.names else [labels[protein] for protein in shown],
+        "names": [proteome.names[protein] for protein in shown.tolist()],
+        "genes": []
+        if labels is proteome.names
+        else [labels[protein] for protein in shown.tolist()],
         "priorOdds": scorer.prior_odds,
         "modules": [name.removeprefix("lr_") for name in modules],
         "pairs": _packed([values(best["rank"]), local[a], local[b], _status(best)], "<u4"),
