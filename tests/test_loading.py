@@ -206,7 +206,7 @@ def test_complexes_between_and_other_organisms(load, tmp_path):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"evidence__domains": "Q00008\tPF1\nQ00009\tPF1\n"}, "uses UniProt accessions.*`aliases`"),
+        ({"evidence__domains": "NP_8\tPF1\nNP_9\tPF1\n"}, "uses RefSeq ids.*`aliases`"),
         ({"evidence__domains": "Q00008\tPF1\n", "proteins": []}, "0 of its 1 ids are in `known`"),
         ({"reported": "G1\tx\ny\tz\nv\tw\n"}, "only 1 of its 6 ids.*another organism"),
         ({"evidence__expression": examples.SERIES.format("1\t1\t2\n")}, "probe numbers"),

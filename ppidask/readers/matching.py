@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.inputs import Reading
 from ppidask.proteome import AMBIGUOUS, EXCEL_DAMAGE, UNIPROT, UNKNOWN, Proteome, unprefixed
-from ppidask.readers.columns import OR, encode, shown
+from ppidask.readers.columns import OR, encode, matches, shown
 from ppidask.readers.files import LINE
 from ppidask.readers.reading import Parsed
 
@@ -25,7 +26,7 @@ _ID_STYLES = {
     "RefSeq ids": r"[NXWY][MP]_\d+.*",
     "microarray probes": r".*_at|ILMN_\d+|A_\d+_P\d+",
     "numbers (Entrez ids or probes)": r"\d+",
-    "gene symbols or other names": r"(?s).*",
+    "gene symbols or other names": r"[\s\S]*",
 }
 
 
@@ -139,17 +140,27 @@ def refuse_mismatches(accounts: Sequence[Account]) -> None:
         if share < file.source.min_match:
             raise file.error(
                 f"only {covered:,} of its {n_ids:,} ids match the proteome. "
-                + likely_cause(account.unmatched, account.proteome.names)
+                + likely_cause(account.unmatched, account.proteome.names, account.proteome)
                 + ' To use it as it is, give it as {path = "...", min_match = 0}.'
             )
 
 
-def likely_cause(unmatched: Sequence[str], names: Sequence[str]) -> str:
+def _knows_style(proteome: Proteome, style: str) -> bool:
+    """Whether most proteins have an alias of this kind."""
+    aliases = proteome.to_tables()[1]
+    owners = aliases["protein"].filter(matches(aliases["alias"], f"^(?:{_ID_STYLES[style]})$"))
+    return bool(2 * pc.count_distinct(owners).as_py() > len(proteome))
+
+
+def likely_cause(
+    unmatched: Sequence[str], names: Sequence[str], proteome: Proteome | None = None
+) -> str:
     theirs, ours = id_style(unmatched), id_style(names)
     examples, expected = (", ".join(repr(i[:40]) for i in ids[:3]) for ids in (unmatched, names))
     if 2 * sum(bool(EXCEL_DAMAGE.fullmatch(name)) for name in unmatched) > len(unmatched):
         return f"Excel has turned its ids into dates ({examples}). Import that column as text."
-    if theirs == ours:
+    is_database_id = "symbols" not in theirs
+    if theirs == ours or (proteome and is_database_id and _knows_style(proteome, theirs)):
         return (
             f"It has ids such as {examples}, where the job has {expected}: it may be another "
             "organism's file, or have its ids in another column (see `columns`)."

@@ -52,11 +52,12 @@ class Parsed:
 def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> Parsed:
     """Asked for interactions, this gives complexes where that is what the file holds.
 
-    `as_typed` keeps every row and column of a plain table.
+    `label` is the source's key in a job, whose inputs alone get a checksum. `as_typed` keeps every
+    row and column of a plain table.
     """
     with opened(source, label) as file, ThreadPoolExecutor(1) as background:
         _refuse_non_table(file)
-        sha256 = background.submit(file.checksum)
+        sha256 = background.submit(file.checksum if label else str)
         native = recognise(file, kind)
         if native is not None:
             kind = kind if kind in native.readers else "complexes"

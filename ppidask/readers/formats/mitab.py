@@ -5,15 +5,17 @@ interpreted only once.
 """
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.arrays import Array
 from ppidask.proteome import parent
-from ppidask.readers.columns import OR, Column, encode, extract, join, per_value, put
+from ppidask.readers.columns import OR, Column, join, per_value, put
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import Format
 from ppidask.readers.grid import Grid
@@ -85,6 +87,11 @@ def _taxa(cells: str) -> str:
     return "|".join(found[1] for c in cells.split("\t") if (found := re.search(r"id:(-?\d+)", c)))
 
 
+def _score(cell: str) -> str:
+    found = re.search(r"(?:intact-miscore|^score):(\d[\d.]*)", cell)
+    return found[1] if found else ""
+
+
 def _positives(file: File, rows: pa.Table) -> pa.Table:
     negative = _flag(rows["negative"], lambda cell: cell.strip(' "').lower() == "true")
     other = pc.or_(*(_flag(rows[f"molecule_{side}"], _is_other_molecule) for side in "ab"))
@@ -104,45 +111,32 @@ def _positives(file: File, rows: pa.Table) -> pa.Table:
     return rows.filter(~unwanted) if unwanted.any() else rows
 
 
-class _Interactors:
-    """Gives each distinct description of an interactor a code, across blocks."""
-
-    def __init__(self) -> None:
-        self._codes: dict[str, int] = {}
-        self._ids = self._cells = pa.array([], pa.string())
-
-    def encode(self, rows: pa.Table, side: str) -> Array:
-        ids = rows[f"id_{side}"]
-        cells = join("\t", ids, rows[f"alt_{side}"], rows[f"alias_{side}"])
-        # An id nearly always comes with the same long description: comparing it beats hashing it.
-        guesses = pc.index_in(ids, self._ids)
-        missed = pc.not_equal(self._cells.take(guesses), cells).fill_null(True)
-        codes: Array = guesses.fill_null(0).to_numpy().copy()
-        local, values = encode(cells.filter(missed))
-        known = self._codes
-        found = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
-        codes[np.asarray(missed, bool)] = found[local]
-        if len(known) > 1.2 * len(self._cells):
-            self._cells = pa.array(list(known), pa.string())
-            self._ids = pa.array([value.partition("\t")[0] for value in known], pa.string())
-        return codes
-
-    def names(self) -> pa.Array:
-        return pa.array(list(map(_interactor, self._codes)), pa.string())
+def _one_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Unpack and parse the next block while this one is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(lambda: next(batches, None))
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(lambda: next(batches, None))
+            yield batch
 
 
 def _read(file: File) -> pa.Table:
     skip, width = _first_row(file) or (len(file.head), 15)
     grid = Grid(file, [""] * width, skip=skip, long_rows="keep", min_fields=min(width, 36))
     grid.comment = r"#|ID\(?s?\)? interactor A"
-    interactors, parts = _Interactors(), []
-    for batch in grid.batches(_COLUMNS, trim=False):
+    codes: defaultdict[str, int] = defaultdict(count().__next__)
+    parts = []
+    for batch in _one_ahead(grid.batches(_COLUMNS, trim=False)):
         rows = _positives(file, batch)
-        score = extract(rows["score"], r"(?:intact-miscore|^score):(?P<it>\d[\d.]*)")
+        columns = {}
+        for side in "ab":
+            cells = join("\t", rows[f"id_{side}"], rows[f"alt_{side}"], rows[f"alias_{side}"])
+            found = map(codes.__getitem__, cells.to_pylist())
+            columns[f"protein_{side}"] = np.fromiter(found, np.int32, len(rows))
         taxa = per_value(join("\t", rows["taxon_a"], rows["taxon_b"]), _taxa)
-        columns = [*(interactors.encode(rows, side) for side in "ab"), score, rows[LINE], taxa]
-        parts.append(pa.table(columns, ["protein_a", "protein_b", "score", LINE, TAXON]))
-    table, names = pa.concat_tables(parts), interactors.names()
+        score = per_value(rows["score"], _score)
+        parts.append(pa.table({**columns, "score": score, LINE: rows[LINE], TAXON: taxa}))
+    table, names = pa.concat_tables(parts), pa.array(list(map(_interactor, codes)), pa.string())
     sides = {
         side: pa.DictionaryArray.from_arrays(table[side].combine_chunks(), names)
         for side in ("protein_a", "protein_b")
