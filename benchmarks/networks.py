@@ -22,6 +22,7 @@ from network_peers import PEERS, rank
 import ppidask
 
 TOP = 100_000
+DEPTH = 3_000_000
 SIDES = ["protein_a", "protein_b"]
 REPEAT_SECONDS = 3
 
@@ -92,7 +93,7 @@ def keys(pairs):
 
 
 def accuracy(paths, methods, n_splits):
-    """Average precision of the best million pairs, ties shuffled, and precision at 500."""
+    """Average precision of the best `DEPTH` pairs, ties shuffled, and precision at 500."""
     print("| Network | Method | AUPRC | P@500 |\n|---|---|--:|--:|")
     for path in paths:
         edges = read(path)
@@ -101,7 +102,7 @@ def accuracy(paths, methods, n_splits):
             for seed in range(n_splits):
                 order = np.random.default_rng(seed).permutation(len(edges))
                 test, train = (edges.iloc[part] for part in np.split(order, [len(edges) // 10]))
-                ranking = ppidask.network(train, method).sample(frac=1, random_state=0)
+                ranking = ppidask.network(train, method, top=DEPTH).sample(frac=1, random_state=0)
                 ranking = ranking.sort_values("score", ascending=False, kind="stable")
                 hit = keys(ranking).isin(keys(test)).to_numpy()
                 precision = hit.cumsum() / np.arange(1, len(hit) + 1)

@@ -12,6 +12,7 @@ import numpy as np
 from ppidask.arrays import Sparse
 from ppidask.errors import InputError
 from ppidask.features import Feature
+from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs, Organism
 from ppidask.job.method import MethodSettings
 from ppidask.kernels.sparse import row_of_cell, with_values
@@ -23,6 +24,7 @@ from ppidask.topology.logistic import fit_logistic_rate
 from ppidask.topology.pagerank import fit_pagerank_affinity
 from ppidask.topology.priors import choose_organisms, function_groups
 from ppidask.topology.rankings import Closeness, TiesByDegree
+from ppidask.topology.transitive import Transitive
 
 Fit = Callable[[Inputs, MethodSettings], Feature]
 
@@ -92,7 +94,7 @@ def _iterative_cd(inputs: Inputs, settings: MethodSettings) -> Feature:
 def _transitive(inputs: Inputs, settings: MethodSettings) -> Feature:
     weights = _weights(inputs, settings)
     strong = with_values(weights, weights.data * (weights.data > settings.edge_cutoff))
-    return shared_partners.fit_transitive_score(strong)
+    return Transitive(Neighbours.whole(strong))
 
 
 def _rate(fit: Callable[..., Any], inputs: Inputs, settings: MethodSettings) -> Any:
@@ -154,7 +156,7 @@ METHODS = {
     "pagerank-affinity": Method(
         _of_network(fit_pagerank_affinity, "restart", "tolerance"), WHOLE_ROWS, by_rows=True
     ),
-    "transitive": Method(_transitive, takes_weights=True),
+    "transitive": Method(_transitive, (1024, 4096), takes_weights=True),
     "triangle-rate": Method(_triangle_rate, (256, 8192), reads_neighbours=True),
     "pair-rate": Method(_pair_rate),
     "logistic-rate": Method(_logistic_rate, (256, 8192), reads_neighbours=True),

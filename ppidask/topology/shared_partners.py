@@ -143,12 +143,7 @@ def _fs_weight(mean_degree: float, u: Floats, v: Floats, shared: Floats) -> Floa
     return (2 * shared / (u + shared)) * (2 * shared / (v + shared))
 
 
-def _transitive(_: float, u: Floats, v: Floats, weight: Floats, linked: Floats) -> Floats:
-    return weight / (1 + (u + v - 2 * linked))
-
-
 _FORMULAS: dict[str, Any] = {
-    "transitive": _transitive,
     "cosine": _cosine,
     "collaborative": _collaborative,
     "cd-distance": _cd_distance,
@@ -178,16 +173,6 @@ def fit_cd_distance(adjacency: Sparse) -> Overlap:
 def fit_fs_weight(adjacency: Sparse) -> Overlap:
     mean_degree = adjacency.nnz / max(np.count_nonzero(degrees(adjacency)), 1)
     return _with_selves(adjacency, "fs-weight", float(mean_degree))
-
-
-def fit_transitive_score(weights: Sparse) -> Overlap:
-    """Scott & Barton's T of a given network, which unlike a predicted one is small."""
-    # With an own cell of 0, the sum counts the shared partners and the pair's own edge.
-    closed = tidy(_halves(weights) + sparse.eye_array(weights.shape[0]))
-    linked = _halves(closed, np.where(row_of_cell(closed) == closed.indices, 0, 0.5))
-    return Overlap(
-        "transitive", (SharedPartners(weights), SharedPartners(linked)), degrees(weights)
-    )
 
 
 @storable("degree-product")
