@@ -76,7 +76,7 @@ def reaching(url: Location, action: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        advice = "its permissions" if local_path(url) else "the bucket and your credentials"
+        advice = "permissions and space" if local_path(url) else "the bucket and your credentials"
         raise InputError(
             redact(f"Cannot {action} {url} ({type(error).__name__}: {error}). Check {advice}.")
         ) from None

@@ -111,6 +111,8 @@ class Session:
         Their results stay on the workers for as long as the returned tasks are held.
         """
         with stage(name, self.timings) if name else nullcontext():
+            if not wanted:  # an earlier attempt did it all
+                return []
             if self.client is None:
                 return list(dask.persist(*wanted, scheduler="threads", optimize_graph=False))
             from distributed import as_completed, futures_of
