@@ -18,6 +18,10 @@ from pathlib import Path
 
 from measure import measure
 
+SWEEPS = ("predict-network", "score-pairs")
+THREADS_PER_WORKER = 8
+BYTES_PER_SECOND = 125e6  # a gigabit for each worker
+
 
 def run_once(job: str, settings: list[str], workers: int | None) -> dict:
     """Run the job, and count what the scheduler sees."""
@@ -43,16 +47,14 @@ def run_once(job: str, settings: list[str], workers: int | None) -> dict:
         out = Path(job).with_name("run")
         run = ppidask.run(job, out, client, settings=settings, overwrite=True)
         sent = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-        # With worker processes, the event loop's thread is the scheduler and little else.
-        scheduling = client.run_on_scheduler(time.thread_time)
     return {
         "counts": run.manifest["counts"],
         "timings": run.manifest["timings"],
         "block_size": run.manifest["block_size"],
         "disk_bytes": sum(run.manifest["files"].values()),
+        "scorer_bytes": run.manifest["files"]["state/scorer.npz"],
         "kinds": kinds,
         "sent_bytes": sum(sent.values()),
-        "scheduling_seconds": scheduling,
     }
 
 
@@ -64,6 +66,16 @@ def estimate_once(job: str, settings: list[str]) -> dict:
     loaded, started = load_job(job, settings), time.perf_counter()
     inputs = load_inputs(loaded)
     return asdict(estimate(loaded, inputs, time.perf_counter() - started))
+
+
+def time_scheduler(n_tasks: int) -> dict:
+    """The CPU time that the scheduler and the client spend on a task that does nothing."""
+    from ppidask.engine.cluster import connect
+
+    with connect(workers=1) as client:
+        started = time.process_time()
+        client.gather(client.map(abs, range(n_tasks)))
+        return {"per_task": (time.process_time() - started) / n_tasks}
 
 
 def in_child(function, *arguments) -> dict:
@@ -121,12 +133,11 @@ def show_sizes(runs: dict[int, dict], estimates: dict[int, dict]) -> None:
 def show_workers(size: int, runs: dict[int, dict]) -> None:
     show(
         f"Worker processes of one thread, at {size:,} proteins",
-        "Workers | Seconds | Speed-up | Peak GiB | Tasks | MB between workers | Scheduler ms/task",
+        "Workers | Seconds | Speed-up | Peak GiB | Tasks | MB between workers",
         [
             f"{workers} | {run['wall']:.1f} | {runs[1]['wall'] / run['wall']:.2f} "
             f"| {run['peak'] / 2**30:.2f} | {total(run, 'tasks'):,} "
-            f"| {run['sent_bytes'] / 1e6:,.0f} "
-            f"| {run['scheduling_seconds'] / total(run, 'tasks') * 1e3:.1f}"
+            f"| {run['sent_bytes'] / 1e6:,.0f}"
             for workers, run in runs.items()
         ],
     )
@@ -137,6 +148,43 @@ def show_workers(size: int, runs: dict[int, dict]) -> None:
             f"{name} | {seconds:.1f} | {runs[2]['timings'].get(name, 0):.1f}"
             for name, seconds in runs[1]["timings"].items()
         ],
+    )
+
+
+def show_projection(size: int, run: dict, seconds_per_task: float) -> None:
+    """The arithmetic of docs/clusters.md, on the largest run's measurements."""
+    from ppidask.engine.tiles import Blocks
+
+    def shape(blocks: Blocks) -> tuple[int, int]:
+        return len(blocks), len(blocks.tiles())
+
+    n_blocks, n_tiles = shape(Blocks(size, run["block_size"]))
+    spread = {name: kind for name, kind in run["kinds"].items() if kind["tasks"] >= n_blocks}
+    on_client = ("read inputs", "train", "combine evidence", "write report")
+    serial = sum(run["timings"].get(name, 0) for name in on_client)
+    serial += total(run, "seconds") - sum(kind["seconds"] for kind in spread.values())
+    candidates = sum(spread.get(name, {}).get("bytes", 0) for name in SWEEPS)
+    rows = []
+    for workers in (1, 10, 100, 1000):
+        threads = workers * THREADS_PER_WORKER
+        blocks, tiles = shape(Blocks.choose(size, threads))
+        computing = sum(
+            kind["seconds"] / min(threads, tiles if kind["tasks"] >= n_tiles else blocks)
+            for kind in spread.values()
+        )
+        n_tasks = round(total(run, "tasks") * tiles / n_tiles)
+        scheduling = n_tasks * seconds_per_task
+        moved = candidates * blocks / n_blocks + workers * run["scorer_bytes"] * len(SWEEPS)
+        moving = moved / workers / BYTES_PER_SECOND
+        rows.append(
+            f"{workers} | {blocks} | {n_tasks:,} | {moved / 1e9:.1f} | {serial:.0f} "
+            f"| {computing:.0f} | {moving:.0f} | {scheduling:.0f} "
+            f"| {serial + max(computing + moving, scheduling):.0f}"
+        )
+    show(
+        f"Worked out, not measured: {size:,} proteins on workers of {THREADS_PER_WORKER} threads",
+        "Workers | Blocks | Tasks | GB moved | Serial s | Compute s | Move s | Schedule s | In all",
+        rows,
     )
 
 
@@ -165,13 +213,16 @@ def main() -> None:
         in_child(run_once, job(2500), settings, None)  # compiles the kernels
         if options.only != "workers":
             jobs = {size: job(size) for size in sizes}
+            runs = {size: in_child(run_once, jobs[size], settings, None) for size in sizes}
             show_sizes(
-                {size: in_child(run_once, jobs[size], settings, None) for size in sizes},
-                {size: in_child(estimate_once, jobs[size], settings) for size in sizes},
+                runs, {size: in_child(estimate_once, jobs[size], settings) for size in sizes}
             )
         if options.only != "sizes":
             path = job(middle := sizes[len(sizes) // 2])
-            show_workers(middle, {n: in_child(run_once, path, settings, n) for n in (1, 2)})
+            shared = {n: in_child(run_once, path, settings, n) for n in (1, 2)}
+            show_workers(middle, shared)
+    if not options.only:
+        show_projection(sizes[-1], runs[sizes[-1]], in_child(time_scheduler, 3000)["per_task"])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import TypeVar
@@ -52,6 +53,8 @@ _BASE_BYTES = 150e6
 _THREAD_BYTES = 80e6
 _EDGE_BYTES = 80
 _RANKED_BYTES = 100
+_REPORT_BYTES = 600e3
+_PROTEIN_BYTES = 100
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def _rehearse(job: Job, inputs: Inputs, session: Session, serial: float) -> Esti
     table_bytes, writing = _timed(lambda: parquet_bytes(table, ROW_GROUP_ROWS))
     n_samples = n_ranked / max(len(table), 1)
     parallel += n_samples * (describing + writing)
-    disk = state_bytes + 16 * n_edges + n_samples * table_bytes
+    disk = _REPORT_BYTES + _PROTEIN_BYTES * n + state_bytes + 16 * n_edges + n_samples * table_bytes
     if output.min_score is not None:
         disk += (streamed := pairs_bytes(n_pairs, output.min_score, state, trained.card))
         parallel += streamed / 10 * _STREAM_SECONDS_PER_PAIR
@@ -117,7 +120,7 @@ def _rehearse(job: Job, inputs: Inputs, session: Session, serial: float) -> Esti
     heaps = 8 * n * min(n_partners, n) * len(blocks)
     memory = held_bytes + _BASE_BYTES + n_busy * _THREAD_BYTES + 2 * state_bytes + heaps
     memory += _EDGE_BYTES * n_edges + _RANKED_BYTES * min(output.top, n_pairs)
-    return Estimate(serial + parallel / n_busy, int(memory), int(disk), session.n_threads)
+    return Estimate(float(serial + parallel / n_busy), int(memory), int(disk), session.n_threads)
 
 
 def _timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -136,22 +139,24 @@ def _stored_bytes(state: State) -> int:
 
 def _score_patches(scorer: Scorer, n: int, share_ranked: float) -> tuple[Scored, float]:
     """Pairs like those that get ranked, and the seconds that a pair takes to score."""
-    height, width = (min(size, ceil(n / 2)) for size in _PATCH)
+    height, width = (min(size, n // 2) for size in _PATCH)
     scorer.tile(slice(0, 1), slice(0, n))  # features prepare themselves on first use
+    patches = [
+        (slice(top, top + height), slice(left, left + width))
+        for top in range(0, n - height - width + 1, height)
+        for left in range(top + height, n - width + 1, width)
+    ]
+    patches = patches[:: ceil(len(patches) / _N_PATCHES)]
     found, seconds = [], 0.0
-    for along in np.linspace(0, 1, _N_PATCHES):
-        top = int(along * max(n - height - width, 0))
-        left = min(top + height + int((1 - along) * (n - top - height - width)), n - width)
-        rows, cols = slice(top, top + height), slice(left, left + width)
-        scores, took = _timed(lambda rows=rows, cols=cols: scorer.tile(rows, cols))  # type: ignore[misc]
+    for rows, cols in patches:
+        scores, took = _timed(partial(scorer.tile, rows, cols))
         seconds += took
-        kept = int(np.clip(share_ranked * scores.size, 4000, ROW_GROUP_ROWS))
+        kept = int(np.clip(share_ranked * scores.size, 4000, 4 * ROW_GROUP_ROWS))
         cells = np.argpartition(-scores.ravel(), min(kept, scores.size) - 1)[:kept]
         a, b = np.divmod(cells.astype(np.int32), width)
-        found.append(Scored(a + top, b + left, scores.take(cells)))
-    sample = Scored.joined(found)
-    per_pair = seconds / (_N_PATCHES * height * width) + _SELECT_SECONDS_PER_PAIR
-    return sample.take(sample.a < sample.b).ranked(), per_pair
+        found.append(Scored(a + rows.start, b + cols.start, scores.take(cells)))
+    per_pair = seconds / (len(patches) * height * width) + _SELECT_SECONDS_PER_PAIR
+    return Scored.joined(found).ranked(), per_pair
 
 
 def _random_pairs(n: int) -> tuple[Array, Array]:

@@ -1,0 +1,57 @@
+"""What a job is expected to cost, and the limits that follow from it."""
+
+import shutil
+
+import pytest
+
+import ppidask
+from ppidask.engine.session import Session
+from ppidask.engine.tiles import Blocks
+from ppidask.simulator import simulate
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    return simulate(tmp_path_factory.mktemp("inputs"), 800)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"output.top": 20_000},
+        {"model.preset": "paper", "model.negatives.ratio": 10},
+        {"model.preset": "paper", "output.top": 0, "output.partners": 0, "output.min_score": 0},
+    ],
+    ids=["default", "paper", "every pair"],
+)
+def test_the_disk_estimate_is_right_within_a_factor_of_two(job, client, tmp_path, settings):
+    expected = ppidask.check(job, settings=settings).estimate
+    written = sum(ppidask.run(job, tmp_path, client, settings=settings).manifest["files"].values())
+    assert 0.5 < expected.disk_bytes / written < 2
+
+
+@pytest.mark.parametrize(
+    ("free_bytes", "message"), [(200_000, "need at least"), (1_000_000, "need about")]
+)
+def test_output_that_cannot_fit_is_refused_and_nothing_is_left(
+    job, client, tmp_path, monkeypatch, free_bytes, message
+):
+    usage = shutil.disk_usage(tmp_path)._replace(free=free_bytes)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    settings = {"model.preset": "paper", "model.negatives.ratio": 10}
+    settings |= {"output.top": 10, "output.partners": 1, "output.min_score": 0}
+    with pytest.raises(ppidask.InputError, match=message):
+        ppidask.run(job, tmp_path / "run", client, settings=settings)
+    assert not list(tmp_path.iterdir())
+
+
+def test_blocks_shrink_with_memory_and_multiply_with_threads(client):
+    assert Blocks.choose(200_000, 2, thread_bytes=4 * 2**30).size == 8000
+    assert Blocks.choose(200_000, 2, thread_bytes=2**28).size <= 4096
+    assert len(Blocks.choose(200_000, 800).tiles()) > 5 * 800
+
+    (worker,) = client.cluster.scheduler.workers.values()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(worker, "memory_limit", 2**26 * worker.nthreads)
+        assert Session(client).choose_blocks(200_000).size <= 2048
+        assert Session(client).choose_blocks(200_000, 5000).size == 5000
