@@ -105,6 +105,7 @@ def write_run(
                 if learned:
                     objects.save(learned, f"{root}/{name}")
             manifest = head | {
+                "method": network_method or trained.model.preset,
                 "counts": counts | written,
                 "timings": timings,
                 "prior_odds": trained.scorer.prior_odds,

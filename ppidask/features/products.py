@@ -77,8 +77,13 @@ class DenseProduct:
     right: Floats
     phrase: str
 
+    @cached_property
+    def _columns(self) -> Floats:
+        """BLAS packs this layout faster than a transposed view."""
+        return np.ascontiguousarray(self.right.T)
+
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out: Floats = self.left[rows] @ self.right[cols].T
+        out: Floats = self.left[rows] @ self._columns[:, cols]
         out /= np.float32(STEPS**2)
         return out
 

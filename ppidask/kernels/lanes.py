@@ -125,3 +125,14 @@ def _multiply_add(_: Any, x: Any, y: Any, z: Any) -> Any:
 multiply_add = intrinsic(_multiply_add)
 """x × y + z. Some processors round once and some twice, so use it only where x × y is exact."""
 smaller = _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+
+
+def _where_reaching(_: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">=", *arguments[:2]), *arguments[2:])
+
+    return _lanes(_lanes, _lanes, _lanes, _lanes), build
+
+
+where_reaching = intrinsic(_where_reaching)
+"""The third vector in the lanes where x >= y, and the fourth in the others."""

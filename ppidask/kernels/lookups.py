@@ -4,30 +4,39 @@ import numpy as np
 
 from ppidask.arrays import Flags, Floats, Ids, States
 from ppidask.kernels import kernel
+from ppidask.kernels.lanes import LANES, load, splat, store, where_reaching
 
-_CHUNK = 2048  # values that stay in the first-level cache while all edges pass over them
+_CHUNK = 2048  # pairs that stay in the cache while all trees pass over them
 
 
 @kernel
-def add_states(values: Floats, edges: Floats, stride: int, states: States) -> None:
-    """Add `stride` for each edge that a value reaches. NaN reaches none.
+def apply_steps(values: Floats, edges: Floats, levels: Floats, multiply: bool, out: Floats) -> None:
+    """Multiply `out` by `levels[k]`, or add that, where a value reaches k edges. NaN reaches none.
 
-    Counting comparisons runs in SIMD; a search does not. `edges` come in fours, padded with NaN.
+    Comparing with every edge runs in SIMD, as a search and a lookup do not.
     """
-    step = np.uint8(stride)
-    for start in range(0, len(values), _CHUNK):
-        chunk, out = values[start : start + _CHUNK], states[start : start + _CHUNK]
-        for k in range(0, len(edges), 4):
-            e0, e1, e2, e3 = edges[k], edges[k + 1], edges[k + 2], edges[k + 3]
-            for i in range(len(chunk)):
-                v = chunk[i]
-                out[i] += step * np.uint8((v >= e0) + (v >= e1) + (v >= e2) + (v >= e3))
+    whole = len(values) - len(values) % (4 * LANES)
+    for i in range(0, whole, 4 * LANES):
+        a, b = load(values, i), load(values, i + LANES)
+        c, d = load(values, i + 2 * LANES), load(values, i + 3 * LANES)
+        p = q = r = s = splat(levels[0])
+        for k in range(len(edges)):
+            edge, level = splat(edges[k]), splat(levels[k + 1])
+            p, q = where_reaching(a, edge, level, p), where_reaching(b, edge, level, q)
+            r, s = where_reaching(c, edge, level, r), where_reaching(d, edge, level, s)
+        for place, found in ((i, p), (i + LANES, q), (i + 2 * LANES, r), (i + 3 * LANES, s)):
+            store(out, place, load(out, place) * found if multiply else load(out, place) + found)
+    for i in range(whole, len(values)):
+        reached = 0
+        for k in range(len(edges)):
+            reached += values[i] >= edges[k]
+        out[i] = out[i] * levels[reached] if multiply else out[i] + levels[reached]
 
 
 @kernel
-def multiply_by(table: Floats, states: States, score: Floats) -> None:
+def multiply_by(table: Floats, states: Floats, score: Floats) -> None:
     for i in range(len(states)):
-        score[i] *= table[states[i]]
+        score[i] *= table[np.uint32(np.int32(states[i]))]
 
 
 @kernel

@@ -26,13 +26,13 @@ def dense_at(left: Floats, right: Floats, a: Ids, b: Ids, out: Floats) -> None:
 
 @kernel
 def first_at_least(indices: Ids, low: int, high: int, wanted: int) -> int:
-    while low < high:
-        middle = (low + high) >> 1
-        if indices[np.uint64(middle)] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    """A binary search whose steps are arithmetic, since their outcome cannot be predicted."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (indices[np.uint64(low + half - 1)] < wanted)
+        size -= half
+    return low + (size == 1 and indices[np.uint64(low)] < wanted)
 
 
 @kernel

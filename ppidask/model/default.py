@@ -16,7 +16,7 @@ from ppidask.model.additive import bins_for, fit_ratios
 from ppidask.model.crossfit import CrossFit, gather_signals, module_of
 from ppidask.model.forest import grow_forest
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
-from ppidask.model.lookups import Lookup
+from ppidask.model.lookups import Lookup, by_module
 from ppidask.model.product import ProductScorer
 from ppidask.model.samples import HardNegatives, Sample, random_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
@@ -42,6 +42,15 @@ def _lookups(
     states = [part.states(np.concatenate(both)) for part, both in zip(bins, columns, strict=True)]
     tables = fit_ratios(states, [part.n_states for part in bins], len(positives), neutral_missing)
     return tuple(Lookup(module_of(b.feature), (b,), t) for b, t in zip(bins, tables, strict=True))
+
+
+def _limit(lookups: Sequence[Lookup], known: Sample, random: Sample) -> float:
+    """The highest ratio that the pairs which reach it bear out. A product of tables overshoots it."""
+    positives, negatives = np.sort(known.product(lookups)), np.sort(random.product(lookups))
+    above = len(positives) - np.searchsorted(positives, positives)
+    false_above = len(negatives) - np.searchsorted(negatives, positives)
+    shown = (above / len(positives)) / ((false_above + 1) / (len(negatives) + 1))
+    return float(np.minimum(positives, shown).max(initial=1))
 
 
 def _threshold(gate: Sequence[Lookup], random: Sample, n_proteins: int) -> float:
@@ -111,6 +120,8 @@ class _SecondStep:
                 replace(model, own=model.own + own),
                 features | {TRANSITIVE: Transitive()},
             )
+        limits = {m: _limit(own, known, random) for m, own in by_module(model.own).items()}
+        model = replace(model, limits=limits)
         model = self._with_forest(model, known[self.positives], hard)
         others = random[random.product(model.gate) <= model.threshold] + hard
         derived = [name for name, signal in self.crossfit.signals.items() if signal.uses_known]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,11 +28,13 @@ GATE = "gate"
 class GatedModel:
     """A pair scores the product of `gate`, which the forest corrects if it exceeds `threshold`.
 
-    `own` holds each module's ratios when it stands alone. `portable` uses no known pair's edge: it
-    predicts the network for the transitive score, and it is what carries over to another organism.
-    `new_pair_factor` makes up for the fuller network that a pair sees when it is not a known one.
+    `own` holds each module's ratios when it stands alone, and `limits` the most that the training
+    pairs bear out for each. `portable` uses no known pair's edge: it predicts the network for the
+    transitive score, and it is what carries over to another organism. `new_pair_factor` makes up
+    for the fuller network that a pair sees when it is not a known one.
     """
 
+    preset: ClassVar[str] = "default"
     gate: tuple[Lookup, ...]
     own: tuple[Lookup, ...]
     portable: tuple[Lookup, ...]
@@ -40,11 +43,16 @@ class GatedModel:
     forest_bins: tuple[Bins, ...] = ()
     forest: Forest | None = None
     new_pair_factor: float = 1.0
+    limits: dict[str, float] = field(default_factory=dict)
+
+    def own_ratio(self, module: str, values: Values, size: int) -> Floats:
+        ratio = product((lookup for lookup in self.own if lookup.module == module), values, size)
+        return np.minimum(ratio, np.float32(self.limits.get(module, np.inf)), out=ratio)
 
     def forest_states(self, gate: Floats, values: Values) -> States:
         states = np.zeros((len(self.forest_bins), len(gate)), np.uint8)
         for line, bins in zip(states, self.forest_bins, strict=True):
-            bins.add_to(line, gate if bins.feature == GATE else values(bins.feature))
+            line[:] = bins.states(gate if bins.feature == GATE else values(bins.feature))
         return states
 
     def refined(self, gate: Floats, values: Values) -> Floats:
@@ -106,17 +114,19 @@ class GatedScorer:
         return score
 
     def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
-        values, modules = self._values(a, b), by_module(self.model.own)
-        ratios = {module: product(own, values, len(a)) for module, own in modules.items()}
+        values = self._values(a, b)
+        ratios = {module: self.model.own_ratio(module, values, len(a)) for module in self.modules}
         adjustment = score.astype(np.float64)
         for ratio in ratios.values():
             adjustment /= ratio
-        return ratios | {ADJUSTMENT: adjustment.astype(np.float32)}
+        return ratios | {ADJUSTMENT: adjustment}
 
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
         pair = one(a), one(b)
         found = factors(self.model.own, self.features, self._values(*pair), (a, b), names)
-        adjustment = float(self.ratios(*pair, self.at(*pair))[ADJUSTMENT][0])
+        ratios = {name: float(of[0]) for name, of in self.ratios(*pair, self.at(*pair)).items()}
+        found = [replace(factor, ratio=ratios[factor.module]) for factor in found]
+        adjustment = ratios[ADJUSTMENT]
         reason = "corrects for evidence that overlaps, or that counts for more together"
         if self.held_out and self.known.holds(*pair)[0]:
             reason += (

@@ -11,7 +11,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, States
 from ppidask.features import Feature
-from ppidask.kernels.lookups import add_states, multiply_by
+from ppidask.kernels.lookups import apply_steps, multiply_by
 from ppidask.storable import storable
 
 ABOVE_ZERO = np.finfo(np.float32).tiny
@@ -34,17 +34,16 @@ class Bins:
         return len(self.edges) + 2
 
     @cached_property
-    def _padded(self) -> Floats:
-        padding = np.full(-(len(self.edges) + 1) % 4, np.nan)
-        return np.r_[-np.inf, self.edges, padding].astype(np.float32)
+    def _all_edges(self) -> Floats:
+        return np.r_[-np.inf, self.edges].astype(np.float32)
 
-    def add_to(self, states: States, values: Floats, stride: int = 1) -> None:
-        add_states(np.asarray(values, np.float32).reshape(-1), self._padded, stride, states)
+    def apply(self, levels: Floats, values: Floats, out: Floats, multiply: bool = True) -> None:
+        """Multiply each of `out` by the level of its value's state, or add that."""
+        flat = np.ascontiguousarray(values, np.float32).reshape(-1)
+        apply_steps(flat, self._all_edges, levels, multiply, out)
 
     def states(self, values: Floats) -> States:
-        states = np.zeros(values.size, np.uint8)
-        self.add_to(states, values)
-        return states
+        return joint_states([self], lambda _: values, values.size).astype(np.uint8)
 
     def state_names(self) -> tuple[str, ...]:
         if self.names is not None:
@@ -74,18 +73,23 @@ class Lookup:
     ratios: Floats
 
 
-def joint_states(bins: Sequence[Bins], values: Values, size: int) -> States:
-    states = np.zeros(size, np.uint8)
+def joint_states(bins: Sequence[Bins], values: Values, size: int) -> Floats:
+    states = np.zeros(size, np.float32)
     for position, part in enumerate(bins):
         stride = prod(later.n_states for later in bins[position + 1 :])
-        part.add_to(states, values(part.feature), stride)
+        levels = np.arange(0, stride * part.n_states, stride, dtype=np.float32)
+        part.apply(levels, values(part.feature), states, multiply=False)
     return states
 
 
 def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
     score = np.ones(size, np.float32)
     for lookup in lookups:
-        multiply_by(lookup.ratios, joint_states(lookup.bins, values, size), score)
+        first, *others = lookup.bins
+        if others:
+            multiply_by(lookup.ratios, joint_states(lookup.bins, values, size), score)
+        else:
+            first.apply(lookup.ratios, values(first.feature), score)
     return score
 
 

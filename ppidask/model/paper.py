@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from itertools import product as every_combination
+from typing import ClassVar
 
 import numpy as np
 
@@ -52,6 +53,7 @@ class LabelTable:
 
 @storable("paper-model")
 class PaperModel:
+    preset: ClassVar[str] = "paper"
     lookups: tuple[Lookup, ...]
     tables: dict[str, LabelTable]
     organisms: tuple[str, ...]
@@ -167,7 +169,7 @@ class _Trainer:
         features: dict[str, Feature],
     ) -> _Module:
         """`state_of` sends each joint bin to the one that it counts as. Bin 0 is missing."""
-        joint = joint_states(bins, values.__getitem__, len(self.a))
+        joint = joint_states(bins, values.__getitem__, len(self.a)).astype(np.intp)
         positives, negatives = (
             np.bincount(state_of, np.bincount(part, minlength=len(state_of)), len(state_of))
             for part in np.split(joint, [len(self.inputs.known)])

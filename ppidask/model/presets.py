@@ -15,7 +15,6 @@ from ppidask.model.training import Draft, Map, in_turn
 from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_KNOWN_PAIRS = 10
-MOST_ORGANISMS = 80  # each takes three of the 256 states that fit a byte
 
 _PAPER_NEEDS = {
     "expression": ("expression",),
@@ -39,7 +38,7 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
         needs = {name: tuple(f for f in of if f != "localization") for name, of in needs.items()}
     possible = [name for name, of in needs.items() if any(_has(inputs, field) for field in of)]
     if settings.modules is None:
-        if not possible:
+        if not possible and not settings.reuse:
             raise InputError(
                 f"The {settings.preset} preset has no evidence to work with. Add some under "
                 "[evidence], or use the default preset, which can learn from `known` alone."
@@ -77,11 +76,6 @@ def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
             f"needs at least {LEAST_KNOWN_PAIRS} (a good one, some hundreds). Add more, or set "
             "model.reuse to a run trained on another organism."
         )
-    if settings.preset == "paper" and len(inputs.orthologs) > MOST_ORGANISMS:
-        raise InputError(
-            f"The paper preset takes orthologs in at most {MOST_ORGANISMS} organisms, not "
-            f"{len(inputs.orthologs)}. Drop some, or use the default preset."
-        )
     choose_modules(inputs, settings)
     negative_pools(inputs, settings)
 
@@ -94,7 +88,6 @@ def begin(
         check_trainable(inputs, settings)
         preset = paper if settings.preset == "paper" else default
         return preset.begin(inputs, settings, choose_modules(inputs, settings), map_)
-    is_paper = isinstance(reused, paper.PaperModel)
-    settings = settings.model_copy(update={"preset": "paper" if is_paper else "default"})
-    reuse = paper.reuse if is_paper else default.reuse
+    settings = settings.model_copy(update={"preset": reused.preset})
+    reuse = paper.reuse if reused.preset == "paper" else default.reuse
     return reuse(reused, inputs, settings, choose_modules(inputs, settings), map_)

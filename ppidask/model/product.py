@@ -11,7 +11,6 @@ from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
-from ppidask.kernels.lookups import multiply_by
 from ppidask.model.lookups import Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
@@ -72,9 +71,8 @@ class ProductScorer:
         if last.module != TRANSITIVE:
             return product_tile(self.lookups, self.features, rows, cols)
         # Unlike the others, this feature is fastest on the whole tile at once.
-        states = last.bins[0].states(self.features[TRANSITIVE].tile(rows, cols))
         score = product_tile(others, self.features, rows, cols)
-        multiply_by(last.ratios, states, score.reshape(-1))
+        last.bins[0].apply(last.ratios, self.features[TRANSITIVE].tile(rows, cols), score.ravel())
         return score
 
     def at(self, a: Ids, b: Ids) -> Floats:

@@ -1,0 +1,141 @@
+"""The default model on simulated proteomes: accuracy, calibration, little data, reuse."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import ppidask
+from ppidask import InputError
+from ppidask.evidence.modules import MODULES, Module
+from tests.simulated import PAIR, pairs_of, read, simulated_job, write
+
+N = 1200
+GO = ("go", "ontology")
+
+
+def new_pairs(run):
+    ranking = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")
+    return ranking[~ranking.known]
+
+
+def hits(run, job, depth=2000):
+    held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
+    return len(held_out & set(pairs_of(new_pairs(run)[:depth])))
+
+
+def by_chance(job, depth=2000):
+    return depth * len(read(job["proteins"].parent / "held_out.tsv")) / (N * (N - 1) / 2)
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    return simulated_job(tmp_path_factory.mktemp("inputs"), N, seed=1)
+
+
+@pytest.fixture(scope="module")
+def run(job, tmp_path_factory, client):
+    return ppidask.run(job, tmp_path_factory.mktemp("run"), client)
+
+
+def test_it_finds_more_held_out_pairs_than_the_papers_model(job, run, tmp_path, client):
+    paper = ppidask.run(job, tmp_path, client, settings={"model.preset": "paper"})
+    assert hits(run, job) > 1.1 * hits(paper, job) > 10 * by_chance(job)
+
+
+def test_scores_say_how_many_held_out_pairs_they_hold(job, run):
+    held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
+    pairs = new_pairs(run)
+    odds = pairs.score * len(held_out) / len(pairs)
+    found = [pair in held_out for pair in pairs_of(pairs)]
+    decades = pd.DataFrame({"claimed": odds / (1 + odds), "found": found})
+    decades = decades.groupby(np.floor(np.log10(pairs.score))).sum().query("claimed > 50")
+    assert len(decades) >= 3
+    assert (decades.claimed / decades.found).between(0.5, 2).all()
+
+
+def test_trees_and_the_gate_give_the_same_run_for_any_block_size(job, run, tmp_path, client):
+    other = ppidask.run(job, tmp_path, client, settings={"cluster.block_size": 333})
+    assert_frame_equal(new_pairs(other), new_pairs(run), check_exact=True)
+    some = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")[::97]
+    np.testing.assert_array_equal(run.score(some[PAIR]).score, some.score)
+
+
+@pytest.mark.parametrize("evidence", [[], ["expression"], ["go", "ontology"], ["go"]], ids=str)
+def test_it_works_with_300_known_pairs_and_little_evidence(job, evidence, tmp_path, client):
+    known = read(job["known"]).sample(300, random_state=0)
+    small = job | {"known": known, "evidence": {key: job["evidence"][key] for key in evidence}}
+    assert hits(ppidask.run(small, tmp_path, client), job) > 3 * by_chance(job)
+
+
+def test_annotations_that_restate_interactions_change_nothing(job, tmp_path, client):
+    """Each known pair gets a complex of its own, a kind of binding, and a process by IPI."""
+    known, go, ontology = (read(path) for path in (job["known"], *map(job["evidence"].get, GO)))
+    for digit, aspect, code, parent in [
+        (4, "C", "IDA", "GO:0032991"),
+        (5, "F", "IDA", "GO:0005515"),
+        (6, "P", "IPI", "GO:0008150"),
+    ]:
+        terms = [f"GO:{digit}{i:06d}" for i in range(len(known))]
+        rows = [{"protein": known[end], "term": terms} for end in PAIR]
+        added = pd.concat(map(pd.DataFrame, rows)).assign(aspect=aspect, evidence=code)
+        links = pd.DataFrame({"term": terms, "parent": parent, "relation": "is_a"})
+        go, ontology = pd.concat([go, added]), pd.concat([ontology, links])
+    settings = {"model.modules": ["go", "partners"], "output.top": 5000}
+    clean = ppidask.run(job, tmp_path / "clean", client, settings=settings)
+    settings |= {"evidence.go": go, "evidence.ontology": ontology}
+    tainted = ppidask.run(job, tmp_path / "tainted", client, settings=settings)
+    assert_frame_equal(new_pairs(tainted), new_pairs(clean))
+
+
+def test_the_users_own_scores_count(job, tmp_path, client):
+    truth = pd.concat([read(job["known"]), read(job["proteins"].parent / "held_out.tsv")])
+    own = truth.sample(frac=0.5, random_state=0).assign(score=-1.5)
+    settings = {"evidence.pairs.folded": own, "model.modules": ["pairs", "disorder"]}
+    best = new_pairs(ppidask.run(job, tmp_path, client, settings=settings))[:100]
+    assert set(pairs_of(best)) <= set(pairs_of(own))
+    assert (best.lr_pairs > 100).all()
+
+
+def test_a_model_reused_on_its_own_job_gives_the_same_run(job, run, tmp_path, client):
+    again = ppidask.run(job, tmp_path, client, settings={"model.reuse": run.url})
+    assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_model_carries_over_to_an_organism_with_no_known_pairs(job, preset, tmp_path, client):
+    source = ppidask.run(job, tmp_path / "source", client, settings={"model.preset": preset})
+    other = simulated_job(tmp_path / "other", N, seed=2)
+    del other["known"], other["evidence"]["disorder"], other["evidence"]["orthologs"]["far"]
+    reused = ppidask.run(other, tmp_path / "run", client, settings={"model.reuse": source.url})
+    assert hits(reused, other) > 10 * by_chance(other)
+    assert reused.manifest["method"] == preset
+    assert "disorder" not in reused.manifest["modules"]
+    assert "not calibrated" in " ".join(reused.manifest["notes"])
+
+
+def test_reuse_with_no_evidence_in_common_is_refused(job, run, tmp_path, client):
+    bare = {"proteins": job["proteins"], "model": {"reuse": run.url}}
+    with pytest.raises(InputError, match="none of the evidence"):
+        ppidask.run(bare, tmp_path / "run", client)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_contributors_example_adds_a_module(job, tmp_path, client, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "contributing.md").read_text()
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], example)
+    monkeypatch.setitem(MODULES, "pathways", Module(("categories",), example["signals"]))
+    pathways = read(job["evidence"]["go"]).query("aspect == 'P'")[["protein", "term"]]
+    settings = {
+        "evidence.categories": {"pathways": write(pathways, tmp_path / "pathways.tsv")},
+        "model.modules": ["pathways"],
+    }
+    run = ppidask.run(job, tmp_path / "run", client, settings=settings)
+    assert hits(run, job) > 5 * by_chance(job)
+    best = new_pairs(run).iloc[0]
+    assert best.lr_pathways > 2
+    assert "both in GO:" in run.explain(best.protein_a, best.protein_b).to_text(200)

@@ -1,0 +1,116 @@
+"""Every feature of the default model gives one value per pair, however it is asked."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from ppidask.evidence.expression import fit_correlation
+from ppidask.evidence.modules import MODULES
+from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.products import matrix_product
+from ppidask.inputs import Pairs, Profile
+from ppidask.job import load_job
+from ppidask.kernels.sparse import symmetric, tidy
+from ppidask.model.sampling import draw_pairs, folds_of
+from ppidask.readers import load_inputs
+from ppidask.simulator import simulate
+from ppidask.topology.transitive import Transitive
+
+N = 150
+seeds = st.integers(0, 2**31)
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    own = pd.read_csv(
+        (job := simulate(tmp_path_factory.mktemp("inputs"), n_proteins=N, seed=3)).parent
+        / "known.tsv",
+        sep="\t",
+    )
+    own["score"] = np.linspace(-1, 1, len(own))
+    return load_inputs(load_job(job, {"evidence.pairs.mine": own}))
+
+
+def assert_tile_equals_at(feature, rows, cols):
+    a, b = np.mgrid[rows, cols].astype(np.int32)
+    upper = a < b
+    expected = feature.tile(rows, cols)[upper]
+    np.testing.assert_array_equal(feature.at(a[upper], b[upper]), expected)
+    np.testing.assert_array_equal(feature.at(b[upper], a[upper]), expected)
+    return expected
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_tile_equals_at_in_either_direction(inputs, module):
+    known = inputs.known.adjacency(N)
+    for signal in MODULES[module].signals(inputs):
+        feature = signal.fit(known)
+        everything = assert_tile_equals_at(feature, slice(0, N), slice(0, N))
+        assert_tile_equals_at(feature, slice(7, 40), slice(31, 113))
+        assert len(np.unique(everything)) > 1, f"{signal.name} is constant"
+        a, b = (int(end[np.nanargmax(everything)]) for end in np.triu_indices(N, 1))
+        assert feature.why(a, b, inputs.proteome.names)
+
+
+@given(seeds, st.integers(2, 90), st.integers(1, 90), st.floats(0, 1))
+def test_the_transitive_score_follows_its_definition(seed, n, block_size, density):
+    rng = np.random.default_rng(seed)
+    a, b = np.triu_indices(n, 1)
+    edge = rng.random(len(a)) < density * rng.random(n)[a]
+    network = symmetric(a[edge], b[edge], n, rng.uniform(10, 1e4, edge.sum()))
+    blocks = [NeighbourBlock(s, network[s : s + block_size]) for s in range(0, n, block_size)]
+    found = assert_tile_equals_at(Transitive(Neighbours(tuple(blocks))), slice(0, n), slice(0, n))
+    weights = network.toarray().astype(float)
+    for i, j, value in zip(a, b, found, strict=True):
+        of_i, of_j = set(weights[i].nonzero()[0]) - {j}, set(weights[j].nonzero()[0]) - {i}
+        total = sum(weights[i, z] + weights[j, z] for z in of_i & of_j)
+        assert value == pytest.approx(total / (1 + len(of_i ^ of_j)), rel=1e-5)
+
+
+@given(seeds, st.floats(0, 0.7))
+def test_correlation_with_gaps_is_pearsons_over_shared_samples(seed, missing):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(12, 30)).astype(np.float32)
+    values[0] = 4.2
+    values[rng.random(values.shape) < missing] = np.nan
+    found = assert_tile_equals_at(fit_correlation(Profile("x", values)), *[slice(0, 12)] * 2)
+    expected = pd.DataFrame(values.T).corr(min_periods=3).to_numpy()[np.triu_indices(12, 1)]
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+@given(seeds, st.integers(1, 12))
+def test_a_pruned_product_keeps_each_rows_largest_cells(seed, keep):
+    rng = np.random.default_rng(seed)
+    left, right = (tidy(sparse.random_array((10, 10), density=0.4, rng=rng)) for _ in range(2))
+    expected = (left @ right).toarray()
+    expected[(-expected).argsort(1).argsort(1) >= keep] = 0
+    np.testing.assert_allclose(matrix_product(left, right, keep=keep).toarray(), expected, 1e-5)
+
+
+@given(seeds, st.integers(2, 30), st.integers(1, 500), st.booleans())
+def test_negatives_are_distinct_allowed_and_as_many_as_there_are(seed, n, count, two_pools):
+    rng = np.random.default_rng(seed)
+    pool = rng.integers(3, size=n)
+    barred = Pairs.of(*rng.integers(n, size=(2, n)))
+    drawn = draw_pairs(pool == 1, (pool == 2) if two_pools else None, barred, count, seed)
+    allowed = {
+        (a, b)
+        for a in range(n)
+        for b in range(a + 1, n)
+        if {pool[a], pool[b]} == ({1, 2} if two_pools else {1})
+    } - set(zip(barred.a, barred.b, strict=True))
+    found = set(zip(drawn.a, drawn.b, strict=True))
+    assert found <= allowed
+    assert len(drawn) == len(found) == min(count, len(allowed))
+
+
+def test_folds_follow_names_and_seed_but_not_direction():
+    names = [f"P{i}" for i in range(200)]
+    a, b = np.triu_indices(200, 1)
+    folds = folds_of(names, a, b, 5, 0)
+    np.testing.assert_array_equal(folds_of(names[::-1], 199 - b, 199 - a, 5, 0), folds)
+    np.testing.assert_allclose(np.bincount(folds) / len(a), 0.2, atol=0.02)
+    assert (folds_of(names, a, b, 5, 1) == folds).mean() < 0.25
