@@ -51,7 +51,7 @@ def main() -> None:
             manifest, seconds = ppidask.open_run(out).manifest, median.wall_seconds
             floor = matrix_product_seconds(manifest["counts"]["proteins"], n_samples)
             print(
-                f"{job}: {median}; {baseline.wall_seconds / seconds:.1f} times the baseline's speed; "
+                f"{job}: {median}; {baseline.wall_seconds / seconds:.1f} times as fast; "
                 f"{seconds / floor:.0f} times the matrix product ({floor:.2f} s); "
                 f"{manifest['counts']['network_edges']:,} network edges; "
                 f"compiling adds {first.wall_seconds - seconds:.1f} s\n  {manifest['timings']}"

@@ -12,6 +12,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 """Float32 unless a docstring says otherwise. NaN means missing."""
 States: TypeAlias = NDArray[np.uint8]
 Flags: TypeAlias = NDArray[np.bool_]
+Index: TypeAlias = Any
+"""An integer inside a kernel, where Python's and NumPy's are one type."""
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -21,7 +21,8 @@ from ppidask.storable import storable
 
 def pair_keys(a: Array, b: Array) -> Array:
     """One int64 per unordered pair, which sorts by the smaller protein and then the larger."""
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    keys: Array = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    return keys
 
 
 @storable("pairs")

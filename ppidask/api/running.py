@@ -104,7 +104,7 @@ def write_run(
             for learned, name in [(trained.model, MODEL), (trained.card, CARD)]:
                 if learned:
                     objects.save(learned, f"{root}/{name}")
-            manifest = head | {
+            manifest: dict[str, Any] = head | {
                 "method": network_method or trained.model.preset,
                 "counts": counts | written,
                 "timings": timings,
@@ -137,8 +137,8 @@ def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
     if job.model.reuse:
         notes.append(
             f"The model comes from {redact(job.model.reuse)} and uses only evidence that both jobs "
-            f"have ({', '.join(fitted.trained.scorer.modules)}). Its probabilities are not calibrated here: "
-            "trust the order, not the numbers."
+            f"have ({', '.join(fitted.trained.scorer.modules)}). Its probabilities are not "
+            "calibrated here: trust the order, not the numbers."
         )
     elif inputs.between is not None and fitted.trained.card:
         a, b = (

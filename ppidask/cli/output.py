@@ -69,7 +69,7 @@ def _draw(table: Any, stream: TextIO) -> None:
 
     console = Console(file=stream)
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    room, shown, hidden = console.width + 2, [], []
+    room, shown, hidden = console.width + 2, list[list[str]](), []
     for name, column in zip(table.column_names, table.columns, strict=True):
         values = column.to_pylist()
         cells = list(map(percent if name == "probability" else _cell, values))

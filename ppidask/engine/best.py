@@ -68,7 +68,7 @@ class Heaps(NamedTuple):
 
 @dataclass(frozen=True)
 class Wanted:
-    """The best `top` pairs, each protein's best `partners`, and a count of scores above `likely`."""
+    """The best `top` pairs, each protein's best `partners`, and the count above `likely`."""
 
     top: int
     partners: int
@@ -131,7 +131,8 @@ def best_of_tile(
             col_roots = row_roots if rows == cols else of_cols.scores[:, 0].copy()
         r = slice(some_rows.start - rows.start, some_rows.stop - rows.start)
         c = slice(some_cols.start - cols.start, some_cols.stop - cols.start)
-        kept = *np.empty((2, scores.size), np.int32), np.empty(scores.size, scores.dtype)
+        ends = np.empty((2, scores.size), np.int32)
+        kept = ends[0], ends[1], np.empty(scores.size, scores.dtype)
         count = kernels.collect(
             scores,
             (some_rows.start, some_cols.start),
@@ -140,13 +141,13 @@ def best_of_tile(
             (of_cols.scores[c], of_cols.ids[c], col_roots[c]),
             kept,
         )
-        pieces.append(Scored(*(column[:count].copy() for column in kept)))
+        pieces.append(Scored.joined([Scored(*kept).take(slice(count))]))
         if wanted.likely < np.inf:
-            n_likely += np.count_nonzero(scores > wanted.likely)
+            n_likely += int(np.count_nonzero(scores > wanted.likely))
         if sum(len(piece.a) for piece in pieces) > 2 * wanted.top:
             pieces = [Scored.joined(pieces).best(wanted.top)]
             floor = Floor.of(pieces[0], wanted.top)
-    return TileBest(Scored.joined(pieces).best(wanted.top), of_rows, of_cols, int(n_likely))
+    return TileBest(Scored.joined(pieces).best(wanted.top), of_rows, of_cols, n_likely)
 
 
 def _top_of(pieces: Sequence[Scored], top: int) -> Scored:

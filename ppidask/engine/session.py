@@ -10,8 +10,8 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import dask
 import dask.threaded
+from dask.base import compute, persist
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.system import CPU_COUNT
@@ -34,10 +34,10 @@ _RETRIES = 3  # every task is safe to repeat, and a store can fail for a while
 def tasks(name: str, function: Callable[..., Any], calls: Iterable[Sequence[Any]]) -> list[Delayed]:
     """One task per call, shown as `name` on the dashboard. Keys are new, so nothing is stale.
 
-    An argument is a task, a list of tasks or a plain value. `dask.delayed` would search plain values
-    for tasks, and copy the tasks that it finds in a list, so that they ran twice.
+    An argument is a task, a list of tasks or a plain value. `dask.delayed` would search plain
+    values for tasks, and copy the tasks that it finds in a list, so that they ran twice.
     """
-    group, needed = f"{name}-{secrets.token_hex(8)}", dict[Any, Delayed]()
+    group, needed = f"{name}-{secrets.token_hex(8)}", dict[Any, Any]()
 
     def node(argument: Any) -> Any:
         if isinstance(argument, Delayed):
@@ -46,7 +46,7 @@ def tasks(name: str, function: Callable[..., Any], calls: Iterable[Sequence[Any]
         return List(*map(node, argument)) if isinstance(argument, list) and argument else argument
 
     keyed = (((group, index), call) for index, call in enumerate(calls))
-    layer = {key: Task(key, function, *map(node, call)) for key, call in keyed}
+    layer: dict[Any, Task] = {key: Task(key, function, *map(node, call)) for key, call in keyed}
     graph = HighLevelGraph.from_collections(group, layer, list(needed.values()))
     return [Delayed(key, graph, layer=group) for key in layer]
 
@@ -114,7 +114,7 @@ class Session:
             if not wanted:  # an earlier attempt did it all
                 return []
             if self.client is None:
-                return list(dask.persist(*wanted, scheduler="threads", optimize_graph=False))
+                return list(persist(*wanted, scheduler="threads", optimize_graph=False))
             from distributed import as_completed, futures_of
 
             started = list(
@@ -139,4 +139,4 @@ class Session:
             if self.client
             else {"scheduler": "threads"}
         )
-        return list(dask.compute(*wanted, optimize_graph=False, **where))
+        return list(compute(*wanted, optimize_graph=False, **where))

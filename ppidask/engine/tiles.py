@@ -69,7 +69,7 @@ def strips(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Iterator[S
                 continue
             if left < some_rows.stop:
                 corner = scores[:, : some_rows.stop - left]
-                corner[np.tri(*corner.shape, k=top - left, dtype=bool)] = np.nan
+                corner[np.tri(corner.shape[0], corner.shape[1], k=top - left, dtype=bool)] = np.nan
             if scope.left_out:
                 scope.left_out.overwrite(scores, some_rows, some_cols)
             yield some_rows, some_cols, scores

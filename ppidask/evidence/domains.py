@@ -38,7 +38,7 @@ def chi_square(a: Array, b: Array, c: Array, d: Array) -> Floats:
     a, b, c, d = (np.asarray(count, np.float64) for count in (a, b, c, d))
     excess = np.maximum(a * d - b * c, 0)
     margins = (a + b) * (c + d) * (a + c) * (b + d)
-    return ((a + b + c + d) * excess**2 / np.maximum(margins, 1)).astype(np.float32)
+    return np.array((a + b + c + d) * excess**2 / np.maximum(margins, 1), np.float32)
 
 
 def _carried(has: Sparse, seen: Sparse, pairs: Pairs) -> tuple[Ids, Ids]:

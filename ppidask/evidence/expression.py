@@ -53,7 +53,7 @@ class CorrelationWithGaps:
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         r, shared = self.at(one(a), one(b))[0], (self.measured[a] & self.measured[b]).sum()
         found = "no correlation" if np.isnan(r) else f"r = {r:.2f}"
-        absent = lacking(self.measured.any(axis=1), a, b, names)
+        absent = lacking(np.count_nonzero(self.measured, axis=1) > 0, a, b, names)
         return f"{absent or found} in {self.name}" + ("" if absent else f" ({shared} samples)")
 
 

@@ -1,4 +1,4 @@
-"""The known network: paths between two proteins, and the partners of proteins that resemble them."""
+"""The known network: paths between two proteins, and the partners of those like them."""
 
 import numpy as np
 

@@ -21,26 +21,34 @@ def _names(value: Any) -> Any:
 
 class Negatives(Section):
     kind: Literal["random", "localization"] = "random"
-    ratio: float = Field(100, gt=0, description="negatives per positive")
+    ratio: float = Field(default=100, gt=0, description="negatives per positive")
 
 
 class ModelSettings(Section):
     preset: Literal["default", "paper"] = "default"
     modules: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = None
-    prior_odds: Annotated[float, BeforeValidator(_number_or_fraction)] = Field(1 / 400, gt=0)
-    seed: int = Field(0, ge=0, lt=2**31)
+    prior_odds: Annotated[float, BeforeValidator(_number_or_fraction)] = Field(
+        default=1 / 400, gt=0
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31)
     reuse: str | None = None
     negatives: Negatives = Negatives()
-    network_cutoff: float = Field(10, gt=0, description="paper: an edge's least preliminary score")
-    network_partners: int = Field(20, ge=1, le=1000, description="default: edges per protein")
-    leave_one_out: bool = Field(True, description="paper: bin a pair without its own domain counts")
+    network_cutoff: float = Field(
+        default=10, gt=0, description="paper: an edge's least preliminary score"
+    )
+    network_partners: int = Field(
+        default=20, ge=1, le=1000, description="default: edges per protein"
+    )
+    leave_one_out: bool = Field(
+        default=True, description="paper: bin a pair without its own domain counts"
+    )
 
 
 class OutputSettings(Section):
-    top: int = Field(1_000_000, ge=0)
-    partners: int = Field(50, ge=0)
+    top: int = Field(default=1_000_000, ge=0)
+    partners: int = Field(default=50, ge=0)
     min_score: float | None = None
 
 
 class ClusterSettings(Section):
-    block_size: int | None = Field(None, ge=1)
+    block_size: int | None = Field(default=None, ge=1)

@@ -6,14 +6,14 @@ the lowest score and, among equals, the latest name.
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
 
 _SPAN = 32  # cells tested at once in SIMD, before any is looked at alone
 
 
 @kernel
-def _sift(scores: Floats, ids: Ids, heap: int, size: int, score: float, partner: int) -> None:
+def _sift(scores: Floats, ids: Ids, heap: int, size: int, score: float, partner: Index) -> None:
     """Replace a heap's root."""
     place, child = 0, 1
     while child < size:

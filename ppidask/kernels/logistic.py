@@ -10,9 +10,9 @@ from ppidask.kernels import kernel
 def newton_terms(
     columns: Array, n_positives: int, offset: float, weights: Array, gradient: Array, hessian: Array
 ) -> float:
-    """Add up the loss, its gradient and half its Hessian. Row r has ones in `columns[r]`, ascending.
+    """Add up the loss, its gradient and half its Hessian.
 
-    The first `n_positives` rows are the positives.
+    Row r has ones in `columns[r]`, which ascend. The first `n_positives` rows are the positives.
     """
     loss = 0.0
     for r in range(len(columns)):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel, whole_number_kernel
 
 Parts: TypeAlias = tuple[Ids, Ids, Array]
@@ -25,7 +25,7 @@ def dense_at(left: Floats, right: Floats, a: Ids, b: Ids, out: Floats) -> None:
 
 
 @kernel
-def first_at_least(indices: Ids, low: int, high: int, wanted: int) -> int:
+def first_at_least(indices: Ids, low: Index, high: Index, wanted: Index) -> Index:
     """A binary search whose steps are arithmetic, since their outcome cannot be predicted."""
     size = high - low
     while size > 1:
@@ -104,7 +104,7 @@ def cells_tile(matrix: Parts, first_row: int, first_col: int, out: Floats) -> No
 
 
 @kernel
-def _kth_largest(values: Floats, count: int, k: int) -> float:
+def _kth_largest(values: Array, count: int, k: int) -> float:
     """Quickselect among the first `count` values, which it reorders. `k` counts from 0."""
     low, high = 0, count - 1
     while low < high:

@@ -9,7 +9,7 @@ alike, which makes the result the same to the last bit, in either direction.
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, load, multiply_add, smaller, splat, store
 from ppidask.kernels.products import Parts
@@ -29,8 +29,10 @@ def _spread(lists: Parts, members: Ids, keep: float, table: Floats) -> None:
 
 
 @kernel
-def _walk(table: Floats, degrees: Floats, lists: Parts, row: int, own: int, out: Floats) -> None:
-    """Score a group, whose `degrees` are given, against protein `own`, which is `row` of `lists`."""
+def _walk(
+    table: Floats, degrees: Floats, lists: Parts, row: Index, own: Index, out: Floats
+) -> None:
+    """Score a group with these `degrees` against protein `own`, which is `row` of `lists`."""
     starts, neighbours, weights = lists
     mark, unmark = splat(_MARK), splat(np.float32(1) / _MARK)
     theirs = ours = common = theirs2 = ours2 = common2 = splat(np.float32(0))

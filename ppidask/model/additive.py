@@ -1,4 +1,4 @@
-"""Likelihood ratios for binned features, fitted jointly, so that overlapping evidence counts once."""
+"""Likelihood ratios for binned features, fitted jointly so that shared evidence counts once."""
 
 from __future__ import annotations
 

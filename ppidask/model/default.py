@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Array, Floats, Ids
 from ppidask.errors import InputError
 from ppidask.features import Feature
 from ppidask.inputs import Inputs
@@ -45,7 +45,7 @@ def _lookups(
 
 
 def _limit(lookups: Sequence[Lookup], known: Sample, random: Sample) -> float:
-    """The highest ratio that the pairs which reach it bear out. A product of tables overshoots it."""
+    """The highest ratio that the pairs reaching it bear out, which a product overshoots."""
     positives, negatives = np.sort(known.product(lookups)), np.sort(random.product(lookups))
     above = len(positives) - np.searchsorted(positives, positives)
     false_above = len(negatives) - np.searchsorted(negatives, positives)
@@ -102,7 +102,7 @@ class _SecondStep:
     model: GatedModel
     drawing: HardNegatives
     known: Sample
-    positives: Ids
+    positives: Array
     random: Sample
     hard: Sample
 
@@ -157,7 +157,7 @@ class _SecondStep:
         )
 
     def _shrinkage(self, in_fold: Floats, as_new: Floats, weight: Floats) -> float:
-        """A new pair sees every known pair, and a training pair four fifths, so its score runs high.
+        """A new pair sees all known pairs, not four fifths as in training, so it scores high.
 
         The mean likelihood ratio of negatives cannot depend on that. Capping it at even odds keeps
         a few pairs from deciding the mean.

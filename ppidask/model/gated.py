@@ -64,7 +64,7 @@ class GatedModel:
 
 @storable("gated-scorer")
 class GatedScorer:
-    """`held_out` has the `known` pairs' values, from their folds, of features that use known pairs."""
+    """For the features that read known pairs, `held_out` has each `known` pair's fold's value."""
 
     model: GatedModel
     features: dict[str, Feature]

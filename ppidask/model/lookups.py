@@ -35,7 +35,7 @@ class Bins:
 
     @cached_property
     def _all_edges(self) -> Floats:
-        return np.r_[-np.inf, self.edges].astype(np.float32)
+        return np.concatenate([[-np.inf], self.edges], dtype=np.float32)
 
     def apply(self, levels: Floats, values: Floats, out: Floats, multiply: bool = True) -> None:
         """Multiply each of `out` by the level of its value's state, or add that."""

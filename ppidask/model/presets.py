@@ -86,8 +86,8 @@ def begin(
     """Start training, or start applying a `reused` model, whose own preset then counts."""
     if reused is None:
         check_trainable(inputs, settings)
-        preset = paper if settings.preset == "paper" else default
-        return preset.begin(inputs, settings, choose_modules(inputs, settings), map_)
+        start = paper.begin if settings.preset == "paper" else default.begin
+        return start(inputs, settings, choose_modules(inputs, settings), map_)
     settings = settings.model_copy(update={"preset": reused.preset})
     reuse = paper.reuse if reused.preset == "paper" else default.reuse
     return reuse(reused, inputs, settings, choose_modules(inputs, settings), map_)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def informative(inputs: Inputs) -> Flags:
     annotations = [inputs.domains, inputs.localization, inputs.ptm, *inputs.categories.values()]
     matrices = [annotation.has for annotation in annotations if annotation]
     matrices += [h.map for h in (inputs.paralogs, *inputs.orthologs.values()) if h]
-    flags = [row_sizes(matrix) > 0 for matrix in matrices]
+    flags: list[Any] = [row_sizes(matrix) > 0 for matrix in matrices]
     flags += [~np.isnan(profile.values).all(axis=1) for profile in inputs.expression]
     flags += [] if inputs.disorder is None else [~np.isnan(inputs.disorder)]
     covered: Flags = np.logical_or.reduce([np.zeros(inputs.n_proteins, bool), *flags])

@@ -22,7 +22,8 @@ ROW_GROUP_ROWS = 25_000
 
 def ranking_parts(n_ranked: int) -> list[tuple[str, slice]]:
     """Each file of the ranking and its rows. An empty ranking has one, which holds the columns."""
-    parts, start, band = [], 0, FIRST_BAND
+    parts: list[tuple[str, slice]] = []
+    start, band = 0, FIRST_BAND
     while start < n_ranked or not parts:
         stop = min(start + PART_ROWS, band, n_ranked)
         parts.append(

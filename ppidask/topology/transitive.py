@@ -1,4 +1,4 @@
-"""Scott & Barton's transitive score: how much of two proteins' predicted neighbourhoods is shared."""
+"""Scott & Barton's transitive score: how far two proteins' neighbourhoods overlap."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ STRIP_SHAPE = (4096, 4096)
 
 
 def _by_falling_degree(block: NeighbourBlock, rows: slice) -> Ids:
-    return (rows.start + np.argsort(-row_sizes(block.lists)[rows])).astype(np.int32)
+    return np.array(rows.start + np.argsort(-row_sizes(block.lists)[rows]), np.int32)
 
 
 @storable("transitive")
