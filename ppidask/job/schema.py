@@ -74,7 +74,7 @@ class Job(Section):
     reported: Sources = ()
     between: tuple[Any, Any] | None = None
     """Each side is a Source, or a tuple of ids."""
-    evidence: Evidence = Evidence()
+    evidence: Evidence = Evidence.model_validate({})
     model: ModelSettings = ModelSettings.model_validate({})
     method: MethodSettings = MethodSettings.model_validate({})
     evaluate: EvaluateSettings = EvaluateSettings.model_validate({})

@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.proteome import parent
-from ppidask.readers.columns import OR, Column, join, per_value, put
+from ppidask.readers.columns import OR, Column, encode, join, per_value, put
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import Format
 from ppidask.readers.grid import Grid
@@ -24,6 +24,7 @@ _COLUMNS = {"id_a": 0, "id_b": 1, "alt_a": 2, "alt_b": 3, "alias_a": 4, "alias_b
 _COLUMNS |= {"taxon_a": 9, "taxon_b": 10, "type": 11, "score": 14}
 _COLUMNS |= {"molecule_a": 20, "molecule_b": 21, "negative": 35}
 
+_BLOCKS_AT_ONCE = 12
 _HEADER = re.compile(r"#?\s*(ID\(?s?\)? interactor A|uidA)\t", re.IGNORECASE)
 _NOT_PROTEIN = re.compile(r"-?$|(chebi|complex|rnacentral|pubchem|chembl|drugbank)\b", re.I)
 _ID = re.compile(
@@ -111,13 +112,17 @@ def _positives(file: File, rows: pa.Table) -> pa.Table:
     return rows.filter(~unwanted) if unwanted.any() else rows
 
 
-def _one_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Unpack and parse the next block while this one is in use."""
+def _gathered(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Many blocks at once, in which interactors repeat. The next are parsed meanwhile."""
+
+    def gather() -> list[pa.Table]:
+        return list(islice(batches, _BLOCKS_AT_ONCE))
+
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(lambda: next(batches, None))
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(lambda: next(batches, None))
-            yield batch
+        coming = pool.submit(gather)
+        while parts := coming.result():
+            coming = pool.submit(gather)
+            yield pa.concat_tables(parts)
 
 
 def _read(file: File) -> pa.Table:
@@ -126,22 +131,24 @@ def _read(file: File) -> pa.Table:
     grid.comment = r"#|ID\(?s?\)? interactor A"
     codes: defaultdict[str, int] = defaultdict(count().__next__)
     parts = []
-    for batch in _one_ahead(grid.batches(_COLUMNS, trim=False)):
+    for batch in _gathered(grid.batches(_COLUMNS, trim=False)):
         rows = _positives(file, batch)
-        columns = {}
-        for side in "ab":
-            cells = join("\t", rows[f"id_{side}"], rows[f"alt_{side}"], rows[f"alias_{side}"])
-            found = map(codes.__getitem__, cells.to_pylist())
-            columns[f"protein_{side}"] = np.fromiter(found, np.int32, len(rows))
+        sides = [join("\t", rows[f"id_{s}"], rows[f"alt_{s}"], rows[f"alias_{s}"]) for s in "ab"]
+        local, cells = encode(pa.chunked_array(sides[0].chunks + sides[1].chunks, pa.string()))
+        a, b = np.array([codes[cell] for cell in cells], np.int32)[local].reshape(2, -1)
         taxa = per_value(join("\t", rows["taxon_a"], rows["taxon_b"]), _taxa)
         score = per_value(rows["score"], _score)
-        parts.append(pa.table({**columns, "score": score, LINE: rows[LINE], TAXON: taxa}))
+        parts.append(
+            pa.table(
+                {"protein_a": a, "protein_b": b, "score": score, LINE: rows[LINE], TAXON: taxa}
+            )
+        )
     table, names = pa.concat_tables(parts), pa.array(list(map(_interactor, codes)), pa.string())
-    sides = {
+    named = {
         side: pa.DictionaryArray.from_arrays(table[side].combine_chunks(), names)
         for side in ("protein_a", "protein_b")
     }
-    return put(table, **sides)
+    return put(table, **named)
 
 
 FORMATS = [Format("mitab", _fits, {"interactions": _read})]
