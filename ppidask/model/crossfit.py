@@ -29,6 +29,11 @@ def module_of(feature: str) -> str:
     return feature.partition(":")[0]
 
 
+def is_network_alone(signals: Iterable[str]) -> bool:
+    """The network's features are cheap, so on their own they get more folds and a wider search."""
+    return {module_of(name) for name in signals} == {"network"}
+
+
 @dataclass(frozen=True)
 class CrossFit:
     """`folds[f]` has every feature fitted without fold f's known pairs, and `whole` with all."""
@@ -41,19 +46,19 @@ class CrossFit:
 
     @classmethod
     def of(cls, signals: dict[str, Signal], inputs: Inputs, seed: int, map_: Map) -> CrossFit:
-        known = inputs.known
-        fold = folds_of(inputs.proteome.names, known.a, known.b, N_FOLDS, f"cross-fit {seed}")
+        known, n_folds = inputs.known, N_FOLDS * (2 if is_network_alone(signals) else 1)
+        fold = folds_of(inputs.proteome.names, known.a, known.b, n_folds, f"cross-fit {seed}")
 
         def fit(left_out: int) -> dict[str, Feature]:
             adjacency = known[fold != left_out].adjacency(inputs.n_proteins)
             return {name: signal.fit(adjacency) for name, signal in signals.items()}
 
-        whole, *folds = map_(fit, range(-1, N_FOLDS))
+        whole, *folds = map_(fit, range(-1, n_folds))
         return cls(signals, whole, folds, fold, map_)
 
     def values(self, a: Ids, b: Ids, fold: Ids, names: Iterable[str]) -> dict[str, Floats]:
         """Each pair's values from its own fold."""
-        members = [np.flatnonzero(fold == index) for index in range(N_FOLDS)]
+        members = [np.flatnonzero(fold == index) for index in range(len(self.folds))]
 
         def measure(name: str) -> Floats:
             if not self.signals[name].uses_known:

@@ -13,7 +13,7 @@ from ppidask.features import Feature
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
-from ppidask.model.crossfit import CrossFit, gather_signals, module_of
+from ppidask.model.crossfit import CrossFit, gather_signals, is_network_alone, module_of
 from ppidask.model.forest import grow_forest
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
 from ppidask.model.lookups import Lookup, by_module
@@ -152,9 +152,9 @@ class _SecondStep:
         # The odds among the drawn pairs are the ratio times this.
         offset = np.log(len(positives) / self.random.weight.sum() / self.drawing.chance(gate))
         is_positive = np.arange(len(both)) < split
-        return replace(
-            model, forest=grow_forest(gate, states, is_positive, offset, self.settings.seed)
-        )
+        capped = is_network_alone(self.crossfit.signals)
+        forest = grow_forest(gate, states, is_positive, offset, self.settings.seed, capped)
+        return replace(model, forest=forest)
 
     def _shrinkage(self, in_fold: Floats, as_new: Floats, weight: Floats) -> float:
         """A new pair sees all known pairs, not four fifths as in training, so it scores high.

@@ -13,6 +13,7 @@ from ppidask.storable import storable
 _LEAF = 128
 _N_TREES = 150
 _LEAST_POSITIVES_FOR_TREES = 200
+_CEILING = 0.4  # a quantile of the positives
 _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.15,
@@ -37,32 +38,42 @@ class Forest:
     slope: float
     splits: States
     leaves: Floats
+    ceiling: float = np.inf
 
     def correct(self, score: Floats, states: States) -> Floats:
         """`states` is features × pairs."""
-        out = score.copy()
+        out = np.minimum(score, self.ceiling)
         forest_at(states, self.splits, self.leaves, self.intercept, self.slope, out)
         return out
 
 
-def grow_forest(score: Floats, states: States, positive: Flags, offset: Array, seed: int) -> Forest:
-    """Learn the likelihood ratio from pairs whose log odds are its log plus `offset`."""
-    log_score = np.log(score.astype(np.float64))
+def grow_forest(
+    score: Floats, states: States, positive: Flags, offset: Array, seed: int, capped: bool = False
+) -> Forest:
+    """Learn the likelihood ratio from pairs whose log odds are its log plus `offset`.
+
+    `capped` leaves the order of the best pairs to the trees alone. That suits a `score` made of
+    features that measure nearly one thing, whose product overshoots at the top.
+    """
+    has_trees = min(positive.sum(), (~positive).sum()) >= _LEAST_POSITIVES_FOR_TREES
+    ceiling = float(np.quantile(score[positive], _CEILING)) if capped and has_trees else np.inf
+    log_score = np.log(np.minimum(score, ceiling).astype(np.float64))
     intercept, slope = _fit_line(log_score, positive, offset)
     n_leaves, trees = int(np.clip(positive.sum() // 200, 4, 32)), []
-    if min(positive.sum(), (~positive).sum()) >= _LEAST_POSITIVES_FOR_TREES:
+    if has_trees:
         import lightgbm
 
         start = offset + intercept + slope * log_score
         data = lightgbm.Dataset(states.T.astype(np.float32), positive, init_score=start)
-        booster = lightgbm.train(_SETTINGS | {"num_leaves": n_leaves, "seed": seed}, data, _N_TREES)
+        settings = _SETTINGS | ({"min_gain_to_split": 0} if capped else {})
+        booster = lightgbm.train(settings | {"num_leaves": n_leaves, "seed": seed}, data, _N_TREES)
         trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
         trees = [tree for tree in trees if "split_index" in tree]
     splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint8)
     leaves = np.zeros((len(trees), _LEAF), np.float32)
     for index, tree in enumerate(trees):
         _flatten(tree, splits[index], leaves[index])
-    return Forest(intercept, slope, splits, leaves)
+    return Forest(intercept, slope, splits, leaves, ceiling)
 
 
 def _fit_line(x: Array, positive: Flags, offset: Array) -> tuple[float, float]:

@@ -130,6 +130,6 @@ class GatedScorer:
         reason = "corrects for evidence that overlaps, or that counts for more together"
         if self.held_out and self.known.holds(*pair)[0]:
             reason += (
-                "; this known pair is scored without itself and a fifth of the other known pairs"
+                "; this known pair is scored without itself and its fold of the other known pairs"
             )
         return [*found, Factor(ADJUSTMENT, adjustment, (Finding(ADJUSTMENT, adjustment, reason),))]

@@ -11,7 +11,7 @@ from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.features.products import chosen_cells
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
-from ppidask.model.crossfit import N_FOLDS, CrossFit
+from ppidask.model.crossfit import CrossFit, is_network_alone
 from ppidask.model.gated import GatedModel
 from ppidask.model.lookups import Lookup, product, product_tile
 from ppidask.model.sampling import negative_pools, never_negative, sample_negatives
@@ -69,7 +69,7 @@ def random_negatives(crossfit: CrossFit, inputs: Inputs, settings: ModelSettings
     population = n * (n - 1) // 2 if second is None else n * int(second.sum())
     barred = never_negative(inputs)
     population -= int(_joins((first, second), barred.a, barred.b).sum())
-    fold = (np.arange(len(drawn)) % N_FOLDS).astype(np.int32)
+    fold = (np.arange(len(drawn)) % len(crossfit.folds)).astype(np.int32)
     return Sample.of(crossfit, drawn.a, drawn.b, fold, population / len(drawn))
 
 
@@ -92,7 +92,8 @@ class HardNegatives:
 
     @classmethod
     def plan(cls, model: GatedModel, random: Sample, n_proteins: int) -> HardNegatives:
-        share = min(1.0, _SEARCHED_PAIRS / (n_proteins * (n_proteins - 1) / 2))
+        searched = _SEARCHED_PAIRS * (8 if is_network_alone(random.values) else 1)
+        share = min(1.0, searched / (n_proteins * (n_proteins - 1) / 2))
         gate = random.product(model.gate)
         passed, sure = gate[gate > model.threshold], float(max(model.threshold, gate.min()))
         while share * random.weight[0] * np.minimum(passed / sure, 1).sum() > _HARD_NEGATIVES:
@@ -106,11 +107,11 @@ class HardNegatives:
     def draw(
         self, model: GatedModel, crossfit: CrossFit, inputs: Inputs, settings: ModelSettings
     ) -> Sample:
-        n, (height, width) = inputs.n_proteins, _PATCH
-        height = min(height, -(-n // (4 * N_FOLDS)))  # a small proteome too must reach every fold
+        n, n_folds, (height, width) = inputs.n_proteins, len(crossfit.folds), _PATCH
+        height = min(height, -(-n // (4 * n_folds)))  # a small proteome too must reach every fold
         patches = [(top, left) for top in range(0, n, height) for left in range(top, n, width)]
         spread = (np.arange(len(patches)) * _GOLDEN_RATIO + settings.seed / np.pi) % 1
-        fold_of_patch = (spread / self.share * N_FOLDS).astype(int)
+        fold_of_patch = (spread / self.share * n_folds).astype(int)
         pools, barred = negative_pools(inputs, settings), never_negative(inputs)
 
         def search(fold: int) -> list[Array]:
@@ -126,7 +127,7 @@ class HardNegatives:
             keep &= (a < b) & _joins(pools, a, b) & ~barred.holds(a, b)
             return [a[keep], b[keep], np.full(keep.sum(), fold, np.int32), 1 / chance[keep]]
 
-        by_fold = crossfit.map(search, range(N_FOLDS))
+        by_fold = crossfit.map(search, range(n_folds))
         a, b, fold, weight = map(np.concatenate, zip(*by_fold, strict=True))
         order = np.argsort(a, kind="stable")
         return Sample.of(crossfit, a[order], b[order], fold[order], weight[order])
