@@ -1,5 +1,7 @@
 """Gather the commands, and turn errors into one message and an exit status."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -21,10 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for verb in _ORDER:
-    try:
-        app.command(verb)(getattr(import_module(f"ppidask.cli.{ppidask.VERBS[verb]}"), verb))
-    except ModuleNotFoundError:
-        continue
+    app.command(verb)(getattr(import_module(f"ppidask.cli.{ppidask.VERBS[verb]}"), verb))
 
 
 def _show_version(asked: bool) -> None:
@@ -45,6 +44,10 @@ def _options(
 def launch() -> None:
     from ppidask.cli.output import showing_progress
 
+    # A command lives for seconds and frees its arrays by reference counts. Python's default would
+    # search the libraries' million objects for cycles again and again while they are imported.
+    gc.set_threshold(200_000, 50, 50)
+    atexit.register(gc.freeze)  # and once more on the way out
     try:
         with showing_progress():
             app(prog_name="ppidask")

@@ -205,8 +205,13 @@ def find_best(
         return task("merge-best", _top_of, pieces, wanted.top)
 
     keep = session.keeping(name, TileBest)
-    first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), on, keep)
+    # The diagonal's first tiles, one for each thread, give its other tiles a floor too.
+    lead, later = on[: session.n_threads], on[session.n_threads :]
+    first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), lead, keep)
     top_on = merge(pick("top", first))
+    early = task("find-floors", Floor.of, top_on, wanted.top)
+    first += sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also, early), later, keep)
+    top_on = merge([top_on, *pick("top", first[len(lead) :])])
     floor = task("find-floors", Floor.of, top_on, wanted.top)
     floors = tasks("find-floors", _floors, [(result,) for result in first])
     rest = sweep.tasks(

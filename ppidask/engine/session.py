@@ -97,11 +97,19 @@ class Session:
         n_threads = min(self.n_threads, CPU_COUNT)
         return list(dask.threaded.get(graph, list(graph), num_workers=n_threads))
 
-    def share(self, value: Any, name: str | None = None) -> Delayed:
-        """Hand a storable to the workers, through a file that a new worker can load again."""
-        if self.root is None:
+    def share(self, value: Any) -> Delayed:
+        """Hand a storable to the workers, through a file that a new worker can load again.
+
+        Workers that are threads of this process cannot be lost, and take the object itself.
+        """
+        if self.client is None:
             return task("load-model", lambda: value)
-        url = f"{self.root}/{name or f'_work/shared-{secrets.token_hex(8)}.npz'}"
+        from ppidask.engine.cluster import is_in_process
+
+        if is_in_process(self.client):
+            key = f"load-model-{secrets.token_hex(8)}"
+            return Delayed(key, self.client.scatter({key: value}, direct=True))
+        url = f"{self.root}/_work/shared-{secrets.token_hex(8)}.npz"
         objects.save(value, url)
         return self.persist(None, [task("load-model", _load, url)])[0]
 

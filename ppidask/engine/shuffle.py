@@ -43,7 +43,7 @@ def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
 
 def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
     """Address each edge to both its ends' blocks. Block `home` gets a packet, even if empty."""
-    weights = edges.score.astype(np.float32).view(np.int32)
+    weights = edges.score.astype(np.float32, copy=False).view(np.int32)
     directed = np.array([np.r_[edges.b, edges.a], np.r_[edges.a, edges.b], np.r_[weights, weights]])
     block_of = directed[0] // np.int32(blocks.size)
     addressed = sorted({home, *np.flatnonzero(np.bincount(block_of)).tolist()})

@@ -19,6 +19,7 @@ Strip = tuple[slice, slice, Floats]
 _TILES_PER_THREAD = 9
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
 _TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
+_CELLS_AT_ONCE = 2**20  # handed on, so that a reader's own arrays stay small
 _DENSE_SHARE = 1 / 16  # above it, scoring a whole strip is cheaper than picking its pairs
 
 
@@ -72,7 +73,10 @@ def strips(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Iterator[S
                 corner[np.tri(corner.shape[0], corner.shape[1], k=top - left, dtype=bool)] = np.nan
             if scope.left_out:
                 scope.left_out.overwrite(scores, some_rows, some_cols)
-            yield some_rows, some_cols, scores
+            step = max(_CELLS_AT_ONCE // scores.shape[1], 1)
+            for first in range(top, some_rows.stop, step):
+                few = slice(first, min(first + step, some_rows.stop))
+                yield few, some_cols, scores[few.start - top : few.stop - top]
 
 
 def _score(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Floats | None:

@@ -80,7 +80,7 @@ def write_tables(
     Returns counts for the manifest, and a task that gives the state with its whole network.
     """
     root, prior_odds = session.root, state.scorer.prior_odds
-    shared = session.share(state, STATE)
+    shared = stored = session.share(state)
     scope = task("load-model", scope_of, shared, missing_edges_only)
     sweep = fitted.sweep(task("load-model", attrgetter("scorer"), shared), scope)
     also = None
@@ -100,6 +100,7 @@ def write_tables(
     saves = [(block, f"{root}/{neighbours_file(i)}") for i, block in enumerate(sweep.neighbours)]
     writes = tasks("write-partners", _write_partners, session.unwritten(calls))
     writes += tasks("write-neighbours", objects.save, session.unwritten(saves))
+    writes += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
     n_ranked, n_likely = session.gather([task("count-ranked", _size, ranking), n_likely])
     files = ranking_parts(n_ranked)
     parts = tasks("split-ranking", Scored.take, [(ranking, rows) for _, rows in files])

@@ -12,7 +12,7 @@ from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.features import Feature
 from ppidask.features.products import SparseProduct, lacking, matrix_product
 from ppidask.inputs import Annotation
-from ppidask.kernels.lookups import class_tile
+from ppidask.kernels.lookups import class_at, class_tile
 from ppidask.kernels.sparse import row, row_sizes
 from ppidask.storable import storable
 
@@ -38,10 +38,11 @@ class ClassTable:
         return out
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        first, second = self.classes.take(a), self.classes.take(b)
         if len(a) < MAX_CLASSES:  # too few to repay making the table
-            return self.of_classes.at(first, second)
-        return self._table.take(first * len(self._table) + second)
+            return self.of_classes.at(self.classes[a], self.classes[b])
+        out = np.empty(len(a), np.float32)
+        class_at(self._table, self.classes, a, b, out)
+        return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         return self.of_classes.why(self.classes[a], self.classes[b], names)

@@ -48,6 +48,12 @@ def class_tile(table: Floats, row_classes: Ids, col_classes: Ids, out: Floats) -
 
 
 @kernel
+def class_at(table: Floats, classes: Ids, a: Ids, b: Ids, out: Floats) -> None:
+    for pair in range(len(a)):
+        out[pair] = table[classes[a[pair]], classes[b[pair]]]
+
+
+@kernel
 def blank_tile(row_covered: Flags, col_covered: Flags, out: Floats) -> None:
     """Start a tile: 0 where both proteins are covered, and NaN elsewhere."""
     for r in range(len(row_covered)):

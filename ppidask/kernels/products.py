@@ -74,8 +74,10 @@ def sparse_at(
             for cell in range(
                 np.uint64(right_starts[partner]), np.uint64(right_starts[partner + 1])
             ):
-                term = spread[np.uint32(right_keys[cell])] * right_values[cell]
-                total = max(total, term) if largest else total + term
+                found = spread[np.uint32(right_keys[cell])]
+                if found > 0:  # seldom true, and each sum must wait for the last
+                    term = found * right_values[cell]
+                    total = max(total, term) if largest else total + term
             out[pair] = total
             pair += 1
         for cell in range(np.uint64(starts[protein]), np.uint64(starts[protein + 1])):

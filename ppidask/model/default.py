@@ -23,7 +23,7 @@ from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 
-PASSING_PER_PROTEIN = 100
+PASSING_PER_PROTEIN = 150
 """The gate passes this many pairs for each protein, so the trees' cost grows with n and not n²."""
 
 _MOST_POSITIVES = 60_000

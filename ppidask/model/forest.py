@@ -11,17 +11,19 @@ from ppidask.kernels.lookups import forest_at
 from ppidask.storable import storable
 
 _LEAF = 128
-_N_TREES = 150
+_N_TREES = 250
 _LEAST_POSITIVES_FOR_TREES = 200
 _CEILING = 0.4  # a quantile of the positives
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.15,
+    "learning_rate": 0.12,
     "extra_trees": True,  # random thresholds: smoother, and less able to learn a pair by heart
     "feature_fraction": 0.4,
-    "min_sum_hessian_in_leaf": 10,
+    "bagging_fraction": 0.4,
+    "bagging_freq": 5,
+    "min_sum_hessian_in_leaf": 5,
     "lambda_l2": 30,
-    "min_gain_to_split": 1,
+    "min_gain_to_split": 0.2,
     "min_data_in_bin": 1,
     "bin_construct_sample_cnt": 30_000,
     "force_col_wise": True,

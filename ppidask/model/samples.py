@@ -17,8 +17,8 @@ from ppidask.model.lookups import Lookup, product, product_tile
 from ppidask.model.sampling import negative_pools, never_negative, sample_negatives
 
 _RANDOM_NEGATIVES = 200_000
-_HARD_NEGATIVES = 120_000
-_SEARCHED_PAIRS = 25_000_000
+_HARD_NEGATIVES = 160_000
+_SEARCHED_PAIRS = 40_000_000
 _PATCH = (64, 1024)
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 

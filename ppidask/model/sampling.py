@@ -72,7 +72,7 @@ def _distinct_sorted(population: int, count: int, rng: np.random.Generator) -> A
         return np.sort(rng.permutation(population)[:count])
     numbers = np.empty(0, np.int64)
     while len(numbers) < count:
-        more = int(1.1 * (count - len(numbers))) + 16
+        more = int((1.002 + count / population) * (count - len(numbers))) + 16  # for repeats
         numbers = np.sort(np.r_[numbers, rng.integers(population, size=more)])
         numbers = numbers[np.diff(numbers, prepend=-1) > 0]
     return np.delete(numbers, rng.choice(len(numbers), len(numbers) - count, replace=False))

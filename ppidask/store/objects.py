@@ -35,6 +35,8 @@ def save(value: Any, url: str) -> None:
         if isinstance(item, sparse.csr_array):
             pieces = [encode(piece) for piece in (item.data, item.indices, item.indptr)]
             return {"sparse": pieces, "shape": [int(size) for size in item.shape]}
+        if isinstance(item, tuple) and set(map(type, item)) == {str}:
+            return {"strings": item}
         if isinstance(item, tuple):
             return {"tuple": [encode(element) for element in item]}
         if isinstance(item, dict):
@@ -56,7 +58,7 @@ def save(value: Any, url: str) -> None:
     arrays["index"] = np.frombuffer(json.dumps([nodes, root]).encode(), np.uint8)
     archive = io.BytesIO()
     np.savez(archive, **arrays)  # type: ignore[arg-type]
-    write_bytes(url, archive.getvalue())
+    write_bytes(url, archive.getbuffer())
 
 
 def load(url: str) -> Any:
@@ -80,6 +82,8 @@ def _assemble(archive: Any) -> Any:
                 built.append(archive[name])
             case {"sparse": pieces, "shape": shape}:
                 built.append(sparse.csr_array(tuple(map(decode, pieces)), tuple(shape)))
+            case {"strings": strings}:
+                built.append(tuple(strings))
             case {"tuple": elements}:
                 built.append(tuple(map(decode, elements)))
             case {"dict": content}:
