@@ -132,7 +132,8 @@ def show_sizes(runs: dict[int, dict], estimates: dict[int, dict]) -> None:
 
 def show_workers(size: int, runs: dict[int, dict]) -> None:
     show(
-        f"Worker processes of one thread, at {size:,} proteins",
+        f"Worker processes of one thread, at {size:,} proteins. "
+        "Dask's count of traffic leaves out the model and the neighbour lists",
         "Workers | Seconds | Speed-up | Peak GiB | Tasks | MB between workers",
         [
             f"{workers} | {run['wall']:.1f} | {runs[1]['wall'] / run['wall']:.2f} "

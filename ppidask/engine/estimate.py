@@ -45,7 +45,7 @@ _N_PROTEINS_SAMPLED, _N_PARTNERS_SAMPLED = 1500, 400
 _STAND_IN_EDGES = 2_000_000
 
 # What is not rehearsed. benchmarks/scaling.py compares the result with real runs.
-_START_SECONDS = 2.0
+_START_SECONDS = 3.0
 _SELECT_SECONDS_PER_PAIR = 1.5e-9
 _SHUFFLE_SECONDS_PER_EDGE = 2e-7
 _STREAM_SECONDS_PER_PAIR = 2e-7
