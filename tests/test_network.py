@@ -180,3 +180,22 @@ def test_the_command_prints_chens_figure(cli, tmp_path):
     assert_frame_equal(pd.read_csv(io.StringIO(done.stdout), sep="\t"), expected)
     assert "'9' is not in the network" in done.stderr
     assert "--out" in cli("network", "edges.tsv", "--method", "l3", exit_code=2).stderr
+
+
+def test_learned_finds_hidden_edges_as_well_as_l3_and_knows_no_other_evidence(evidence):
+    """Simulated locks and keys: each kind of protein binds one other kind."""
+    chances = 0.004 + 0.3 * np.eye(10)[::-1]
+    graph = nx.stochastic_block_model([30] * 10, chances, seed=0)
+    edges = frame(sorted(map(name, edge)) for edge in graph.edges).sample(frac=1, random_state=0)
+    hidden, known = edges[:150], edges[150:]
+    l3, learned = (ppidask.network(known, method, top=3000) for method in ("l3", "learned"))
+    assert len(learned.merge(hidden)) >= 0.9 * len(l3.merge(hidden)) > 60
+    assert learned.merge(known).empty
+    values = ppidask.network(known, "learned", pairs=learned[SIDES], settings=evidence)
+    assert list(values.learned) == list(learned.score)
+
+
+@pytest.mark.parametrize("shape", [nx.star_graph(12), nx.path_graph(13), nx.turan_graph(8, 4)])
+def test_learned_ranks_a_tiny_network(shape):
+    ranking = ppidask.network(frame(map(name, edge) for edge in shape.edges), "learned")
+    assert len(ranking) == len(list(nx.non_edges(shape))) and (ranking.score > 0).all()
