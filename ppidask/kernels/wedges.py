@@ -6,6 +6,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ppidask.arrays import Array, Floats, Ids
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, load, reaching, splat
+from ppidask.kernels.products import first_at_least
 
 Halves = tuple[Ids, Ids, Floats, Floats]
 """Row starts, partners, and for each cell (u, z) both h(u, z) and h(z, u)."""
@@ -30,17 +31,6 @@ def group_pairs(a: Ids, b: Ids, n_proteins: int) -> tuple[Array, Ids, Array]:
 
 
 @kernel
-def _first_from(partners: Ids, low: int, high: int, least: int) -> int:
-    """Bisect without branches, which the processor could not predict."""
-    size = high - low
-    while size > 1:
-        half = size >> 1
-        low += half * (partners[np.uint64(low + half - 1)] < least)
-        size -= half
-    return low + int(size == 1 and partners[np.uint64(low)] < least)
-
-
-@kernel
 def _wedge_row(
     halves: Halves, sizes: Floats, overlap: np.float32, u: int, col: int, sums: Floats
 ) -> None:
@@ -56,8 +46,8 @@ def _wedge_row(
         z, half = partners[p], outward[p]
         first, last = np.int64(starts[z]), np.int64(starts[z + 1])
         if stop < len(starts) - 1:
-            last = _first_from(partners, first, last, stop)
-        first = _first_from(partners, first, last, max(col, u + 1))
+            last = first_at_least(partners, first, last, stop)
+        first = first_at_least(partners, first, last, max(col, u + 1))
         for q in range(np.uint64(first), np.uint64(last)):
             sums[np.uint64(partners[q] - col)] += half + inward[q]
     if len(sizes):
