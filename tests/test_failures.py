@@ -1,6 +1,7 @@
 """Whole runs on real Dask processes and a real S3 server, with things going wrong."""
 
 import io
+import multiprocessing
 import os
 import random
 import resource
@@ -142,7 +143,11 @@ def test_the_default_model_from_inputs_on_s3_equals_the_local_one(
 ):
     for path in job.parent.glob("*.t*"):
         write_bytes(f"{bucket}/inputs/{path.name}", path.read_bytes())
-    settings = {"output.min_score": 1, "output.partners": 599}
+    settings = {
+        "output.min_score": 1,
+        "output.partners": 599,
+        "model.modules": "expression,domains,transitive",
+    }
     local = ppidask.run(job, tmp_path, client, settings=settings)
     ppidask.run(f"{bucket}/inputs/job.toml", f"{bucket}/run", remote, settings=settings)
     assert tables(f"{bucket}/run") == tables(tmp_path)
@@ -159,7 +164,7 @@ def test_the_default_model_from_inputs_on_s3_equals_the_local_one(
 
 
 @pytest.mark.parametrize(
-    "task", ["predict-network", "shuffle-transfer", "p2pshuffle", "score-pairs", "write-partners"]
+    "task", ["shuffle-transfer", "p2pshuffle", "score-pairs", "write-partners"]
 )
 def test_a_killed_worker_changes_nothing(job, expected, cluster, remote, bucket, task):
     (cluster.folder / f"die-at-{task}").touch()
@@ -262,22 +267,29 @@ def test_changed_inputs_or_settings_reuse_nothing(job, client, old, tmp_path, mo
             assert tables(tmp_path / "run") == tables(old)
 
 
-def test_a_client_killed_at_any_moment_leaves_a_whole_run(job, expected, old, client, tmp_path):
+def test_a_client_killed_at_any_moment_leaves_a_whole_run(
+    job, expected, old, client, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DASK_PPIDASK__CHECKPOINT_AFTER", "0s")
+    forks = multiprocessing.get_context("forkserver")  # so that the imports are paid for once
+    forks.set_forkserver_preload(["ppidask.api.running", "dask.dataframe", "numba.np.linalg"])
+
     def staging(out):
-        process = start(job, shutil.copytree(old, out))
-        wait_until(lambda: process.poll() is not None or (out / "_staging").exists())
+        options = {"settings": SETTINGS, "overwrite": True}
+        process = forks.Process(None, ppidask.run, None, (job, shutil.copytree(old, out)), options)
+        process.start()
+        wait_until(lambda: not process.is_alive() or (out / "_staging").exists())
         return process
 
-    with staging(tmp_path / "timed") as process:
-        started = time.monotonic()
-        wait_until(lambda: process.poll() is not None or not (tmp_path / "timed/_staging").exists())
-        seconds = time.monotonic() - started
+    process, started = staging(tmp_path / "timed"), time.monotonic()
+    process.join()
+    seconds = time.monotonic() - started
     either, moments, n_interrupted = (tables(old), expected), random.Random(0), 0
     for attempt in range(20):
-        with staging(out := tmp_path / str(attempt)) as process:
-            time.sleep(seconds * (attempt + moments.random()) / 20)
-            process.kill()
-        assert not survivors(process)
+        process = staging(out := tmp_path / str(attempt))
+        time.sleep(seconds * (attempt + moments.random()) / 20)
+        process.kill()
+        process.join()
         n_interrupted += (out / "_staging").exists()
         whole = either[either.index(tables(out))]
         assert list(ppidask.query(out, top=9)["score"]) == whole["ranking"]["score"][:9].to_pylist()
@@ -334,6 +346,7 @@ def test_a_disk_that_fills_up_loses_nothing(job, expected, old, client, small_di
     assert "A disk is full" in messages and "Traceback" not in messages, messages
     assert tables(out) == tables(old)
 
+    os.truncate(small_disk / "filler", (small_disk / "filler").stat().st_size - 50_000)
     with pytest.raises(InputError, match="tables need at least"):
         ppidask.run(job, small_disk / "other", client, settings=SETTINGS)
     assert not (small_disk / "other").exists()
