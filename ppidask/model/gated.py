@@ -99,7 +99,8 @@ class GatedScorer:
         score = product(self.model.gate, self._values(a, b), len(a))
         passed = np.flatnonzero(score > self.model.threshold)
         score[passed] = self.model.refined(score[passed], self._values(a[passed], b[passed]))
-        score[~self.known.holds(a, b)] *= np.float32(self.model.new_pair_factor)
+        # Known pairs take it too: spared it, any pair would gain by being labelled.
+        score *= np.float32(self.model.new_pair_factor)
         return score
 
     def tile(self, rows: slice, cols: slice) -> Floats:
