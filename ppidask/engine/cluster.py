@@ -59,7 +59,7 @@ def connect(
 
 def is_in_process(client: Client) -> bool:
     """Whether the workers are threads of this process."""
-    return bool(client.scheduler and client.scheduler.address.startswith("inproc://"))
+    return bool(client.scheduler and str(client.scheduler.address).startswith("inproc://"))
 
 
 def _reach(address: str, stack: ExitStack) -> Client:
@@ -101,7 +101,8 @@ def _start(workers: int | None, stack: ExitStack) -> Client:
             **shape,
         )
     stack.enter_context(cluster)
-    cluster.scheduler.http_application.add_application(_DashboardOnDemand(cluster.scheduler))
+    scheduler: Any = cluster.scheduler
+    scheduler.http_application.add_application(_DashboardOnDemand(scheduler))
     client = Client(cluster)
     stack.callback(client.close)
     return client

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from distributed import KilledWorker
 from distributed.client import FutureCancelledError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from ppidask.errors import RunError
 from ppidask.locations import Location, redact

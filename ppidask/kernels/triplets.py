@@ -7,7 +7,7 @@ order of summation can change.
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 
 Lists = tuple[Ids, Ids]
@@ -22,7 +22,7 @@ def _ends(a: int, b: int) -> int:
 
 
 @kernel
-def _tally(vectors: Lists, protein: int, counts: Array, present: Array, n_present: int) -> int:
+def _tally(vectors: Lists, protein: int, counts: Array, present: Array, n_present: Index) -> Index:
     """Add a protein's vectors to a histogram, whose occupied bins `present` lists."""
     for p in range(vectors[0][protein], vectors[0][protein + 1]):
         vector = vectors[1][p]

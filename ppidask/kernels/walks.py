@@ -7,7 +7,7 @@ hub costs its degree. The `_at` kernels do the same arithmetic in the same order
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, larger, load, splat, store, transpose
 
@@ -70,7 +70,7 @@ def _last_step(
 
 @kernel
 def _l3_of_edge(
-    starts: Ids, partners: Ids, weights: Floats, u: int, v: int, sums: Floats, stride: int
+    starts: Ids, partners: Ids, weights: Floats, u: Index, v: Index, sums: Floats, stride: int
 ) -> float:
     """When u-v is an edge, leave out the paths that visit either end twice."""
     total = np.float32(0)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, load, reaching, splat
 from ppidask.kernels.products import first_at_least
@@ -66,8 +66,8 @@ def wedge_tile(
 
 @kernel
 def _keep_of_row(
-    scores: Floats, u: int, col: int, known: Upper, floor: np.float32, kept: Ids, count: int
-) -> int:
+    scores: Floats, u: int, col: int, known: Upper, floor: np.float32, kept: Ids, count: Index
+) -> Index:
     """Append (u, v, the score's bits) for the missing edges that reach the floor; -1 if full."""
     if not 0 <= count <= len(kept) - len(scores):
         return -1
@@ -108,7 +108,7 @@ def keep_of_wedges(
     known: Upper,
     floor: np.float32,
     kept: Ids,
-) -> int:
+) -> Index:
     """`wedge_tile` and `keep_of_tile` for every `step`th row, in a line that stays cached."""
     n, count = len(known[0]) - 1, np.int64(0)
     line = np.empty(n, np.float32)

@@ -31,7 +31,7 @@ class GatedModel:
     `own` holds each module's ratios when it stands alone, and `limits` the most that the training
     pairs bear out for each. `portable` uses no known pair's edge: it predicts the network for the
     transitive score, and it is what carries over to another organism. `new_pair_factor` makes up
-    for the fuller network that a pair sees when it is not a known one.
+    for the network being fuller when pairs are scored than in any fold.
     """
 
     preset: ClassVar[str] = "default"

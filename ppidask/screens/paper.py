@@ -57,7 +57,7 @@ def _fit_features(inputs: Inputs) -> dict[str, Feature]:
 
 
 def _combination(features: dict[str, Array]) -> Array:
-    return np.column_stack([features[name] for name in NEEDS]) @ _BITS
+    return np.asarray(np.column_stack([features[name] for name in NEEDS]) @ _BITS)
 
 
 def _counts(combination: Array, which: Flags) -> Array:

@@ -42,6 +42,7 @@ class Lock:
                 return
             delete_files(self._url, [self._name])
             time.sleep(random.uniform(0.02, 0.2))
+        assert rival is not None
         raise InputError(
             f"Another ppidask (process {rival['pid']} on {rival['host']}) is writing to "
             f"{redact(self._folder)}. Wait for it, or choose another --out. If it has died, "

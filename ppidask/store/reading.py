@@ -100,7 +100,7 @@ class Tables:
         return dict(zip(*columns.values(), strict=True))
 
     def empty(self, table: str) -> pa.Table:
-        return self.read(self.files(table)[0], [])
+        return self.footer(self.files(table)[0]).schema.to_arrow_schema().empty_table()
 
     def ranking(self) -> Iterator[pa.Table]:
         """Row groups, best first."""

@@ -46,7 +46,7 @@ def fill_cells(
 
 def shared_partners(adjacency: Sparse, a: int, b: int) -> Ids:
     both = np.intersect1d(row(adjacency, a)[0], row(adjacency, b)[0])
-    return both[(both != a) & (both != b)]
+    return np.setdiff1d(both, [a, b])
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -143,7 +143,7 @@ def _fs_weight(mean_degree: float, u: Floats, v: Floats, shared: Floats) -> Floa
     return (2 * shared / (u + shared)) * (2 * shared / (v + shared))
 
 
-_FORMULAS: dict[str, Any] = {
+_FORMULAS: dict[str, Callable[..., Floats]] = {
     "cosine": _cosine,
     "collaborative": _collaborative,
     "cd-distance": _cd_distance,
