@@ -40,7 +40,7 @@ class Method:
     """`fit` gives the value as defined, and `fit_ranking` a score: higher is likelier.
 
     A feature that `reads_neighbours` has `over(neighbours)`, to read the shuffled blocks. One that
-    goes `by_rows` costs as much for a few columns as for all.
+    goes `by_rows` has much work to do before its first column.
     """
 
     fit: Fit
@@ -145,7 +145,7 @@ METHODS = {
     "dice": Method(_of_network(shared_partners.fit_dice), WHOLE_ROWS),
     "adamic-adar": Method(_of_network(shared_partners.fit_adamic_adar), WHOLE_ROWS),
     "resource-allocation": Method(_of_network(shared_partners.fit_resource_allocation), WHOLE_ROWS),
-    "l3": Method(_of_network(paths.fit_l3), WHOLE_ROWS),
+    "l3": Method(_of_network(paths.fit_l3), WHOLE_ROWS, by_rows=True),
     "mps": Method(_of_network(paths.fit_mps), (2048, 4096), ties_by_degree=True),
     "cd-distance": Method(_of_network(shared_partners.fit_cd_distance), is_distance=True),
     "fs-weight": Method(_of_network(shared_partners.fit_fs_weight)),
