@@ -31,6 +31,18 @@ class CorrelationWithGaps:
     def _present(self) -> Floats:
         return self.measured.astype(np.float32)
 
+    @cached_property
+    def _by_run(self) -> Floats:
+        """Presence, count, Σx and Σx² over each run of samples that have the same gaps.
+
+        Data sets side by side are a few such runs, so five of the six products become narrow.
+        """
+        changes = (self.measured[:, 1:] != self.measured[:, :-1]).any(axis=0)
+        starts = np.flatnonzero(np.r_[True, changes])
+        terms = self._present, self.values, self.values**2
+        sums = [np.add.reduceat(term, starts, axis=1) for term in terms]
+        return np.array([self._present[:, starts], *sums])
+
     def _r(self, sums: Floats) -> Floats:
         out = np.empty(sums.shape[1:], np.float32)
         pearson(sums.reshape(6, -1), self.values.shape[1], float(STEPS**2), out.reshape(-1))
@@ -38,8 +50,10 @@ class CorrelationWithGaps:
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         x, y = self.values[rows], self.values[cols]
-        in_x, in_y = self._present[rows], self._present[cols]
-        factors = [(in_x, in_y), (x, y), (x, in_y), (in_x, y), (x * x, in_y), (in_x, y * y)]
+        in_x, n_x, sum_x, squares_x = self._by_run[:, rows]
+        in_y, _, sum_y, squares_y = self._by_run[:, cols]
+        factors = [(n_x, in_y), (x, y), (sum_x, in_y), (in_x, sum_y)]
+        factors += [(squares_x, in_y), (in_x, squares_y)]
         sums = np.empty((6, len(x), len(y)), np.float32)
         for out, (left, right) in zip(sums, factors, strict=True):
             np.matmul(left, right.T, out=out)

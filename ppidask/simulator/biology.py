@@ -58,7 +58,7 @@ def grow(n_proteins: int, random: Generator) -> Biology:
         return np.asarray(random.choice(n_proteins, count, p=stickiness / stickiness.sum()))
 
     def joined(proteins: Array, group: Array) -> Array:
-        return np.column_stack([proteins, member_of(group, group[proteins], random)])
+        return np.stack([proteins, member_of(group, group[proteins], random)], axis=1)
 
     together = pairs_within(complex_)
     density = np.minimum(0.9, 3.2 / np.bincount(complex_))[complex_[together[:, 0]]]
