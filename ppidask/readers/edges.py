@@ -21,7 +21,9 @@ def plain_network(frame: Any) -> Inputs | None:
 
     if not isinstance(frame, pd.DataFrame) or list(frame.columns) != _SIDES:
         return None
-    if not all(isinstance(kind, pd.StringDtype) or kind.kind == "i" for kind in frame.dtypes):
+    if not all(
+        pd.api.types.is_string_dtype(end) or end.dtype.kind == "i" for _, end in frame.items()
+    ):
         return None
     ends = [pa.chunked_array(as_text(pa.array(frame[side]))).chunks for side in _SIDES]
     coded = pa.chunked_array(ends[0] + ends[1], pa.string()).combine_chunks().dictionary_encode()
