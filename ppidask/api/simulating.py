@@ -51,7 +51,7 @@ def demo(
         for file in files:
             write_bytes(f"{folder}/{file.name}", file.read_bytes())
     log.info(f"Simulated {proteins:,} proteins.")
-    job = f"{folder}/job.toml"
+    job = load_job(f"{folder}/job.toml", {"output.top": 50 * proteins})
     return run(job, out, client, overwrite=overwrite, workers=workers, scheduler=scheduler)
 
 

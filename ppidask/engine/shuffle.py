@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import getitem
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from dask.delayed import Delayed
 
 from ppidask.engine.best import Scored
@@ -20,9 +21,6 @@ from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,6 @@ class Network:
 
 
 def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
-    import pandas as pd
-    import pyarrow as pa
-
     edges = pd.arrays.ArrowExtensionArray(pa.array(packets, pa.large_binary()))
     return pd.DataFrame({"block": np.array(blocks, np.int64), "edges": edges})
 
@@ -68,6 +63,7 @@ def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock
         shape = (span.stop - span.start, blocks.n_proteins)
         lists = from_cells(proteins - span.start, neighbours, shape, weights.view(np.float32))
         unpacked[block] = NeighbourBlock(span.start, lists)
+    pa.default_memory_pool().release_unused()  # the shuffle's buffers, which NumPy cannot reuse
     return unpacked
 
 

@@ -83,7 +83,7 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
     threshold = _threshold(gate, random, inputs.n_proteins)
     model = GatedModel(gate, sum(own, ()), portable, settings.network_partners, threshold)
 
-    drawing = HardNegatives.plan(model, random, inputs.n_proteins)
+    drawing = HardNegatives.plan(model, random, inputs)
     hard = drawing.draw(model, crossfit, inputs, settings)
     rest = _SecondStep(inputs, settings, crossfit, model, drawing, everyone, some, random, hard)
     if TRANSITIVE not in modules or not portable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ _SETTINGS = {
     "min_data_in_bin": 1,
     "bin_construct_sample_cnt": 30_000,
     "force_col_wise": True,
-    "num_threads": 1,  # OpenMP's threads spin, and on a busy machine two take ten times as long
+    "deterministic": True,
+    "num_threads": 2,  # fixed, so that the trees cannot depend on the machine
     "verbosity": -1,
 }
 
@@ -63,12 +65,15 @@ def grow_forest(
     intercept, slope = _fit_line(log_score, positive, offset)
     n_leaves, trees = int(np.clip(positive.sum() // 200, 4, 32)), []
     if has_trees:
+        # OpenMP's threads wait by spinning, so long that a busy machine takes ten times the time.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         import lightgbm
 
         start = offset + intercept + slope * log_score
         data = lightgbm.Dataset(states.T.astype(np.float32), positive, init_score=start)
         settings = _SETTINGS | ({"min_gain_to_split": 0} if capped else {})
-        booster = lightgbm.train(settings | {"num_leaves": n_leaves, "seed": seed}, data, _N_TREES)
+        n_trees = _N_TREES if capped else int(np.clip(positive.sum() // 40, 120, _N_TREES))
+        booster = lightgbm.train(settings | {"num_leaves": n_leaves, "seed": seed}, data, n_trees)
         trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
         trees = [tree for tree in trees if "split_index" in tree]
     splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint8)

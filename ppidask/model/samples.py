@@ -18,6 +18,7 @@ from ppidask.model.sampling import negative_pools, never_negative, sample_negati
 
 _RANDOM_NEGATIVES = 200_000
 _HARD_NEGATIVES = 160_000
+_HARD_PER_KNOWN = 12
 _SEARCHED_PAIRS = 40_000_000
 _PATCH = (64, 1024)
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -91,12 +92,15 @@ class HardNegatives:
     sure: float
 
     @classmethod
-    def plan(cls, model: GatedModel, random: Sample, n_proteins: int) -> HardNegatives:
-        searched = _SEARCHED_PAIRS * (8 if is_network_alone(random.values) else 1)
+    def plan(cls, model: GatedModel, random: Sample, inputs: Inputs) -> HardNegatives:
+        n_proteins, searched = inputs.n_proteins, _SEARCHED_PAIRS
+        wanted = min(_HARD_NEGATIVES, max(_HARD_PER_KNOWN * len(inputs.known), 10_000))
+        if is_network_alone(random.values):  # few features, so there is time for more pairs
+            searched, wanted = 8 * searched, _HARD_NEGATIVES
         share = min(1.0, searched / (n_proteins * (n_proteins - 1) / 2))
         gate = random.product(model.gate)
         passed, sure = gate[gate > model.threshold], float(max(model.threshold, gate.min()))
-        while share * random.weight[0] * np.minimum(passed / sure, 1).sum() > _HARD_NEGATIVES:
+        while share * random.weight[0] * np.minimum(passed / sure, 1).sum() > wanted:
             sure *= 1.1
         return cls(share, sure)
 
