@@ -91,6 +91,14 @@ def test_annotations_that_restate_interactions_change_nothing(job, tmp_path, cli
     assert_frame_equal(new_pairs(tainted), new_pairs(clean))
 
 
+def test_missing_evidence_is_neutral(job, tmp_path, client):
+    proteins = pd.concat([read(job["proteins"])[["protein"]], pd.DataFrame({"protein": ["BARE"]})])
+    run = ppidask.run(job | {"proteins": proteins}, tmp_path, client, settings={"output.top": 10})
+    pairs = run.score(pd.DataFrame({"protein_a": "BARE", "protein_b": proteins.protein[:50]}))
+    modules = ["expression", "orthology", "domains", "localization", "ptm", "disorder", "go"]
+    assert (pairs[[f"lr_{module}" for module in modules]] == 1).all(axis=None)
+
+
 def test_the_users_own_scores_count(job, tmp_path, client):
     truth = pd.concat([read(job["known"]), read(job["proteins"].parent / "held_out.tsv")])
     own = truth.sample(frac=0.5, random_state=0).assign(score=-1.5)

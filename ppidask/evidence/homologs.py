@@ -11,7 +11,7 @@ from scipy import sparse
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.classes import best_label_pair
+from ppidask.features.classes import OwnValues, best_label_pair
 from ppidask.features.products import ListedPairs, SparseProduct, listing, matrix_product
 from ppidask.inputs import Homologs, Inputs
 from ppidask.kernels.sparse import (
@@ -152,9 +152,10 @@ def ortholog_signals(inputs: Inputs) -> list[Signal]:
     specific = scaled(specific, by_row=(2 + (reach * reach).sum(axis=1)) ** -0.25)
     names = tuple(f"{name} ({source.title})" for source in sources for name in source.names or ())
     covered = row_sizes(shares) > 0
+    none_found = OwnValues(np.where(covered, 0, np.nan).astype(np.float32), "add", "")
     phrase = "their orthologs share the partners {keys}"
     return [
-        Signal("interologs", Interologs(ListedPairs(direct), None, sources), gate=True),
+        Signal("interologs", Interologs(ListedPairs(direct), none_found, sources), gate=True),
         Signal(
             "shared partners",
             SparseProduct(
