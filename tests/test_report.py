@@ -91,7 +91,9 @@ def test_the_headline_figures_follow_from_the_ranking(runs, preset):
     if preset == "default":
         depth = int(re.search(r"best ([\d,]+)", recovered[2])[1].replace(",", ""))
         cutoff = ranking.score[~ranking.known].iloc[depth - 1]
-        assert recovered[0] == f"{(ranking.score[ranking.known] > cutoff).mean():.1%}"
+        # The ranking scales known pairs down, like new ones; the report has them as in their folds.
+        in_fold = ranking.score[ranking.known] / load_model(runs[preset].url).new_pair_factor
+        assert recovered[0] == f"{(in_fold > cutoff).mean():.1%}"
 
 
 def test_charts_leave_out_what_their_axes_cannot_show_and_text_is_escaped():

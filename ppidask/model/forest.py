@@ -66,7 +66,7 @@ def grow_forest(
     n_leaves, trees = int(np.clip(positive.sum() // 200, 4, 32)), []
     if has_trees:
         # OpenMP's threads wait by spinning, so long that a busy machine takes ten times the time.
-        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
         import lightgbm
 
         start = offset + intercept + slope * log_score
