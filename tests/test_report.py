@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from ppidask.report import Axis, Bar, BarChart, Line, LineChart, Page, Section, Table, render_page
+from ppidask.store.state import load_model
 from tests.answered import SCRIPT
 
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]

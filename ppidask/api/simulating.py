@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 DEFAULT_OUT = "ppidask-demo"
+_SETTINGS = {"output.top": 100_000}
 
 
 def demo(
@@ -51,7 +52,7 @@ def demo(
         for file in files:
             write_bytes(f"{folder}/{file.name}", file.read_bytes())
     log.info(f"Simulated {proteins:,} proteins.")
-    job = load_job(f"{folder}/job.toml", {"output.top": 50 * proteins})
+    job = load_job(f"{folder}/job.toml", _SETTINGS)
     return run(job, out, client, overwrite=overwrite, workers=workers, scheduler=scheduler)
 
 
@@ -94,7 +95,7 @@ def _holds_same_demo(out: str, files: list[Path]) -> bool:
     """Whether a run there came from these files and settings, and is as it was written."""
     try:
         manifest, _ = current(out)
-        settings = load_job(f"{out}-inputs/job.toml").describe()
+        settings = load_job(f"{out}-inputs/job.toml", _SETTINGS).describe()
     except InputError:
         return False
     checksums = {sha256(file.read_bytes()).hexdigest() for file in files}
