@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -48,6 +49,8 @@ def launch() -> None:
     # search the libraries' million objects for cycles again and again while they are imported.
     gc.set_threshold(200_000, 50, 50)
     atexit.register(gc.freeze)  # and once more on the way out
+    # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with showing_progress():
             app(prog_name="ppidask")
