@@ -219,6 +219,7 @@ def graphblas_times(matrix):
 
 
 def graphblas_l3(adjacency, top):
+    graphblas_times(adjacency[:1])  # GraphBLAS starts on first use, not safely in two threads
     half = l3_halves(adjacency)
 
     def candidates(start, stop, floor):
