@@ -1,5 +1,6 @@
 """Start a cluster on this machine, or reach a running one."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -71,13 +72,17 @@ def _reach(address: str, stack: ExitStack) -> Client:
             warnings.filterwarnings("ignore", "Mismatched versions")  # preflight says it plainly
             client = Client(address)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(
-            redact(f"Cannot reach a Dask scheduler at {address} ({error}). ")
-            + "Check that it is running there. A tls:// address needs Dask's settings "
-            "distributed.comm.tls.ca-file, .client.cert and .client.key."
-        ) from None
-    stack.callback(client.close)
-    return client
+        reason = str(error)
+    else:
+        stack.callback(client.close)
+        return client
+    # Collected later, the half-made client could wait on a lock that the next one's start holds.
+    gc.collect()
+    raise InputError(
+        redact(f"Cannot reach a Dask scheduler at {address} ({reason}). ")
+        + "Check that it is running there. A tls:// address needs Dask's settings "
+        "distributed.comm.tls.ca-file, .client.cert and .client.key."
+    )
 
 
 def _start(workers: int | None, stack: ExitStack) -> Client:
