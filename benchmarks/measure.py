@@ -4,6 +4,7 @@ python benchmarks/measure.py ppidask demo
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -66,8 +67,10 @@ def measure(
         stdout, stderr = out.read(), err.read()
     if process.returncode:
         raise RuntimeError(f"{' '.join(arguments)} exited {process.returncode}:\n{stderr}")
-    # The kernel's record of the largest process catches a spike between two samples.
-    largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # The kernel's record of the largest process catches a spike between two samples. A child
+    # starts with its parent's record, so only a higher one is its own.
+    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    largest = is_own * usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Measurement(
         wall_seconds, usage.ru_utime + usage.ru_stime, max(largest, *samples), stdout, stderr
     )

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ppidask.errors import InputError
 
@@ -56,8 +56,9 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
             f"{redact(url)}: leave the credentials out of the URL. "
             "Put them in the environment or in the cloud provider's credentials file."
         )
+    options = _patient_s3() if _EXTRAS.get(protocol) == "s3" else {}
     try:
-        fs, path = fsspec.url_to_fs(os.fspath(url), use_listings_cache=False)
+        fs, path = fsspec.url_to_fs(os.fspath(url), use_listings_cache=False, **options)
     except ImportError as error:
         advice = str(error)
         if extra := _EXTRAS.get(protocol):
@@ -66,6 +67,14 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
     except ValueError as error:
         raise InputError(redact(f"{url} is not a URL that fsspec can open: {error}")) from None
     return fs, path
+
+
+def _patient_s3() -> dict[str, Any]:
+    """botocore's standard retries give up within 0.15 s, and its legacy ones after about 8."""
+    from fsspec.config import conf
+
+    retries = {"mode": os.environ.get("AWS_RETRY_MODE", "legacy")}
+    return {"config_kwargs": {"retries": retries} | conf.get("s3", {}).get("config_kwargs", {})}
 
 
 @contextmanager
