@@ -24,7 +24,5 @@ RUN python /tmp/compile_kernels.py
 
 # Dask's threads already fill the cores.
 ENV OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
-# Or Dask's nanny has glibc return each freed array, and scoring spends its time in page faults.
-ENV MALLOC_TRIM_THRESHOLD_=134217728 MALLOC_MMAP_THRESHOLD_=33554432
 
 CMD ["ppidask", "--help"]

@@ -92,7 +92,6 @@ def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SL
         local_directory=f'"{options.scratch}"',
         job_script_prologue=[
             "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
-            "export MALLOC_TRIM_THRESHOLD_=134217728 MALLOC_MMAP_THRESHOLD_=33554432",
         ],
         worker_extra_args=worker,
         python=shlex.quote(sys.executable),

@@ -1,4 +1,4 @@
-"""Names for the array types that every layer passes around."""
+"""The array types that every layer passes around, and their order."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -20,3 +20,16 @@ if TYPE_CHECKING:
 
 Sparse: TypeAlias = "csr_array"
 """CSR with float32 values and sorted, unique int32 indices: see `kernels.sparse.tidy`."""
+
+
+def order_by(*keys: Array) -> Array:
+    """The stable order by 32-bit keys, the first deciding.
+
+    A sort of plain numbers runs in SIMD, several times as fast as `argsort` or `lexsort`.
+    """
+    order = places = np.arange(len(keys[0]))
+    for key in reversed(keys):
+        packed = key.take(order).astype(np.int64) << 32 | places
+        packed.sort()
+        order = order.take(packed & 0xFFFFFFFF)
+    return order

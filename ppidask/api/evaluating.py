@@ -14,7 +14,6 @@ from ppidask.engine.cluster import connect
 from ppidask.engine.failures import explained
 from ppidask.engine.preflight import preflight
 from ppidask.engine.session import Session
-from ppidask.engine.tiles import Blocks
 from ppidask.evaluation.outside import load_outside
 from ppidask.evaluation.page import render
 from ppidask.evaluation.study import Study
@@ -81,7 +80,7 @@ def evaluate(
     ):
         preflight(client, staging.root)
         session = Session(client, staging.root, timings)
-        blocks = Blocks.choose(inputs.n_proteins, session.n_threads, job.cluster.block_size)
+        blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
         metrics = study.run(Trials(session, blocks))
         manifest = {
             "settings": job.describe(),

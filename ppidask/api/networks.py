@@ -123,7 +123,7 @@ def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted
 
 def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:
     session = Session()
-    blocks = Blocks.choose(inputs.n_proteins, session.n_threads, job.cluster.block_size)
+    blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
     return session, _learn(job, inputs, session, blocks)
 
 

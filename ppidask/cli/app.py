@@ -44,13 +44,15 @@ def _options(
 
 def launch() -> None:
     from ppidask.cli.output import showing_progress
+    from ppidask.memory import reuse_freed_memory
 
     # A command lives for seconds and frees its arrays by reference counts. Python's default would
     # search the libraries' million objects for cycles again and again while they are imported.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(2_000_000, 50, 50)
     atexit.register(gc.freeze)  # and once more on the way out
     # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    reuse_freed_memory()
     try:
         with showing_progress():
             app(prog_name="ppidask")

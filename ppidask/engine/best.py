@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, order_by
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Strip
@@ -41,18 +41,18 @@ class Scored(NamedTuple):
             return self
         floor = np.partition(self.score, -top)[-top]
         keep, tied = self.score > floor, np.flatnonzero(self.score == floor)
-        room = top - np.count_nonzero(keep)
-        keep[tied[np.argpartition(pair_keys(self.a[tied], self.b[tied]), room - 1)[:room]]] = True
+        room, names = top - np.count_nonzero(keep), pair_keys(self.a[tied], self.b[tied])
+        keep[tied[names <= np.partition(names, room - 1)[room - 1]]] = True
         return self.take(np.flatnonzero(keep))
 
     def ranked(self) -> Scored:
-        """Three sorts of plain numbers, which run in SIMD, beat one sort by three keys."""
-        by_name = np.argsort(pair_keys(self.a, self.b))
-        descending = -self.score[by_name]
-        by_score = np.argsort(descending)
-        ordered = descending[by_score]
-        level = np.cumsum(ordered != np.roll(ordered, 1))
-        return self.take(by_name[np.sort(level << 32 | by_score) & 0xFFFFFFFF])
+        descending = 0 - self.score  # unlike a minus sign, this leaves one kind of zero
+        if descending.dtype == np.float32:
+            bits = descending.view(np.int32)
+            level = bits ^ (bits >> 31 & 0x7FFFFFFF)  # whole numbers in the floats' order
+        else:
+            level = np.unique(descending, return_inverse=True)[1]
+        return self.take(order_by(level, self.a, self.b))
 
 
 class Heaps(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from ppidask.engine.pipeline import Fitted
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip
-from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.inputs import Pairs
 from ppidask.kernels.counting import count_scores, index_edges
 from ppidask.model.scorer import Scorer
@@ -43,14 +42,11 @@ class Ranker:
 
     def scores(self, pairs: Pairs) -> Array:
         """Float64, and NaN for a pair that has no score."""
-        scores = np.full(len(pairs), np.nan)
-        for positions, found in self._ask(_scores, pairs):
-            scores[positions] = found
-        return scores
+        return self.sweep.scores(self.session, pairs.a, pairs.b).astype(np.float64)
 
     def ratios(self, pairs: Pairs) -> dict[str, Floats]:
         ratios: dict[str, Floats] = {}
-        for positions, found in self._ask(_ratios, pairs):
+        for positions, found in self.sweep.ask(self.session, _ratios, pairs.a, pairs.b):
             for module, values in found.items():
                 ratios.setdefault(module, np.empty(len(pairs), np.float32))[positions] = values
         return ratios
@@ -70,43 +66,9 @@ class Ranker:
         best = find_best(self.session, self.sweep, Wanted(0, count), "rank partners")
         return Scored.joined(self.session.gather(best.partners))
 
-    def _ask(self, question: Callable[..., Any], pairs: Pairs) -> list[tuple[Array, Any]]:
-        """A task takes one block's pairs, or one tile's if they need its neighbour lists."""
-        sweep, blocks = self.sweep, self.sweep.blocks
-        shared, everyone = self.session.share((pairs.a, pairs.b)), slice(0, blocks.n_proteins)
-        if sweep.neighbours:
-            parts = [
-                (sweep.around(i, j), blocks.span(i), blocks.span(j)) for i, j in blocks.tiles()
-            ]
-        else:
-            parts = [([], blocks.span(i), everyone) for i in range(len(blocks))]
-        calls = [(question, sweep.scorer, shared, *part) for part in parts]
-        answers = self.session.persist("score listed pairs", tasks("score-listed", _answer, calls))
-        return [answer for answer in self.session.gather(answers) if answer is not None]
-
-
-def _scores(scorer: Scorer, a: Ids, b: Ids) -> Floats:
-    return scorer.at(a, b)
-
 
 def _ratios(scorer: Scorer, a: Ids, b: Ids) -> dict[str, Floats]:
     return scorer.ratios(a, b, scorer.at(a, b))
-
-
-def _answer(
-    question: Callable[..., Any],
-    scorer: Scorer,
-    pairs: tuple[Ids, Ids],
-    around: list[NeighbourBlock],
-    rows: slice,
-    cols: slice,
-) -> tuple[Array, Any] | None:
-    a, b = pairs
-    first, last = np.searchsorted(a, [rows.start, rows.stop])
-    inside = first + np.flatnonzero((b[first:last] >= cols.start) & (b[first:last] < cols.stop))
-    if not len(inside):
-        return None
-    return inside, question(scorer.over(Neighbours(tuple(around))), a[inside], b[inside])
 
 
 def _count_tile(

@@ -31,9 +31,6 @@ _LOCAL_SETTINGS = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.limit": "1h",
 }
-# Dask's nanny has glibc hand every freed array back to the system, so each strip of a tile would
-# fault its pages in again. With these, a worker process reuses them.
-_PROCESS_ENVIRONMENT = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _LEAVE_CTRL_C_TO_THE_CLIENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
@@ -93,8 +90,6 @@ def _start(workers: int | None, stack: ExitStack) -> Client:
     shape: dict[str, Any]
     if workers:
         stack.enter_context(_main_left_alone())
-        key = "distributed.nanny.pre-spawn-environ"
-        stack.enter_context(dask.config.set({key: dask.config.get(key) | _PROCESS_ENVIRONMENT}))
         shape = {"n_workers": workers, "threads_per_worker": 1, "host": LOOPBACK}
         shape["preload"] = [_LEAVE_CTRL_C_TO_THE_CLIENT]
     else:

@@ -25,7 +25,6 @@ from ppidask.arrays import Array
 from ppidask.engine.best import Scored
 from ppidask.engine.room import count_pairs, count_ranked, pairs_bytes, parquet_bytes
 from ppidask.engine.session import Session
-from ppidask.engine.tiles import Blocks
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
 from ppidask.job import Job
@@ -76,7 +75,7 @@ def estimate(job: Job, inputs: Inputs, reading_seconds: float = 0) -> Estimate:
 def _rehearse(job: Job, inputs: Inputs, session: Session, serial: float) -> Estimate:
     n, output = inputs.n_proteins, job.output
     all_pairs, n_pairs = n * (n - 1) // 2, count_pairs(inputs)
-    blocks = Blocks.choose(n, session.n_threads, job.cluster.block_size)
+    blocks = session.choose_blocks(n, job.cluster.block_size)
 
     reused = load_model(job.model.reuse) if job.model.reuse else None
     draft, beginning = _timed(lambda: presets.begin(inputs, job.model, session.map, reused))

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from operator import attrgetter
+from dataclasses import dataclass
 
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array, Floats
 from ppidask.engine.best import Scored, Wanted, find_best
-from ppidask.engine.session import Session, task, tasks
+from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks, Scope
-from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job.model import ModelSettings
@@ -22,9 +19,10 @@ from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import NetworkPlan, Trained
+from ppidask.model.untrained import Untrained
 from ppidask.progress import stage
 from ppidask.store.state import State, load_model
-from ppidask.topology.transitive import Transitive
+from ppidask.topology.transitive import TRANSITIVE, Transitive
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,14 @@ def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Block
         reused = load_model(settings.reuse) if settings.reuse else None
         draft = presets.begin(inputs, settings, session.map, reused)
     network = values = None
-    if draft.plan:
-        plan = session.share(draft.plan)
-        sweep = Sweep(blocks, task("load-model", attrgetter("preliminary"), plan))
-        network = _predict_network(session, sweep, draft.plan)
-        sweep = replace(sweep, neighbours=network.neighbours)
-        values = _measure(session, sweep, plan, len(draft.plan.a))
+    if plan := draft.plan:
+        network = _predict_network(session, Sweep(blocks, session.share(plan.preliminary)), plan)
+        transitive = session.share(Untrained(TRANSITIVE, Transitive()))
+        sweep = Sweep(blocks, transitive, neighbours=network.neighbours)
+        values = sweep.scores(session, plan.a, plan.b, "train transitive")
     with stage("combine evidence", session.timings):
         trained = draft.finish(values)
-    return Fitted(trained, blocks, network, bool(draft.plan and draft.plan.partners))
+    return Fitted(trained, blocks, network, bool(plan and plan.partners))
 
 
 def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None) -> Fitted:
@@ -104,27 +101,3 @@ def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Netwo
         calls = [(of_block, plan.cutoff, blocks, i) for i, of_block in enumerate(partners)]
         frames = tasks("list-edges", _best_edges, calls)
     return shuffle_edges(session, frames, blocks)
-
-
-def _measure(session: Session, sweep: Sweep, plan: Delayed, n_pairs: int) -> Floats:
-    """The training pairs' transitive scores, each worked out by the tile that holds it."""
-    blocks = sweep.blocks
-    calls = [(sweep.around(i, j), plan, blocks.span(i), blocks.span(j)) for i, j in blocks.tiles()]
-    measured = session.persist("train transitive", tasks("train-transitive", _in_tile, calls))
-    values = np.empty(n_pairs, np.float32)
-    for positions, found in session.gather(measured):
-        values[positions] = found
-    return values
-
-
-def _in_tile(
-    around: list[NeighbourBlock],
-    plan: NetworkPlan,
-    rows: slice,
-    cols: slice,
-) -> tuple[Array, Floats]:
-    a, b = plan.a, plan.b
-    inside = np.flatnonzero(
-        (a >= rows.start) & (a < rows.stop) & (b >= cols.start) & (b < cols.stop)
-    )
-    return inside, Transitive(Neighbours(tuple(around))).at(a[inside], b[inside])

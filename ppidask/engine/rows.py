@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import cast
 
-import numpy as np
 from dask.delayed import Delayed
 
 from ppidask.engine import best
@@ -19,7 +18,6 @@ from ppidask.engine.pipeline import scope_of
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip, strips
-from ppidask.kernels.wedges import group_pairs
 from ppidask.model.scorer import Scorer
 from ppidask.model.untrained import Untrained
 from ppidask.store.state import State
@@ -75,22 +73,13 @@ def find_best_by_rows(
     )
 
 
-def _in_order(pairs: Scored, n: int, top: int) -> Scored:
-    """The best `top` of what a `Search` found, by a radix sort: positive floats order as bits."""
-    _, order, _ = group_pairs(pairs.a, np.arange(len(pairs.a), dtype=np.int32), n)
-    bits = ~pairs.score.view(f"i{pairs.score.itemsize}")
-    for shift in range(0, 8 * bits.itemsize, 11):
-        _, order, _ = group_pairs((bits.take(order) >> shift & 2047).astype(np.int32), order, 2048)
-    return pairs.take(order[:top])
-
-
 def rank_in_threads(state: State, top: int) -> Scored:
     """An untrained score's best missing edges, in order, with no cluster."""
     session, scorer, n = Session(), cast(Untrained, state.scorer), len(state.names)
     n_turns = session.n_threads
     search = Search(n, state.known, scorer.strip_shape, n_turns, session.map)
     if state.between is None and (found := search.best(scorer.feature, top)):
-        return _in_order(Scored(*found), n, top)
+        return Scored(*found).best(top).ranked()
     scope, wanted = scope_of(state, missing_edges_only=True), Wanted(top, partners=0)
     turns = [range(turn, n, n_turns) for turn in range(n_turns)]
     return _ranked(

@@ -19,8 +19,10 @@ from dask.task_spec import List, Task, TaskRef
 
 from ppidask.engine.checkpoints import Checkpoints, Kept
 from ppidask.engine.tiles import Blocks
+from ppidask.memory import reuse_freed_memory
 from ppidask.progress import advance, stage
 from ppidask.store import objects
+from ppidask.store.commit import WORK
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -57,6 +59,7 @@ def task(name: str, function: Callable[..., Any], *arguments: Any) -> Delayed:
 
 def _load(url: str) -> Any:
     """Defined here, so that a new worker imports the engine's storable classes with it."""
+    reuse_freed_memory()
     return objects.load(url)
 
 
@@ -72,6 +75,15 @@ class Session:
     @property
     def n_threads(self) -> int:
         return max(sum(self.client.nthreads().values()), 1) if self.client else CPU_COUNT
+
+    @property
+    def is_in_process(self) -> bool:
+        """Whether the workers are threads of this process."""
+        if self.client is None:
+            return True
+        from ppidask.engine.cluster import is_in_process
+
+        return is_in_process(self.client)
 
     def choose_blocks(self, n_proteins: int, size: int | None = None) -> Blocks:
         """Fit the workers' memory, and count on those that a cluster manager has asked for."""
@@ -104,12 +116,10 @@ class Session:
         """
         if self.client is None:
             return task("load-model", lambda: value)
-        from ppidask.engine.cluster import is_in_process
-
-        if is_in_process(self.client):
+        if self.is_in_process:
             key = f"load-model-{secrets.token_hex(8)}"
             return Delayed(key, self.client.scatter({key: value}, direct=True))
-        url = f"{self.root}/_work/shared-{secrets.token_hex(8)}.npz"
+        url = f"{self.root}/{WORK}/shared-{secrets.token_hex(8)}.npz"
         objects.save(value, url)
         return self.persist(None, [task("load-model", _load, url)])[0]
 

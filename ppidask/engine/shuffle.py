@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from dask.delayed import Delayed
 
+from ppidask.arrays import Array
 from ppidask.engine.best import Scored
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.tiles import Blocks, Strip
@@ -32,17 +33,20 @@ class Network:
 
 
 def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
-    edges = pd.arrays.ArrowExtensionArray(pa.array(packets, pa.large_binary()))
+    edges = pd.Series(packets, dtype=object)
     return pd.DataFrame({"block": np.array(blocks, np.int64), "edges": edges})
 
 
 def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
     """Address each edge to both its ends' blocks. Block `home` gets a packet, even if empty."""
     weights = edges.score.astype(np.float32, copy=False).view(np.int32)
-    directed = np.array([np.r_[edges.b, edges.a], np.r_[edges.a, edges.b], np.r_[weights, weights]])
-    block_of = directed[0] // np.int32(blocks.size)
-    addressed = sorted({home, *np.flatnonzero(np.bincount(block_of)).tolist()})
-    return _frame(addressed, [directed.compress(block_of == i, 1).tobytes() for i in addressed])
+    addressed: dict[int, list[Array]] = {home: [np.empty((0, 3), np.int32)]}
+    for end, other in ((edges.b, edges.a), (edges.a, edges.b)):
+        directed, block_of = np.column_stack([end, other, weights]), end // np.int32(blocks.size)
+        for block in np.flatnonzero(sizes := np.bincount(block_of)).tolist():
+            own = directed if sizes[block] == len(end) else directed[block_of == block]
+            addressed.setdefault(block, []).append(own)
+    return _frame(list(addressed), [b"".join(pieces) for pieces in addressed.values()])
 
 
 def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: float) -> Scored:
@@ -56,9 +60,9 @@ def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: fl
 def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock]:
     unpacked = {}
     for block, group in partition.groupby("block")["edges"]:
-        pieces = [np.frombuffer(packet, np.int32).reshape(3, -1) for packet in group]
-        pieces.sort(key=lambda piece: piece[1, :1].tolist())  # so that most rows come out sorted
-        proteins, neighbours, weights = np.hstack(pieces)
+        pieces = [np.frombuffer(packet, np.int32).reshape(-1, 3) for packet in group]
+        pieces.sort(key=lambda piece: piece[:1, 1].tolist())  # so that most rows come out sorted
+        proteins, neighbours, weights = np.concatenate([piece.T for piece in pieces], axis=1)
         span = blocks.span(block)
         shape = (span.stop - span.start, blocks.n_proteins)
         lists = from_cells(proteins - span.start, neighbours, shape, weights.view(np.float32))
@@ -76,7 +80,7 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
     import dask
     import dask.dataframe as dd
 
-    method = "p2p" if session.client else "tasks"
+    method = "tasks" if session.is_in_process else "p2p"  # threads can hand packets over uncopied
     with dask.config.set({"dataframe.convert-string": False}):
         edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
         shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)

@@ -92,15 +92,19 @@ def write_tables(
 
     whole = task("load-model", _with_neighbours, shared, list(sweep.neighbours))
     shared = whole if fitted.bounded else shared
-    merged = [shared, best.ranking, best.n_likely, *best.partners]
-    shared, ranking, n_likely, *partners = session.persist("merge best pairs", merged)
-    del best, merged  # and with them every tile's candidates
-
-    calls = [(shared, p, f"{root}/partners/part-{i:05d}.parquet") for i, p in enumerate(partners)]
+    calls = [
+        (shared, partners, f"{root}/partners/part-{i:05d}.parquet")
+        for i, partners in enumerate(best.partners)
+    ]
     saves = [(block, f"{root}/{neighbours_file(i)}") for i, block in enumerate(sweep.neighbours)]
-    writes = tasks("write-partners", _write_partners, session.unwritten(calls))
-    writes += tasks("write-neighbours", objects.save, session.unwritten(saves))
-    writes += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
+    # Merging the ranking is one task, so the other workers write what they can meanwhile.
+    wanted_first = [shared, best.ranking, best.n_likely]
+    wanted_first += tasks("write-partners", _write_partners, session.unwritten(calls))
+    wanted_first += tasks("write-neighbours", objects.save, session.unwritten(saves))
+    wanted_first += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
+    shared, ranking, n_likely, *_ = session.persist("write partners", wanted_first)
+    del best, calls, wanted_first  # and with them every tile's candidates
+
     n_ranked, n_likely = session.gather([task("count-ranked", _size, ranking), n_likely])
     files = ranking_parts(n_ranked)
     parts = tasks("split-ranking", Scored.take, [(ranking, rows) for _, rows in files])
@@ -108,6 +112,7 @@ def write_tables(
         (shared, part, rows.start + 1, f"{root}/{name}")
         for part, (name, rows) in zip(parts, files, strict=True)
     ]
-    writes += tasks("write-ranking", _write_ranking, session.unwritten(ranked))
-    session.persist("write tables", writes)
+    session.persist(
+        "write ranking", tasks("write-ranking", _write_ranking, session.unwritten(ranked))
+    )
     return {"ranked": n_ranked} | ({"likelier_than_not": n_likely} if prior_odds else {}), whole

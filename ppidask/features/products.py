@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
 from ppidask.kernels import products
-from ppidask.kernels.lookups import blank_tile
+from ppidask.kernels.grouping import by_first
 from ppidask.kernels.sparse import parts, row, row_of_cell, row_sizes, tidy
 from ppidask.storable import storable
 
@@ -56,14 +56,9 @@ def chosen_cells(chosen: Flags, rows: slice, cols: slice) -> tuple[Array, Ids, I
     return cells, a + np.int32(rows.start), b + np.int32(cols.start)
 
 
-def blank(covered: Flags | None, rows: slice, cols: slice) -> Floats:
-    """A tile of zeros, with NaN where a protein is not covered."""
-    shape = (rows.stop - rows.start, cols.stop - cols.start)
-    if covered is None:
-        return np.zeros(shape, np.float32)
-    out = np.empty(shape, np.float32)
-    blank_tile(covered[rows], covered[cols], out)
-    return out
+def blank(covered: Flags) -> Floats:
+    """0 for each protein with data, and NaN for the others. Two of these add up to a pair's."""
+    return np.where(covered, np.float32(0), np.float32("nan"))
 
 
 @storable("dense-product")
@@ -117,38 +112,30 @@ class SparseProduct:
     otherwise: str = "none"
 
     @cached_property
-    def _right_by_key(self) -> Sparse:
-        return tidy(self.right.T)
+    def _blank(self) -> Floats:
+        return blank(np.ones(self.left.shape[0], bool) if self.covered is None else self.covered)
 
     @cached_property
-    def _left_by_key(self) -> Sparse:
-        return tidy(self.left.T)
+    def _directions(self) -> tuple[products.Factors, products.Factors]:
+        forth = parts(self.left), parts(tidy(self.right.T))
+        return forth, (parts(self.right), parts(tidy(self.left.T))) if self.mirror else forth
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        def direction(left: Sparse, by_key: Sparse) -> Floats:
-            out = blank(self.covered, rows, cols)
-            largest = self.fold == "max"
-            products.sparse_tile(parts(left), parts(by_key), rows.start, cols.start, largest, out)
-            return out
-
-        out = direction(self.left, self._right_by_key)
-        if self.mirror:
-            getattr(np, self.mirror)(out, direction(self.right, self._left_by_key), out=out)
+        out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+        corner, largest = (rows.start, cols.start), self.fold == "max"
+        join = products.JOINS.index(self.mirror) if self.mirror else -1
+        products.sparse_tile(*self._directions, self._blank, corner, largest, join, out)
         return out
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        spread = np.zeros(self.left.shape[1], np.float32)
-
-        def direction(left: Sparse, right: Sparse) -> Floats:
-            out = np.empty(len(a), np.float32)
-            products.sparse_at(parts(left), parts(right), a, b, self.fold == "max", spread, out)
-            return out
-
-        out = direction(self.left, self.right)
+        """A row of `left` is read once for all its pairs, so it should be the longer."""
+        factors, spread = (parts(self.left), parts(self.right)), np.zeros(self.left.shape[1], "f")
+        score = partial(products.sparse_at, *factors, spread, self.fold == "max")
+        out = by_first(a, b, score)
         if self.mirror:
-            getattr(np, self.mirror)(out, direction(self.right, self.left), out=out)
+            getattr(np, self.mirror)(out, by_first(b, a, score), out=out)
         if self.covered is not None:
-            out[~(self.covered.take(a) & self.covered.take(b))] = np.nan
+            out += self._blank.take(a) + self._blank.take(b)
         return out
 
     def shared(self, a: int, b: int) -> Ids:

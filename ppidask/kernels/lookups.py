@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats, Ids, States
+from ppidask.arrays import Floats, Ids, States
 from ppidask.kernels import kernel
-from ppidask.kernels.lanes import LANES, load, splat, store, where_reaching
+from ppidask.kernels.lanes import LANES, load, reaching, splat, store, where_reaching
 
 _CHUNK = 2048  # pairs that stay in the cache while all trees pass over them
 
@@ -22,6 +22,10 @@ def apply_steps(values: Floats, edges: Floats, levels: Floats, multiply: bool, o
         p = q = r = s = splat(levels[0])
         for k in range(len(edges)):
             edge, level = splat(edges[k]), splat(levels[k + 1])
+            if k == 1 and not (
+                reaching(a, edge) | reaching(b, edge) | reaching(c, edge) | reaching(d, edge)
+            ):
+                break  # as for most cells of a sparse feature
             p, q = where_reaching(a, edge, level, p), where_reaching(b, edge, level, q)
             r, s = where_reaching(c, edge, level, r), where_reaching(d, edge, level, s)
         for place, found in ((i, p), (i + LANES, q), (i + 2 * LANES, r), (i + 3 * LANES, s)):
@@ -51,15 +55,6 @@ def class_tile(table: Floats, row_classes: Ids, col_classes: Ids, out: Floats) -
 def class_at(table: Floats, classes: Ids, a: Ids, b: Ids, out: Floats) -> None:
     for pair in range(len(a)):
         out[pair] = table[classes[a[pair]], classes[b[pair]]]
-
-
-@kernel
-def blank_tile(row_covered: Flags, col_covered: Flags, out: Floats) -> None:
-    """Start a tile: 0 where both proteins are covered, and NaN elsewhere."""
-    for r in range(len(row_covered)):
-        line, both = out[r], np.float32(0 if row_covered[r] else np.nan)
-        for c in range(len(col_covered)):
-            line[c] = both if col_covered[c] else np.float32(np.nan)
 
 
 @kernel

@@ -10,8 +10,13 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel, whole_number_kernel
+from ppidask.kernels.grouping import Groups
 
 Parts: TypeAlias = tuple[Ids, Ids, Array]
+Factors: TypeAlias = tuple[Parts, Parts]
+"""Proteins × keys, and keys × proteins."""
+
+JOINS = ("add", "maximum", "minimum")
 
 
 @whole_number_kernel
@@ -36,52 +41,71 @@ def first_at_least(indices: Ids, low: Index, high: Index, wanted: Index) -> Inde
 
 
 @kernel
-def sparse_tile(
-    left: Parts, by_key: Parts, first_row: int, first_col: int, largest: bool, out: Floats
-) -> None:
-    """Fold rows of `left` with the columns of `by_key` (keys × proteins) into `out`."""
-    starts, keys, values = left
-    key_starts, holders, holder_values = by_key
-    stop_col = first_col + out.shape[1]
-    for r in range(out.shape[0]):
-        line = out[r]
-        for cell in range(starts[first_row + r], starts[first_row + r + 1]):
-            key, value = keys[cell], values[cell]
-            end = np.int64(key_starts[key + 1])
-            position = first_at_least(holders, np.int64(key_starts[key]), end, first_col)
-            while position < end and holders[np.uint64(position)] < stop_col:
-                col = np.uint64(holders[np.uint64(position)] - first_col)
-                term = value * holder_values[np.uint64(position)]
-                line[col] = max(line[col], term) if largest else line[col] + term
-                position += 1
+def _fold_row(factors: Factors, row: Index, first_col: int, largest: bool, line: Floats) -> None:
+    (starts, keys, values), (key_starts, holders, holder_values) = factors
+    stop_col = first_col + len(line)
+    for cell in range(starts[row], starts[row + 1]):
+        key, value = keys[cell], values[cell]
+        end = np.int64(key_starts[key + 1])
+        position = first_at_least(holders, np.int64(key_starts[key]), end, first_col)
+        while position < end and holders[np.uint64(position)] < stop_col:
+            col = np.uint64(holders[np.uint64(position)] - first_col)
+            term = value * holder_values[np.uint64(position)]
+            line[col] = max(line[col], term) if largest else line[col] + term
+            position += 1
 
 
 @kernel
-def sparse_at(
-    left: Parts, right: Parts, a: Ids, b: Ids, largest: bool, spread: Floats, out: Floats
+def sparse_tile(
+    forth: Factors,
+    back: Factors,
+    blank: Floats,
+    corner: tuple[int, int],
+    largest: bool,
+    join: int,
+    out: Floats,
 ) -> None:
+    """Fill `out` row by row, so that each is finished while it is in the cache.
+
+    `blank` is 0 for each protein, or NaN if it has no data. `join` is the place in `JOINS` of the
+    operation that joins the two directions, or -1 for `forth` alone.
+    """
+    first_row, first_col = corner
+    empty = blank[first_col : first_col + out.shape[1]]
+    other = empty.copy()
+    for r in range(out.shape[0]):
+        line, own = out[r], blank[first_row + r]
+        for c in range(len(line)):
+            line[c] = own + empty[c]
+        if np.isnan(own):
+            continue
+        _fold_row(forth, first_row + r, first_col, largest, line)
+        if join >= 0:
+            _fold_row(back, first_row + r, first_col, largest, other)
+            for c in range(len(line)):
+                x, y, other[c] = line[c], other[c], empty[c]
+                line[c] = x + y if join == 0 else x if (x > y) == (join == 1) else y
+
+
+@kernel
+def sparse_at(left: Parts, right: Parts, spread: Floats, largest: bool, groups: Groups) -> Floats:
     """Fold keys in the order that `sparse_tile` does. `spread` is zero, with a slot per key."""
     starts, keys, values = left
     right_starts, right_keys, right_values = right
-    pair = 0
-    while pair < len(a):
-        protein = a[pair]
-        for cell in range(np.uint64(starts[protein]), np.uint64(starts[protein + 1])):
+    proteins, firsts, others = groups
+    out = np.empty(len(others), np.float32)
+    for group, u in enumerate(proteins):
+        for cell in range(np.uint64(starts[u]), np.uint64(starts[u + 1])):
             spread[np.uint32(keys[cell])] = values[cell]
-        while pair < len(a) and a[pair] == protein:
-            total = np.float32(0)
-            partner = b[pair]
-            for cell in range(
-                np.uint64(right_starts[partner]), np.uint64(right_starts[partner + 1])
-            ):
-                found = spread[np.uint32(right_keys[cell])]
-                if found > 0:  # seldom true, and each sum must wait for the last
-                    term = found * right_values[cell]
-                    total = max(total, term) if largest else total + term
+        for pair in range(np.uint64(firsts[group]), np.uint64(firsts[group + 1])):
+            total, v = np.float32(0), others[pair]
+            for cell in range(np.uint64(right_starts[v]), np.uint64(right_starts[v + 1])):
+                term = spread[np.uint32(right_keys[cell])] * right_values[cell]
+                total = max(total, term) if largest else total + term
             out[pair] = total
-            pair += 1
-        for cell in range(np.uint64(starts[protein]), np.uint64(starts[protein + 1])):
+        for cell in range(np.uint64(starts[u]), np.uint64(starts[u + 1])):
             spread[np.uint32(keys[cell])] = 0
+    return out
 
 
 @kernel

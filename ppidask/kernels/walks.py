@@ -9,6 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
+from ppidask.kernels.grouping import Groups
 from ppidask.kernels.lanes import LANES, larger, load, splat, store, transpose
 
 
@@ -130,25 +131,27 @@ def _wipe(starts: Ids, partners: Ids, u: int, sums: Floats) -> None:
 
 
 @kernel
-def l3_at(starts: Ids, partners: Ids, weights: Floats, groups: Array, others: Ids) -> Floats:
-    """Score each protein u with `others[groups[u] : groups[u + 1]]`."""
+def l3_at(starts: Ids, partners: Ids, weights: Floats, groups: Groups) -> Floats:
+    proteins, firsts, others = groups
     out, sums = np.zeros(len(others), np.float32), np.zeros(len(weights), np.float32)
-    partner_of = np.full(len(weights), -1)
-    for u in range(len(weights)):
-        if groups[u] == groups[u + 1] or starts[u] == starts[u + 1]:
+    is_partner = np.zeros(len(weights), np.bool_)
+    for group, u in enumerate(proteins):
+        if starts[u] == starts[u + 1]:
             continue
         _spread(starts, partners, weights, u, sums)
         for x in partners[starts[u] : starts[u + 1]]:
-            partner_of[x] = u
-        for i in range(groups[u], groups[u + 1]):
+            is_partner[x] = True
+        for i in range(firsts[group], firsts[group + 1]):
             v, total = np.int64(others[i]), np.float32(0)
-            if partner_of[v] == u:
-                out[i] = _l3_of_edge(starts, partners, weights, u, v, sums, 1)
+            if is_partner[v]:
+                out[i] = _l3_of_edge(starts, partners, weights, np.int64(u), v, sums, 1)
                 continue
             for p in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
                 y = np.uint32(partners[p])
                 total += sums[y] * weights[y]
             out[i] = total
+        for x in partners[starts[u] : starts[u + 1]]:
+            is_partner[x] = False
         _wipe(starts, partners, u, sums)
     return out
 
@@ -196,17 +199,17 @@ def mps_tile(starts: Ids, partners: Ids, row: int, col: int, table: Floats, out:
 
 
 @kernel
-def best_match_at(starts: Ids, partners: Ids, groups: Array, others: Ids) -> Floats:
-    """The largest Jaccard index of u and a partner of the other protein. Pairs as in `l3_at`."""
-    n = len(starts) - 1
+def best_match_at(starts: Ids, partners: Ids, groups: Groups) -> Floats:
+    """The largest Jaccard index of the first protein and a partner of the second."""
+    (proteins, firsts, others), n = groups, len(starts) - 1
     out, ones = np.zeros(len(others), np.float32), np.ones(n, np.float32)
     shared = np.zeros(n, np.float32)
-    for u in range(n):
+    for group, u in enumerate(proteins):
         degree = starts[u + 1] - starts[u]
-        if groups[u] == groups[u + 1] or not degree:
+        if not degree:
             continue
         _spread(starts, partners, ones, u, shared)
-        for i in range(groups[u], groups[u + 1]):
+        for i in range(firsts[group], firsts[group + 1]):
             v, best = others[i], np.float32(0)
             for p in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
                 y = np.uint32(partners[p])

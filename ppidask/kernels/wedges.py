@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ppidask.arrays import Array, Floats, Ids, Index
+from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, load, reaching, splat
 from ppidask.kernels.products import first_at_least
@@ -12,22 +12,6 @@ Halves = tuple[Ids, Ids, Floats, Floats]
 """Row starts, partners, and for each cell (u, z) both h(u, z) and h(z, u)."""
 Upper = tuple[Ids, Ids]
 """Row starts and each protein's later partners."""
-
-
-@kernel
-def group_pairs(a: Ids, b: Ids, n_proteins: int) -> tuple[Array, Ids, Array]:
-    """Sort pairs by `a`, by counting: each protein's start, the sorted `b`, each pair's place."""
-    groups = np.zeros(n_proteins + 2, np.int64)
-    for protein in a:
-        groups[protein + 2] += 1
-    for protein in range(n_proteins):
-        groups[protein + 2] += groups[protein + 1]
-    others, places = np.empty(len(a), np.int32), np.empty(len(a), np.int64)
-    for i in range(len(a)):
-        places[i] = groups[a[i] + 1]
-        others[places[i]] = b[i]
-        groups[a[i] + 1] += 1
-    return groups[:-1], others, places
 
 
 @kernel

@@ -14,7 +14,7 @@ from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
 from ppidask.inputs import Pairs
 from ppidask.model.forest import Forest
-from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile, values_at
+from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile
 from ppidask.model.product import factors, with_neighbours
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
@@ -104,10 +104,24 @@ class GatedScorer:
         return score
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        score = product_tile(self.model.gate, self.features, rows, cols)
-        cells, a, b = chosen_cells(score > self.model.threshold, rows, cols)
-        cells, a, b = cells[a < b], a[a < b], b[a < b]
-        score.put(cells, self.model.refined(score.take(cells), values_at(self.features, a, b)))
+        pieces: list[tuple[Ids, Ids, dict[str, Floats]]] = []
+
+        def keep_passing(rows: slice, cols: slice, gate: Floats, of: dict[str, Floats]) -> None:
+            cells, a, b = chosen_cells(gate > self.model.threshold, rows, cols)
+            cells, a, b = cells[a < b], a[a < b], b[a < b]
+            pieces.append((a, b, {name: values.take(cells) for name, values in of.items()}))
+
+        def values(name: str) -> Floats:
+            if name in in_gate[0]:
+                return np.concatenate([piece[name] for piece in in_gate])
+            return self.features[name].at(a, b)
+
+        score = product_tile(self.model.gate, self.features, rows, cols, keep_passing)
+        if pieces:
+            *ends, in_gate = zip(*pieces, strict=True)
+            a, b = map(np.concatenate, ends)
+            passed = a - rows.start, b - cols.start
+            score[passed] = self.model.refined(score[passed], values)
         score *= np.float32(self.model.new_pair_factor)
         known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
         known = known[(known.b >= cols.start) & (known.b < cols.stop)]

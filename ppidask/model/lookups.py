@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from math import prod
 
@@ -98,24 +98,36 @@ def values_at(features: Mapping[str, Feature], a: Ids, b: Ids) -> Values:
 
 
 def product_tile(
-    lookups: Sequence[Lookup], features: Mapping[str, Feature], rows: slice, cols: slice
+    lookups: Sequence[Lookup],
+    features: Mapping[str, Feature],
+    rows: slice,
+    cols: slice,
+    visit: Callable[[slice, slice, Floats, dict[str, Floats]], None] | None = None,
 ) -> Floats:
-    """The product over a tile. Cells well below the diagonal are skipped, and NaN."""
+    """The product over a tile. Cells well below the diagonal are skipped, and NaN.
+
+    `visit` is shown each piece: its rows, its columns, its product and its features' values.
+    """
     out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+    seen: dict[str, Floats] = {}
+
+    def values(rows: slice, cols: slice, name: str) -> Floats:
+        found = features[name].tile(rows, cols)
+        if visit:
+            seen[name] = found
+        return found
+
     for start in range(rows.start, rows.stop, _CACHED_ROWS):
         few = slice(start, min(start + _CACHED_ROWS, rows.stop))
         wanted = slice(min(max(cols.start, start), cols.stop), cols.stop)
         lines = out[few.start - rows.start : few.stop - rows.start]
         lines[:, : wanted.start - cols.start] = np.nan
         if (part := lines[:, wanted.start - cols.start :]).size:
-            part[:] = _tile(lookups, features, few, wanted, part.size).reshape(part.shape)
+            score = product(lookups, partial(values, few, wanted), part.size).reshape(part.shape)
+            part[:] = score
+            if visit:
+                visit(few, wanted, score, seen)
     return out
-
-
-def _tile(
-    lookups: Sequence[Lookup], features: Mapping[str, Feature], rows: slice, cols: slice, size: int
-) -> Floats:
-    return product(lookups, lambda name: features[name].tile(rows, cols), size)
 
 
 def by_module(lookups: Iterable[Lookup]) -> dict[str, list[Lookup]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -67,14 +68,19 @@ def draw_pairs(first: Flags, second: Flags | None, barred: Pairs, count: int, se
 
 
 def _distinct_sorted(population: int, count: int, rng: np.random.Generator) -> Array:
-    """`Generator.choice` would shuffle the whole population, which is gigabytes here."""
-    if 4 * count > population:
+    """Take each number with one small chance, by drawing the gaps; then drop the surplus.
+
+    `Generator.choice` would shuffle the whole population, which is gigabytes here.
+    """
+    margin = 5 * isqrt(count) + 10
+    if 4 * (count + margin) > population:
         return np.sort(rng.permutation(population)[:count])
+    mean_gap, n_gaps = -1 / np.log1p(-(count + margin) / population), count + 2 * margin
     numbers = np.empty(0, np.int64)
-    while len(numbers) < count:
-        more = int((1.002 + count / population) * (count - len(numbers))) + 16  # for repeats
-        numbers = np.sort(np.r_[numbers, rng.integers(population, size=more)])
-        numbers = numbers[np.diff(numbers, prepend=-1) > 0]
+    while not count <= len(numbers) < n_gaps:
+        numbers = rng.exponential(mean_gap, n_gaps).astype(np.int64)
+        numbers[1:] += 1
+        numbers = numbers[: np.searchsorted(np.cumsum(numbers, out=numbers), population)]
     return np.delete(numbers, rng.choice(len(numbers), len(numbers) - count, replace=False))
 
 

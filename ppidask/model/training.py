@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeVar
 from ppidask.arrays import Floats, Ids
 from ppidask.errors import InputError
 from ppidask.model.scorer import ModelCard, Scorer
-from ppidask.storable import storable
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -25,7 +24,7 @@ def in_turn(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
     return [function(item) for item in items]
 
 
-@storable("network-plan")
+@dataclass(frozen=True)
 class NetworkPlan:
     """The pairs with a `preliminary` score above `cutoff`: all, or each protein's best `partners`.
 

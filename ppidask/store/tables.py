@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, order_by
 from ppidask.locations import write_bytes
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def pair_table(
     state: State, names: pa.Array, a: Ids, b: Ids, score: Floats, ratios: bool = True
 ) -> pa.Table:
     """The ranking's columns, without `rank`, for pairs in any order and direction."""
-    order = np.argsort(a.astype(np.int64) << 32 | b)  # features are fastest protein by protein
+    order = order_by(a)  # features are fastest protein by protein
     first, second = a[order], b[order]
     unsort = np.empty_like(order)
     unsort[order] = np.arange(len(order))

@@ -15,10 +15,11 @@ from ppidask.features.classes import classes_of
 from ppidask.features.products import blank, lacking
 from ppidask.inputs import Annotation, Organism, pair_keys
 from ppidask.job.method import MethodSettings
+from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.label_pairs import any_domain_pair_at
 from ppidask.kernels.sparse import from_cells, parts, row, row_sizes, symmetric, tidy
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, fill_cells
+from ppidask.topology.graph import fill_cells
 from ppidask.topology.priors import cross_rows, on_shared_labels
 
 MAX_TERMS = 100_000_000
@@ -42,7 +43,8 @@ class DomainEM:
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         reached = (self.domains.has[rows] @ self.chances @ self._carriers)[:, cols]
-        return fill_cells(blank(self._covered, rows, cols), rows, cols, reached, self.at)
+        empty = np.add.outer(blank(self._covered[rows]), blank(self._covered[cols]))
+        return fill_cells(empty, rows, cols, reached, self.at)
 
     def at(self, a: Ids, b: Ids) -> Floats:
         out = any_domain_pair_at(parts(self.domains.has), parts(self.chances), as_ids(a), as_ids(b))

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import row, row_sizes
-from ppidask.kernels.wedges import group_pairs
 
 
 def degrees(adjacency: Sparse) -> Floats:
@@ -18,19 +18,6 @@ def degrees(adjacency: Sparse) -> Floats:
 
 def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
     return rows.stop - rows.start, cols.stop - cols.start
-
-
-def as_ids(proteins: Any) -> Ids:
-    """Proteins in the one form that kernels are compiled for."""
-    ids: Ids = np.require(proteins, np.int32, ["C", "W"])
-    return ids
-
-
-def by_first(a: Ids, b: Ids, n_proteins: int, score: Callable[[Array, Ids], Floats]) -> Floats:
-    """Call `score(groups, others)` on pairs grouped by `a`, and restore their order."""
-    groups, others, places = group_pairs(as_ids(a), as_ids(b), n_proteins)
-    values: Floats = score(groups, others)[places]
-    return values
 
 
 def fill_cells(

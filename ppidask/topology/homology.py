@@ -12,11 +12,12 @@ from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.features.products import one
 from ppidask.inputs import Homologs, Inputs
+from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.label_pairs import homolog_support_at
 from ppidask.kernels.sparse import parts, tidy
 from ppidask.progress import log
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, fill_cells, shape_of
+from ppidask.topology.graph import fill_cells, shape_of
 
 
 @storable("homolog-support")

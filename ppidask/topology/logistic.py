@@ -11,8 +11,9 @@ from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import ListedPairs
+from ppidask.kernels.grouping import as_ids
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, degrees, fill_cells
+from ppidask.topology.graph import degrees, fill_cells
 from ppidask.topology.triangles import PairRate, TriangleRate
 
 MAX_TRAINING_PATHS = 4_000_000

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.kernels.grouping import Groups, as_ids, by_first
 from ppidask.kernels.lanes import LANES, lane_table
 from ppidask.kernels.sparse import tidy
 from ppidask.kernels.walks import settle_walks
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, by_first, degrees, shape_of
+from ppidask.topology.graph import degrees, shape_of
 
 
 @storable("pagerank-affinity")
@@ -55,17 +56,17 @@ class PageRankAffinity:
         return self._affinity(visits, self._degrees[rows, None], self._degrees[cols])
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        def visits(groups: Array, others: Ids) -> Floats:
+        def visits(groups: Groups) -> Floats:
+            seeds, firsts, others = groups
             found = np.zeros(len(others), np.float32)
-            seeds = np.flatnonzero(np.diff(groups))
             for start in range(0, len(seeds), LANES):
-                batch = seeds[start : start + LANES]
-                lanes = np.repeat(np.arange(len(batch)), groups[batch + 1] - groups[batch])
-                span = slice(groups[batch[0]], groups[batch[-1] + 1])
+                batch, bounds = seeds[start : start + LANES], firsts[start : start + LANES + 1]
+                lanes = np.repeat(np.arange(len(batch)), np.diff(bounds))
+                span = slice(bounds[0], bounds[-1])
                 found[span] = self._walks(batch)[self.position[others[span]], lanes]
             return found
 
-        found = by_first(np.minimum(a, b), np.maximum(a, b), len(self.position), visits)
+        found = by_first(np.minimum(a, b), np.maximum(a, b), visits)
         return self._affinity(found, self._degrees[a], self._degrees[b])
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:

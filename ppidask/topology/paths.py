@@ -8,11 +8,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.kernels.grouping import by_first
 from ppidask.kernels.lanes import lane_table
 from ppidask.kernels.sparse import row
 from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
 from ppidask.storable import storable
-from ppidask.topology.graph import by_first, counted, degrees, shape_of
+from ppidask.topology.graph import counted, degrees, shape_of
 from ppidask.topology.shared_partners import fit_jaccard
 
 
@@ -34,7 +35,7 @@ class L3:
 
     def at(self, a: Ids, b: Ids) -> Floats:
         score = partial(l3_at, *self._walk)
-        return by_first(np.minimum(a, b), np.maximum(a, b), self.adjacency.shape[0], score)
+        return by_first(np.minimum(a, b), np.maximum(a, b), score)
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         near_a, near_b = (np.setdiff1d(row(self.adjacency, x)[0], [a, b]) for x in (a, b))
@@ -62,7 +63,7 @@ class MaximumSimilarity:
     def best_match(self, a: Ids, b: Ids) -> Floats:
         """One direction: a's largest Jaccard index with a partner of b."""
         graph = self.adjacency
-        return by_first(a, b, graph.shape[0], partial(best_match_at, graph.indptr, graph.indices))
+        return by_first(a, b, partial(best_match_at, graph.indptr, graph.indices))
 
     def at(self, a: Ids, b: Ids) -> Floats:
         return self.best_match(a, b) + self.best_match(b, a)

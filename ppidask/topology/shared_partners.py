@@ -11,10 +11,11 @@ from scipy import sparse
 
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.features.products import listing
+from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import parts, row_of_cell, tidy
 from ppidask.kernels.wedges import Halves, wedge_tile, wedges_at
 from ppidask.storable import storable
-from ppidask.topology.graph import as_ids, counted, degrees, shape_of, shared_partners
+from ppidask.topology.graph import counted, degrees, shape_of, shared_partners
 
 
 @storable("shared-partners")

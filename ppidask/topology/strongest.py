@@ -14,9 +14,9 @@ import numpy as np
 from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.inputs import Pairs
+from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import row_sizes, symmetric
 from ppidask.kernels.wedges import keep_of_tile, keep_of_wedges
-from ppidask.topology.graph import as_ids
 from ppidask.topology.paths import MaximumSimilarity
 from ppidask.topology.rankings import TiesByDegree
 from ppidask.topology.shared_partners import SharedPartners, fit_jaccard
@@ -39,7 +39,7 @@ class Search:
     map: Callable[[Any, Any], Sequence[Any]]
 
     def best(self, feature: Feature, top: int) -> Found | None:
-        """At least `top` pairs that outscore all others. Each protein's partners come in order."""
+        """At least `top` pairs that outscore all others."""
         if isinstance(feature, TiesByDegree):
             found = self.best(feature.score, top)
             return found and (*found[:2], feature.broken(*found))

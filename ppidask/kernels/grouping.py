@@ -1,0 +1,44 @@
+"""Pairs grouped by their first protein, so that a kernel prepares each protein once."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids
+from ppidask.kernels import kernel
+
+Groups = tuple[Ids, Array, Ids]
+"""Proteins, where each one's partners start, and the partners."""
+
+
+@kernel
+def _group_pairs(a: Ids, b: Ids) -> tuple[Groups, Array]:
+    """Sort pairs by `a`, by counting. Also gives each pair's new place."""
+    least, most = (a.min(), a.max()) if len(a) else (np.int32(0), np.int32(0))
+    free = np.zeros(most - least + 1, np.int64)
+    for protein in a:
+        free[np.uint32(protein - least)] += 1
+    proteins, starts = np.empty(len(free), np.int32), np.zeros(len(free) + 1, np.int64)
+    count = 0
+    for offset in range(len(free)):
+        proteins[count], starts[count + 1] = least + offset, starts[count] + free[offset]
+        free[offset], count = starts[count], count + (free[offset] > 0)
+    others, places = np.empty(len(a), np.int32), np.empty(len(a), np.int64)
+    for i in range(len(a)):
+        slot = np.uint32(a[i] - least)
+        places[i], others[np.uint64(free[slot])] = free[slot], b[i]
+        free[slot] += 1
+    return (proteins[:count], starts[: count + 1], others), places
+
+
+def as_ids(proteins: Any) -> Ids:
+    """Proteins in the one form that kernels are compiled for."""
+    ids: Ids = np.require(proteins, np.int32, ["C", "W"])
+    return ids
+
+
+def by_first(a: Ids, b: Ids, score: Callable[[Groups], Floats]) -> Floats:
+    """Score pairs grouped by `a`, and restore their order."""
+    groups, places = _group_pairs(as_ids(a), as_ids(b))
+    return score(groups).take(places)
