@@ -22,6 +22,10 @@ Sparse: TypeAlias = "csr_array"
 """CSR with float32 values and sorted, unique int32 indices: see `kernels.sparse.tidy`."""
 
 
+def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
+    return rows.stop - rows.start, cols.stop - cols.start
+
+
 def order_by(*keys: Array) -> Array:
     """The stable order by 32-bit keys, the first deciding.
 
@@ -33,3 +37,12 @@ def order_by(*keys: Array) -> Array:
         packed.sort()
         order = order.take(packed & 0xFFFFFFFF)
     return order
+
+
+def descending(scores: Floats) -> Array:
+    """A key for `order_by` that puts the highest score first."""
+    negated = 0 - scores  # unlike a minus sign, this leaves one kind of zero
+    if negated.dtype != np.float32:
+        return np.unique(negated, return_inverse=True)[1]
+    bits = negated.view(np.int32)
+    return bits ^ (bits >> 31 & 0x7FFFFFFF)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array, Floats, Ids, order_by
+from ppidask.arrays import Array, Floats, Ids, descending, order_by
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Strip
@@ -46,13 +46,7 @@ class Scored(NamedTuple):
         return self.take(np.flatnonzero(keep))
 
     def ranked(self) -> Scored:
-        descending = 0 - self.score  # unlike a minus sign, this leaves one kind of zero
-        if descending.dtype == np.float32:
-            bits = descending.view(np.int32)
-            level = bits ^ (bits >> 31 & 0x7FFFFFFF)  # whole numbers in the floats' order
-        else:
-            level = np.unique(descending, return_inverse=True)[1]
-        return self.take(order_by(level, self.a, self.b))
+        return self.take(order_by(descending(self.score), self.a, self.b))
 
 
 class Heaps(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, shape_of
 from ppidask.features import Feature
 from ppidask.features.products import SparseProduct, lacking, matrix_product
 from ppidask.inputs import Annotation
@@ -33,7 +33,7 @@ class ClassTable:
         return self.of_classes.tile(every, every)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+        out = np.empty(shape_of(rows, cols), np.float32)
         class_tile(self._table, self.classes[rows], self.classes[cols], out)
         return out
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
+from ppidask.arrays import Array, Flags, Floats, Ids, Sparse, shape_of
 from ppidask.kernels import products
 from ppidask.kernels.grouping import by_first
 from ppidask.kernels.sparse import parts, row, row_of_cell, row_sizes, tidy
@@ -117,11 +117,17 @@ class SparseProduct:
 
     @cached_property
     def _directions(self) -> tuple[products.Factors, products.Factors]:
-        forth = parts(self.left), parts(tidy(self.right.T))
-        return forth, (parts(self.right), parts(tidy(self.left.T))) if self.mirror else forth
+        def direction(rows: Sparse, cols: Sparse) -> products.Factors:
+            return parts(rows), parts(tidy(cols.T))
+
+        if self.mirror:
+            return direction(self.left, self.right), direction(self.right, self.left)
+        # Each of a row's keys costs a search, and a maximum is the same from either side.
+        sides = (self.right, self.left) if self.fold == "max" else (self.left, self.right)
+        return (direction(*sides),) * 2
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+        out = np.empty(shape_of(rows, cols), np.float32)
         corner, largest = (rows.start, cols.start), self.fold == "max"
         join = products.JOINS.index(self.mirror) if self.mirror else -1
         products.sparse_tile(*self._directions, self._blank, corner, largest, join, out)
@@ -167,7 +173,7 @@ class ListedPairs:
         return np.full(shape, np.nan if self.unlisted is None else self.unlisted, np.float32)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        out = self._filled((rows.stop - rows.start, cols.stop - cols.start))
+        out = self._filled(shape_of(rows, cols))
         self.overwrite(out, rows, cols)
         return out
 

@@ -5,6 +5,7 @@ the lowest score and, among equals, the latest name.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
@@ -51,17 +52,17 @@ def collect(
         for start in range(0, len(line), _SPAN):
             stop = min(start + _SPAN, len(line))
             least = min(floor, row_roots[r])
+            wanted = (1 << stop - start) - 1
             if stop - start == _SPAN:
-                wanted = False
+                bits = np.uint32(0)
                 for offset in range(_SPAN):
                     cell = np.uint64(start + offset)
-                    wanted |= (line[cell] > least) | (line[cell] > col_roots[cell])
-                if not wanted:
-                    continue
-            for c in range(start, stop):
-                score = line[np.uint64(c)]
-                if not ((score > least) | (score > col_roots[np.uint64(c)])):
-                    continue
+                    found = (line[cell] > least) | (line[cell] > col_roots[cell])
+                    bits = np.uint32(bits | np.uint32(found) << np.uint32(offset))
+                wanted = np.int64(bits)
+            while wanted:
+                c, wanted = start + trailing_zeros(wanted), wanted & (wanted - 1)
+                score = line[c]
                 if score > floor:
                     kept_a[count], kept_b[count] = corner[0] + r, corner[1] + c
                     kept_scores[count] = score

@@ -45,10 +45,19 @@ def multiply_by(table: Floats, states: Floats, score: Floats) -> None:
 
 @kernel
 def class_tile(table: Floats, row_classes: Ids, col_classes: Ids, out: Floats) -> None:
-    for r in range(len(row_classes)):
-        source, line = table[row_classes[r]], out[r]
-        for c in range(len(col_classes)):
-            line[c] = source[np.uint32(col_classes[c])]
+    """A few classes hold most proteins, and to copy a row is quicker than to look it up."""
+    done = np.full(len(table), -1)
+    for r, own in enumerate(row_classes):
+        line = out[r]
+        if done[own] >= 0:
+            same = out[done[own]]
+            for c in range(len(line)):
+                line[c] = same[c]
+        else:
+            source = table[own]
+            for c in range(len(line)):
+                line[c] = source[np.uint32(col_classes[c])]
+        done[own] = r
 
 
 @kernel

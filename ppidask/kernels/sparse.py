@@ -13,7 +13,7 @@ def tidy(matrix: Any) -> Sparse:
 
     One form means one compiled version of each kernel, and one order of summation.
     """
-    result = sparse.csr_array(matrix, dtype=np.float32, copy=True)
+    result = sparse.csr_array(matrix, dtype=np.float32, copy=getattr(matrix, "format", "") == "csr")
     result.sum_duplicates()
     result.eliminate_zeros()
     result.indptr = result.indptr.astype(np.int32, copy=False)

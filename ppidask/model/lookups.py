@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
 from math import prod
 
@@ -97,37 +97,19 @@ def values_at(features: Mapping[str, Feature], a: Ids, b: Ids) -> Values:
     return lambda name: features[name].at(a, b)
 
 
-def product_tile(
-    lookups: Sequence[Lookup],
-    features: Mapping[str, Feature],
-    rows: slice,
-    cols: slice,
-    visit: Callable[[slice, slice, Floats, dict[str, Floats]], None] | None = None,
-) -> Floats:
-    """The product over a tile. Cells well below the diagonal are skipped, and NaN.
+def values_in(features: Mapping[str, Feature], rows: slice, cols: slice) -> Values:
+    return lambda name: features[name].tile(rows, cols)
 
-    `visit` is shown each piece: its rows, its columns, its product and its features' values.
-    """
-    out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
-    seen: dict[str, Floats] = {}
 
-    def values(rows: slice, cols: slice, name: str) -> Floats:
-        found = features[name].tile(rows, cols)
-        if visit:
-            seen[name] = found
-        return found
-
+def pieces(tile: Floats, rows: slice, cols: slice) -> Iterator[tuple[slice, slice, Floats]]:
+    """A few rows at a time: their proteins, their columns from the diagonal on, and their cells."""
     for start in range(rows.start, rows.stop, _CACHED_ROWS):
         few = slice(start, min(start + _CACHED_ROWS, rows.stop))
-        wanted = slice(min(max(cols.start, start), cols.stop), cols.stop)
-        lines = out[few.start - rows.start : few.stop - rows.start]
+        wanted = slice(max(cols.start, start), cols.stop)
+        lines = tile[few.start - rows.start : few.stop - rows.start]
         lines[:, : wanted.start - cols.start] = np.nan
-        if (part := lines[:, wanted.start - cols.start :]).size:
-            score = product(lookups, partial(values, few, wanted), part.size).reshape(part.shape)
-            part[:] = score
-            if visit:
-                visit(few, wanted, score, seen)
-    return out
+        if wanted.start < wanted.stop:
+            yield few, wanted, lines[:, wanted.start - cols.start :]
 
 
 def by_module(lookups: Iterable[Lookup]) -> dict[str, list[Lookup]]:

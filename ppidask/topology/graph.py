@@ -16,10 +16,6 @@ def degrees(adjacency: Sparse) -> Floats:
     return row_sizes(adjacency).astype(np.float32)
 
 
-def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
-    return rows.stop - rows.start, cols.stop - cols.start
-
-
 def fill_cells(
     tile: Floats, rows: slice, cols: slice, cells: Any, at: Callable[[Ids, Ids], Floats]
 ) -> Floats:

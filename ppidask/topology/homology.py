@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, shape_of
 from ppidask.errors import InputError
 from ppidask.features.products import one
 from ppidask.inputs import Homologs, Inputs
@@ -17,7 +17,7 @@ from ppidask.kernels.label_pairs import homolog_support_at
 from ppidask.kernels.sparse import parts, tidy
 from ppidask.progress import log
 from ppidask.storable import storable
-from ppidask.topology.graph import fill_cells, shape_of
+from ppidask.topology.graph import fill_cells
 
 
 @storable("homolog-support")

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.arrays import Array, Floats, Ids, Sparse, shape_of
 from ppidask.kernels.grouping import Groups, as_ids, by_first
 from ppidask.kernels.lanes import LANES, lane_table
 from ppidask.kernels.sparse import tidy
 from ppidask.kernels.walks import settle_walks
 from ppidask.storable import storable
-from ppidask.topology.graph import degrees, shape_of
+from ppidask.topology.graph import degrees
 
 
 @storable("pagerank-affinity")

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, shape_of
 from ppidask.kernels.grouping import by_first
 from ppidask.kernels.lanes import lane_table
 from ppidask.kernels.sparse import row
 from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
 from ppidask.storable import storable
-from ppidask.topology.graph import counted, degrees, shape_of
+from ppidask.topology.graph import counted, degrees
 from ppidask.topology.shared_partners import fit_jaccard
 
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, shape_of
 from ppidask.features.products import listing
 from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import parts, row_of_cell, tidy
 from ppidask.kernels.wedges import Halves, wedge_tile, wedges_at
 from ppidask.storable import storable
-from ppidask.topology.graph import counted, degrees, shape_of, shared_partners
+from ppidask.topology.graph import counted, degrees, shared_partners
 
 
 @storable("shared-partners")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Floats, Ids, shape_of
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import listing
 from ppidask.kernels import transitive as kernels
@@ -35,7 +35,7 @@ class Transitive:
     def _tile(
         self, left: NeighbourBlock, rows: slice, right: NeighbourBlock, cols: slice
     ) -> Floats:
-        out = np.empty((rows.stop - rows.start, cols.stop - cols.start), np.float32)
+        out = np.empty(shape_of(rows, cols), np.float32)
         kernels.transitive_tile(
             (parts(left.lists), parts(right.lists)),
             (_by_falling_degree(left, rows), _by_falling_degree(right, cols)),

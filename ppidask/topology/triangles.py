@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids, Sparse
+from ppidask.arrays import Array, Floats, Ids, Sparse, shape_of
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import ListedPairs, lacking, listing, one
 from ppidask.inputs import Annotation, Organism
@@ -16,7 +16,7 @@ from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import row_sizes
 from ppidask.kernels.triplets import pair_rates_at, triplets_at
 from ppidask.storable import storable
-from ppidask.topology.graph import counted, fill_cells, shape_of
+from ppidask.topology.graph import counted, fill_cells
 from ppidask.topology.priors import Prior, fit_priors, lists
 
 
