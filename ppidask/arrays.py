@@ -26,23 +26,8 @@ def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
     return rows.stop - rows.start, cols.stop - cols.start
 
 
-def order_by(*keys: Array) -> Array:
-    """The stable order by 32-bit keys, the first deciding.
-
-    A sort of plain numbers runs in SIMD, several times as fast as `argsort` or `lexsort`.
-    """
-    order = places = np.arange(len(keys[0]))
-    for key in reversed(keys):
-        packed = key.take(order).astype(np.int64) << 32 | places
-        packed.sort()
-        order = order.take(packed & 0xFFFFFFFF)
-    return order
-
-
-def descending(scores: Floats) -> Array:
-    """A key for `order_by` that puts the highest score first."""
-    negated = 0 - scores  # unlike a minus sign, this leaves one kind of zero
-    if negated.dtype != np.float32:
-        return np.unique(negated, return_inverse=True)[1]
-    bits = negated.view(np.int32)
-    return bits ^ (bits >> 31 & 0x7FFFFFFF)
+def order_by(keys: Array) -> Array:
+    """The stable order of 32-bit keys. A sort of plain numbers is far quicker than `argsort`."""
+    packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
+    packed.sort()
+    return packed & 0xFFFFFFFF

@@ -14,39 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array, Floats, Ids, descending, order_by
+from ppidask.arrays import Floats, Ids
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Strip
-from ppidask.inputs import pair_keys
 from ppidask.kernels import best as kernels
-
-
-class Scored(NamedTuple):
-    a: Ids
-    b: Ids
-    score: Floats
-
-    @classmethod
-    def joined(cls, pieces: Sequence[Scored]) -> Scored:
-        nothing = cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
-        return cls(*map(np.concatenate, zip(nothing, *pieces, strict=True)))
-
-    def take(self, which: Array | slice) -> Scored:
-        return Scored(self.a[which], self.b[which], self.score[which])
-
-    def best(self, top: int) -> Scored:
-        """The best `top`, in no order."""
-        if len(self.a) <= top:
-            return self
-        floor = np.partition(self.score, -top)[-top]
-        keep, tied = self.score > floor, np.flatnonzero(self.score == floor)
-        room, names = top - np.count_nonzero(keep), pair_keys(self.a[tied], self.b[tied])
-        keep[tied[names <= np.partition(names, room - 1)[room - 1]]] = True
-        return self.take(np.flatnonzero(keep))
-
-    def ranked(self) -> Scored:
-        return self.take(order_by(descending(self.score), self.a, self.b))
 
 
 class Heaps(NamedTuple):
@@ -139,13 +112,9 @@ def best_of_tile(
         if wanted.likely < np.inf:
             n_likely += int(np.count_nonzero(scores > wanted.likely))
         if sum(len(piece.a) for piece in pieces) > 2 * wanted.top:
-            pieces = [Scored.joined(pieces).best(wanted.top)]
+            pieces = [Scored.best_of(pieces, wanted.top)]
             floor = Floor.of(pieces[0], wanted.top)
-    return TileBest(Scored.joined(pieces).best(wanted.top), of_rows, of_cols, n_likely)
-
-
-def _top_of(pieces: Sequence[Scored], top: int) -> Scored:
-    return Scored.joined(pieces).best(top)
+    return TileBest(Scored.best_of(pieces, wanted.top), of_rows, of_cols, n_likely)
 
 
 def _floors(diagonal: TileBest) -> Floats | None:
@@ -195,8 +164,8 @@ def find_best(
         # The candidates add up to `top` for each block, so no one task takes many blocks' worth.
         if (n_groups := len(blocks) // 8) > 1:
             groups = [(pieces[first::n_groups], wanted.top) for first in range(n_groups)]
-            pieces = tasks("merge-best", _top_of, groups)
-        return task("merge-best", _top_of, pieces, wanted.top)
+            pieces = tasks("merge-best", Scored.best_of, groups)
+        return task("merge-best", Scored.best_of, pieces, wanted.top)
 
     keep = session.keeping(name, TileBest)
     # The diagonal's first tiles, one for each thread, give its other tiles a floor too.

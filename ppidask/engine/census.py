@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids
-from ppidask.engine.best import Scored, Wanted, best_of_tile, find_best
+from ppidask.engine.best import Wanted, best_of_tile, find_best
 from ppidask.engine.pipeline import Fitted
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip
@@ -88,5 +89,5 @@ def _count_tile(
 
 
 def _added(parts: Sequence[Census], top: int) -> Census:
-    best = Scored.joined([part.best for part in parts]).best(top)
+    best = Scored.best_of([part.best for part in parts], top)
     return Census(np.sum([part.counts for part in parts], axis=0), best)

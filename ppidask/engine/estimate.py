@@ -22,8 +22,8 @@ from numba.core.event import TimingListener, install_listener
 from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Array
-from ppidask.engine.best import Scored
 from ppidask.engine.room import count_pairs, count_ranked, pairs_bytes, parquet_bytes
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.engine.best import Scored, Wanted, find_best
+from ppidask.engine.best import Wanted, find_best
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep

@@ -13,8 +13,9 @@ from typing import cast
 from dask.delayed import Delayed
 
 from ppidask.engine import best
-from ppidask.engine.best import Best, Heaps, Scored, TileBest, Wanted
+from ppidask.engine.best import Best, Heaps, TileBest, Wanted
 from ppidask.engine.pipeline import scope_of
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip, strips
@@ -52,7 +53,7 @@ def _of_block(span: slice, results: list[TileBest]) -> Scored:
 
 
 def _ranked(results: list[TileBest], top: int) -> Scored:
-    return Scored.joined([result.top for result in results]).best(top).ranked()
+    return Scored.best_of([result.top for result in results], top).ranked()
 
 
 def find_best_by_rows(
@@ -79,7 +80,7 @@ def rank_in_threads(state: State, top: int) -> Scored:
     n_turns = session.n_threads
     search = Search(n, state.known, scorer.strip_shape, n_turns, session.map)
     if state.between is None and (found := search.best(scorer.feature, top)):
-        return Scored(*found).best(top).ranked()
+        return Scored.best_of([Scored(*found)], top).ranked()
     scope, wanted = scope_of(state, missing_edges_only=True), Wanted(top, partners=0)
     turns = [range(turn, n, n_turns) for turn in range(n_turns)]
     return _ranked(

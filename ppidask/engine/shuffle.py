@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import getitem
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dask.delayed import Delayed
 
-from ppidask.arrays import Array
-from ppidask.engine.best import Scored
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
@@ -40,7 +40,7 @@ def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
 def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
     """Address each edge to both its ends' blocks. Block `home` gets a packet, even if empty."""
     weights = edges.score.astype(np.float32, copy=False).view(np.int32)
-    addressed: dict[int, list[Array]] = {home: [np.empty((0, 3), np.int32)]}
+    addressed: dict[int, list[Any]] = {home: [np.empty((0, 3), np.int32)]}
     for end, other in ((edges.b, edges.a), (edges.a, edges.b)):
         directed, block_of = np.column_stack([end, other, weights]), end // np.int32(blocks.size)
         for block in np.flatnonzero(sizes := np.bincount(block_of)).tolist():

@@ -9,6 +9,7 @@ from math import ceil, inf, sqrt
 import numpy as np
 
 from ppidask.arrays import Flags, Floats
+from ppidask.features import DENSE_SHARE
 from ppidask.features.products import ListedPairs, chosen_cells
 from ppidask.model.scorer import Scorer
 from ppidask.storable import storable
@@ -20,7 +21,6 @@ _TILES_PER_THREAD = 9
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
 _TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
 _CELLS_AT_ONCE = 2**20  # handed on, so that a reader's own arrays stay small
-_DENSE_SHARE = 1 / 16  # above it, scoring a whole strip is cheaper than picking its pairs
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _score(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Floats | N
     wanted = np.outer(first[rows], second[cols]) | np.outer(second[rows], first[cols])
     if not (count := np.count_nonzero(wanted)):
         return None
-    if count > _DENSE_SHARE * wanted.size:
+    if count > DENSE_SHARE * wanted.size:
         return np.where(wanted, scorer.tile(rows, cols), np.nan)
     cells, a, b = chosen_cells(wanted, rows, cols)
     values = scorer.at(a[a < b], b[a < b])

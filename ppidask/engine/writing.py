@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 
-from ppidask.engine.best import Scored, Wanted, find_best
+from ppidask.engine.best import Wanted, find_best
 from ppidask.engine.pipeline import Fitted, scope_of
 from ppidask.engine.rows import find_best_by_rows
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.tiles import Strip
 from ppidask.features.neighbours import NeighbourBlock, Neighbours

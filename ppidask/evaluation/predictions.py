@@ -8,7 +8,7 @@ from itertools import combinations, pairwise, permutations
 import numpy as np
 
 from ppidask.arrays import Floats
-from ppidask.engine.best import Scored
+from ppidask.engine.scored import Scored
 from ppidask.evaluation.measures import Results
 from ppidask.evaluation.metrics import Tally, share
 from ppidask.evaluation.splits import without

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ppidask.engine.best import Scored
+from ppidask.engine.scored import Scored
 from ppidask.errors import InputError
 from ppidask.evaluation import contenders, predictions, priors
 from ppidask.evaluation.contenders import Contender

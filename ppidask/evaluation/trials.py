@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.engine.best import Scored
 from ppidask.engine.census import N_GROUPS, Ranker
+from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.evaluation.contenders import Contender

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Array
-from ppidask.engine.best import Scored
+from ppidask.engine.scored import Scored
 from ppidask.evaluation.measures import Results, curves, measure
 from ppidask.evaluation.trials import Standing
 from ppidask.inputs import Pairs

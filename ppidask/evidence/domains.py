@@ -17,6 +17,7 @@ from ppidask.inputs import Annotation, Inputs, Pairs
 from ppidask.kernels.labels import carried_cells
 from ppidask.kernels.sparse import (
     column_sizes,
+    parts,
     row_of_cell,
     row_sizes,
     scaled,
@@ -42,10 +43,13 @@ def chi_square(a: Array, b: Array, c: Array, d: Array) -> Floats:
 
 
 def _carried(has: Sparse, seen: Sparse, pairs: Pairs) -> tuple[Ids, Ids]:
+    """Each pair's position, with each cell of the upper-triangular `seen` that it carries."""
+    numbers = np.arange(1, seen.nnz + 1, dtype=np.int32)
+    upper = sparse.csr_array((numbers, seen.indices, seen.indptr), seen.shape)
     sizes = row_sizes(has)
     most = np.minimum(sizes.take(pairs.a) * sizes.take(pairs.b).astype(np.int64), seen.nnz)
     carriers, cells = np.empty((2, most.sum()), np.int32)
-    labels, table = (has.indptr, has.indices), (seen.indptr, seen.indices)
+    labels, table = (has.indptr, has.indices), parts(upper.maximum(upper.T))
     count = carried_cells(labels, table, pairs.a, pairs.b, carriers, cells)
     return carriers[:count], cells[:count]
 

@@ -7,6 +7,9 @@ from typing import Protocol
 
 from ppidask.arrays import Floats, Ids
 
+DENSE_SHARE = 1 / 16
+"""With more than this share of a tile's pairs wanted, `tile` is quicker than `at`."""
+
 
 class Feature(Protocol):
     """One symmetric number per protein pair, NaN where the evidence is missing.

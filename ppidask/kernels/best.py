@@ -59,7 +59,7 @@ def collect(
                     cell = np.uint64(start + offset)
                     found = (line[cell] > least) | (line[cell] > col_roots[cell])
                     bits = np.uint32(bits | np.uint32(found) << np.uint32(offset))
-                wanted = np.int64(bits)
+                wanted = int(bits)
             while wanted:
                 c, wanted = start + trailing_zeros(wanted), wanted & (wanted - 1)
                 score = line[c]
@@ -95,3 +95,18 @@ def sort_heaps(scores: Floats, ids: Ids) -> None:
             score, partner = scores[heap, last], np.int64(ids[heap, last])
             scores[heap, last], ids[heap, last] = scores[heap, 0], ids[heap, 0]
             _sift(scores, ids, heap, last, score, partner)
+
+
+@kernel
+def sort_by_digit(digits: Ids, a: Ids, b: Ids, score: Floats) -> tuple[Ids, Ids, Floats]:
+    """A stable counting sort."""
+    free = np.zeros(digits.max() + 2 if len(digits) else 0, np.int64)
+    for digit in digits:
+        free[np.uint32(digit + 1)] += 1
+    free = np.cumsum(free)
+    out = np.empty_like(a), np.empty_like(b), np.empty_like(score)
+    for i, digit in enumerate(digits):
+        place = np.uint64(free[np.uint32(digit)])
+        out[0][place], out[1][place], out[2][place] = a[i], b[i], score[i]
+        free[np.uint32(digit)] += 1
+    return out

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, descending, order_by
+from ppidask.arrays import Array, Floats, order_by
 from ppidask.model.scorer import ModelCard
 from ppidask.report import Axis, Line, LineChart
 
@@ -28,7 +28,7 @@ class Recovery:
     @cached_property
     def _sample(self) -> tuple[Floats, Array]:
         """The sampled scores, best first, and how many pairs score as well as each."""
-        order = order_by(descending(self.card.random_scores))
+        order = order_by(~self.card.random_scores.view(np.int32))  # positive floats order as bits
         reach = np.cumsum(self.card.random_weights[order], dtype=np.float64)
         return self.card.random_scores[order], reach * self.n_others / reach[-1]
 

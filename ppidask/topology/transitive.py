@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, shape_of
+from ppidask.features import DENSE_SHARE
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import listing
 from ppidask.kernels import transitive as kernels
@@ -51,6 +52,9 @@ class Transitive:
 
     def _at(self, left: NeighbourBlock, a: Ids, right: NeighbourBlock, b: Ids) -> Floats:
         """The longer list is spread out, once for all its pairs, and the shorter one walked."""
+        rows, cols = (slice(0, block.lists.shape[0]) for block in (left, right))
+        if len(a) > DENSE_SHARE * rows.stop * cols.stop:
+            return self._tile(left, rows, right, cols)[a, b]
         out = np.empty(len(a), np.float32)
         spread = np.zeros(left.lists.shape[1], np.float32)
         a_is_longer = row_sizes(left.lists).take(a) >= row_sizes(right.lists).take(b)
