@@ -40,6 +40,8 @@ def assert_tile_equals_at(feature, rows, cols):
     expected = feature.tile(rows, cols)[upper]
     np.testing.assert_array_equal(feature.at(a[upper], b[upper]), expected)
     np.testing.assert_array_equal(feature.at(b[upper], a[upper]), expected)
+    few = a[upper][::20], b[upper][::20]  # too few to go by a tile
+    np.testing.assert_array_equal(feature.at(*few), expected[::20])
     return expected
 
 

@@ -72,6 +72,7 @@ def check(feature, n, block_size, expected, atol=1e-6):
     wanted = [expected(u, v) for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     assert_allclose(values, wanted, rtol=1e-5, atol=atol)
     assert_array_equal(feature.at(b[::-1].copy(), a[::-1].copy())[::-1], values)
+    assert_array_equal(feature.at(a[::11], b[::11]), values[::11])  # too few to go by a tile
     spans = [slice(start, min(start + block_size, n)) for start in range(0, n, block_size)]
     tiles = np.block([[feature.tile(rows, cols) for cols in spans] for rows in spans])
     assert_array_equal(tiles[a, b], values)

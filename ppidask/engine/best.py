@@ -1,15 +1,17 @@
 """The best pairs, overall and for each protein. Ties go to the earlier names.
 
-The diagonal tiles go first. What they find is a floor that the true best must reach, so the other
-tiles discard nearly every pair with one comparison.
+Tiles go in waves, from the diagonal outwards. What the earlier waves found is a floor that the true
+best must reach, so a tile discards nearly every pair with one comparison.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from dask.delayed import Delayed
@@ -18,8 +20,10 @@ from ppidask.arrays import Floats, Ids
 from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
-from ppidask.engine.tiles import Strip
+from ppidask.engine.tiles import TILES_PER_THREAD, Strip
 from ppidask.kernels import best as kernels
+
+_MERGED_AT_ONCE = 32
 
 
 class Heaps(NamedTuple):
@@ -90,7 +94,7 @@ def best_of_tile(
     n_likely, floor = 0, floor or Floor.of(Scored.joined([]), wanted.top)
     for some_rows, some_cols, scores in also(strips, rows, cols) if also else strips:
         if of_rows is None or of_cols is None:
-            # A column's partners here are earlier than those on the diagonal, so they win ties.
+            # A column's partners here are earlier than those of past waves, so they win ties.
             lowered = None if col_floors is None else np.nextafter(col_floors, -np.inf)
             of_rows = _heaps(rows, row_floors, wanted, scores)
             of_cols = of_rows if rows == cols else _heaps(cols, lowered, wanted, scores)
@@ -117,22 +121,28 @@ def best_of_tile(
     return TileBest(Scored.best_of(pieces, wanted.top), of_rows, of_cols, n_likely)
 
 
-def _floors(diagonal: TileBest) -> Floats | None:
-    return None if diagonal.of_rows is None else diagonal.of_rows.scores[:, 0].copy()
+def _floors(heaps: Heaps | None) -> Floats | None:
+    return None if heaps is None else heaps.scores[:, 0].copy()
 
 
-def merge_partners(span: slice, pieces: Sequence[Heaps | None]) -> Scored:
-    """A block's proteins, in order, each with its partners, best first."""
-    found = [piece for piece in pieces if piece is not None]
-    if not found:
-        return Scored.joined([])
+def merge_heaps(pieces: Sequence[Heaps | None]) -> Heaps | None:
+    if not (found := [piece for piece in pieces if piece is not None]):
+        return None
     n_proteins, size = found[0].ids.shape
     heaps = Heaps.above(np.full(n_proteins, -np.inf, found[0].scores.dtype), size)
     for piece in found:
         kernels.merge_heaps(*heaps, *piece)
-    kernels.sort_heaps(*heaps)
-    proteins = np.repeat(np.arange(span.start, span.stop, dtype=np.int32), size)
-    return Scored(proteins, heaps.ids.ravel(), heaps.scores.ravel()).take(heaps.ids.ravel() >= 0)
+    return heaps
+
+
+def list_partners(span: slice, heaps: Heaps | None) -> Scored:
+    """A block's proteins, in order, each with its partners, best first."""
+    if heaps is None:
+        return Scored.joined([])
+    scores, ids = heaps.scores.copy(), heaps.ids.copy()
+    kernels.sort_heaps(scores, ids)
+    proteins = np.repeat(np.arange(span.start, span.stop, dtype=np.int32), ids.shape[1])
+    return Scored(proteins, ids.ravel(), scores.ravel()).take(ids.ravel() >= 0)
 
 
 @dataclass(frozen=True)
@@ -153,43 +163,54 @@ def find_best(
 ) -> Best:
     """`also` gives a function that a tile's strips pass through, say to be written."""
     blocks, name = sweep.blocks, stage.replace(" ", "-")
-    on, off = (
-        [tile for tile in blocks.tiles() if (tile[0] == tile[1]) == x] for x in (True, False)
-    )
+    keep, counts = session.keeping(name, TileBest), list[Delayed]()
+    top = task("merge-best", Scored.joined, ())
+    heaps: list[Delayed | None] = [None] * len(blocks)
 
     def pick(part: str, results: Sequence[Delayed]) -> list[Delayed]:
-        return tasks("split-tile", attrgetter(part), [(result,) for result in results])
+        return tasks("split-tile", attrgetter(part), zip(results))
 
-    def merge(pieces: list[Delayed]) -> Delayed:
-        # The candidates add up to `top` for each block, so no one task takes many blocks' worth.
-        if (n_groups := len(blocks) // 8) > 1:
-            groups = [(pieces[first::n_groups], wanted.top) for first in range(n_groups)]
-            pieces = tasks("merge-best", Scored.best_of, groups)
-        return task("merge-best", Scored.best_of, pieces, wanted.top)
+    def score(wave: list[tuple[int, int]]) -> list[Delayed]:
+        floor = task("find-floors", Floor.of, top, wanted.top)
+        floors = tasks("find-floors", _floors, zip(heaps))
+        return sweep.tasks(
+            name, best_of_tile, lambda i, j: (wanted, also, floor, floors[i], floors[j]), wave, keep
+        )
 
-    keep = session.keeping(name, TileBest)
-    # The diagonal's first tiles, one for each thread, give its other tiles a floor too.
-    lead, later = on[: session.n_threads], on[session.n_threads :]
-    first = sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also), lead, keep)
-    top_on = merge(pick("top", first))
-    early = task("find-floors", Floor.of, top_on, wanted.top)
-    first += sweep.tasks(name, best_of_tile, lambda i, j: (wanted, also, early), later, keep)
-    top_on = merge([top_on, *pick("top", first[len(lead) :])])
-    floor = task("find-floors", Floor.of, top_on, wanted.top)
-    floors = tasks("find-floors", _floors, [(result,) for result in first])
-    rest = sweep.tasks(
-        name, best_of_tile, lambda i, j: (wanted, also, floor, floors[i], floors[j]), off, keep
-    )
-    top_on, *results = session.persist(stage, [top_on, *first, *rest])
+    for wave in _waves(len(blocks), session.n_threads):
+        results = score(wave)
+        counts += pick("n_likely", results)
+        top = _merge_best([top, *pick("top", results)], wanted.top)
+        pieces: dict[int, list[Delayed]] = defaultdict(list)
+        both = zip(wave, pick("of_rows", results), pick("of_cols", results), strict=True)
+        for (i, j), of_rows, of_cols in both:
+            pieces[i].append(of_rows)
+            pieces[j] += [of_cols] if i != j else []
+        calls = [([heaps[i], *own],) for i, own in pieces.items()]
+        for i, merged in zip(pieces, tasks("merge-partners", merge_heaps, calls), strict=True):
+            heaps[i] = merged
 
-    heaps: list[list[Delayed]] = [[] for _ in range(len(blocks))]
-    for (i, _), piece in zip(on + off, pick("of_rows", results), strict=True):
-        heaps[i].append(piece)
-    for (_, j), piece in zip(off, pick("of_cols", results[len(on) :]), strict=True):
-        heaps[j].append(piece)
-    top = merge([top_on, *pick("top", results[len(on) :])])
+    top, *held = session.persist(stage, [top, *cast(list[Delayed], heaps), *counts])
+    spans = map(blocks.span, range(len(blocks)))
     return Best(
         task("sort-best", Scored.ranked, top),
-        tasks("merge-partners", merge_partners, [(blocks.span(i), h) for i, h in enumerate(heaps)]),
-        task("count-likely", sum, pick("n_likely", results)),
+        tasks("list-partners", list_partners, zip(spans, held, strict=False)),
+        task("count-likely", sum, held[len(blocks) :]),
     )
+
+
+def _waves(n_blocks: int, n_threads: int) -> list[list[tuple[int, int]]]:
+    """Tiles from the diagonal outwards. Only one wave's candidates are in memory at a time."""
+    tiles = [(i, i + offset) for offset in range(n_blocks) for i in range(n_blocks - offset)]
+    size = max(2 * n_blocks, TILES_PER_THREAD * n_threads)
+    starts = sorted({0, min(n_threads, n_blocks), *range(n_blocks, len(tiles), size), len(tiles)})
+    return [tiles[start:stop] for start, stop in pairwise(starts)]
+
+
+def _merge_best(pieces: list[Delayed], top: int) -> Delayed:
+    """Each piece can hold `top` pairs, so no one task takes many."""
+    while len(pieces) > _MERGED_AT_ONCE:
+        groups = range(0, len(pieces), _MERGED_AT_ONCE)
+        calls = [(pieces[first : first + _MERGED_AT_ONCE], top) for first in groups]
+        pieces = tasks("merge-best", Scored.best_of, calls)
+    return task("merge-best", Scored.best_of, pieces, top)

@@ -49,7 +49,8 @@ def _best_of_turns(
 
 def _of_block(span: slice, results: list[TileBest]) -> Scored:
     found = [result.of_rows for result in results if result.of_rows]
-    return best.merge_partners(span, [Heaps(scores[span], ids[span]) for scores, ids in found])
+    heaps = best.merge_heaps([Heaps(scores[span], ids[span]) for scores, ids in found])
+    return best.list_partners(span, heaps)
 
 
 def _ranked(results: list[TileBest], top: int) -> Scored:

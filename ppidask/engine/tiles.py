@@ -17,7 +17,7 @@ from ppidask.storable import storable
 Strip = tuple[slice, slice, Floats]
 """Rows, columns and their scores, NaN for a cell that is no pair or is not wanted."""
 
-_TILES_PER_THREAD = 9
+TILES_PER_THREAD = 9
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
 _TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
 _CELLS_AT_ONCE = 2**20  # handed on, so that a reader's own arrays stay small
@@ -34,7 +34,7 @@ class Blocks:
     ) -> Blocks:
         """Enough tiles to keep every thread busy to the end, each within a thread's memory."""
         if size is None:
-            count = min(round(sqrt(2 * _TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
+            count = min(round(sqrt(2 * TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
             largest = min(_LARGEST_BLOCK, sqrt(thread_bytes / _TILE_BYTES_PER_PAIR))
             size = ceil(n_proteins / max(count, ceil(n_proteins / largest), 1))
         return cls(n_proteins, max(size, 1))
