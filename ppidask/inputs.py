@@ -155,11 +155,15 @@ class Reading:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`domain_contacts` is symmetric 0/1 over `domains.labels`; `disorder` is 0 to 1, or NaN."""
+    """`domain_contacts` is symmetric 0/1 over `domains.labels`; `disorder` is 0 to 1, or NaN.
+
+    `complexes` has a row of members for each complex whose pairs are in `known`.
+    """
 
     proteome: Proteome
     known: Pairs = field(default_factory=Pairs.of)
     reported: Pairs = field(default_factory=Pairs.of)
+    complexes: Sparse | None = None
     between: tuple[Ids, Ids] | None = None
     expression: tuple[Profile, ...] = ()
     domains: Annotation | None = None
@@ -178,3 +182,6 @@ class Inputs:
     @property
     def n_proteins(self) -> int:
         return len(self.proteome.names)
+
+    def without_evidence(self) -> Inputs:
+        return Inputs(self.proteome, self.known, self.reported, self.complexes)

@@ -147,3 +147,33 @@ def test_the_contributors_example_adds_a_module(job, tmp_path, client, monkeypat
     best = new_pairs(run).iloc[0]
     assert best.lr_pathways > 2
     assert "both in GO:" in run.explain(best.protein_a, best.protein_b).to_text(200)
+
+
+def test_components_are_no_evidence_against_negatives_chosen_by_compartment(job, tmp_path, client):
+    settings = {"model.negatives.kind": "localization", "model.modules": ["go"], "output.top": 500}
+    with_components = ppidask.run(job, tmp_path / "with", client, settings=settings)
+    go = read(job["evidence"]["go"])
+    assert (go.aspect == "C").any()
+    settings["evidence.go"] = go[go.aspect != "C"]
+    without = ppidask.run(job, tmp_path / "without", client, settings=settings)
+    assert_frame_equal(new_pairs(with_components), new_pairs(without))
+
+
+def test_known_complexes_teach_it_to_find_new_ones(tmp_path, client):
+    """Within a known complex the network gives every pair away, which a new one's does not."""
+    rng = np.random.default_rng(0)
+    members = pd.DataFrame([{"complex": f"C{i // 6}", "protein": f"P{i}"} for i in range(600)])
+    profiles = rng.normal(size=(100, 30)).repeat(6, axis=0) + 0.7 * rng.normal(size=(600, 30))
+    expression = pd.DataFrame(profiles).add_prefix("sample")
+    expression.insert(0, "protein", members.protein)
+    job = {"known": members[:480], "evidence": {"expression": expression}}
+    job["model"] = {"prior_odds": 5 / 600}
+    run = ppidask.run(job, tmp_path / "run", client)
+    likely = new_pairs(run).query("probability > 0.5")
+    group = members.set_index("protein").complex
+    together = group[likely.protein_a].to_numpy() == group[likely.protein_b].to_numpy()
+    assert together.sum() > 0.5 * 20 * 15
+    assert together.mean() > 0.5
+    shuffled = job | {"known": members[:480].sample(frac=1, random_state=0)}
+    again = ppidask.run(shuffled, tmp_path / "again", client)
+    assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)

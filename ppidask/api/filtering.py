@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ppidask.errors import InputError
+from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job, Source, load_job
 from ppidask.job.source import as_list
@@ -17,7 +18,7 @@ from ppidask.progress import log
 from ppidask.readers import load_inputs
 from ppidask.report.inputs import input_problems
 from ppidask.screens import default, page, paper
-from ppidask.screens.gold import Gold, without_places
+from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, find_hits
 from ppidask.screens.reading import read_contaminants, read_screens
 from ppidask.screens.summary import summarise

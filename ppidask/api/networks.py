@@ -116,9 +116,8 @@ def _untrained(job: Job, inputs: Inputs, name: str) -> Untrained:
 
 
 def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted:
-    alone = Inputs(inputs.proteome, inputs.known, inputs.reported)
     with threadpool_limits(1, user_api="blas"):  # the folds already have a thread each
-        return fit(session, alone, job.model, blocks)
+        return fit(session, inputs.without_evidence(), job.model, blocks)
 
 
 def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:

@@ -52,8 +52,7 @@ def method(name: str, settings: MethodSettings, title: str | None = None) -> Con
 
 def _learned(settings: ModelSettings) -> Contender:
     def fit_network(session: Session, inputs: Inputs, blocks: Blocks, _: int | None) -> Fitted:
-        alone = Inputs(inputs.proteome, inputs.known, inputs.reported)
-        return fit(session, alone, settings, blocks)
+        return fit(session, inputs.without_evidence(), settings, blocks)
 
     return Contender(LEARNED, fit_network)
 

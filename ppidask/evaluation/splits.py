@@ -13,7 +13,7 @@ from ppidask.errors import InputError
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.kernels.sparse import tidy, with_values
-from ppidask.model.sampling import folds_of
+from ppidask.model.sampling import folds_of_known
 
 HELD_OUT = "held-out pairs"
 
@@ -85,14 +85,14 @@ class Split:
 def assign_folds(inputs: Inputs, n_folds: int, seed: int) -> Ids:
     """Each known pair's fold. They are unrelated to those within which a model cross-fits."""
     known = inputs.known
-    folds = folds_of(inputs.proteome.names, known.a, known.b, n_folds, f"evaluate {seed}")
+    folds = folds_of_known(inputs, n_folds, f"evaluate {seed}")
     for fold in range(n_folds):
         test = Split(inputs, Pairs.of(), {HELD_OUT: known[folds == fold]}, fold)
         if not len(test.positives[HELD_OUT]):
             scope = " that `between` allows" if inputs.between else ""
             raise InputError(
                 f"Fold {fold + 1} of {n_folds} has no known pair{scope} to test on. "
-                "Give more known pairs, or lower evaluate.folds."
+                "Give more known pairs or complexes, or lower evaluate.folds."
             )
     return folds
 

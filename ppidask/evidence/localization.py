@@ -1,5 +1,7 @@
 """Compartments: proteins must meet to interact."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ppidask.arrays import Array, Flags
@@ -8,7 +10,7 @@ from ppidask.features import Feature
 from ppidask.features.classes import fit_label_pairs
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs
-from ppidask.kernels.sparse import column_sizes, row_sizes, symmetric, tidy, unit_rows
+from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, symmetric, tidy, unit_rows
 
 RELATIONS = ("distant", "neighbouring", "same")
 """The values 0, 1 and 2 of `fit_closeness`."""
@@ -68,3 +70,16 @@ def signals(inputs: Inputs) -> list[Signal]:
         ),
         Signal("overlap", overlap),
     ]
+
+
+def without_places(inputs: Inputs) -> Inputs:
+    """Drop compartments, GO components, and GO terms of unknown aspect, which may be components.
+
+    They would give away negatives that were chosen by compartment, if there are compartments.
+    """
+    go = inputs.go
+    if inputs.localization is None or go is None:
+        return replace(inputs, localization=None)
+    has = scaled(go.direct.has, by_column=np.isin(np.array(go.aspects, str), ["P", "F"]))
+    go = replace(go, direct=Annotation(has, go.direct.labels)) if has.nnz else None
+    return replace(inputs, localization=None, go=go)

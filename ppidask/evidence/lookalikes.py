@@ -1,7 +1,7 @@
-"""More from the known network, for a job that has nothing else and so has the time to spare.
+"""Votes from a protein's look-alikes (those with similar partners) for their own partners.
 
-Two families: votes from a protein's look-alikes (those with similar partners) for their own
-partners, and the network's low-rank approximation.
+A job that has only the network has time for many kinds of votes, and for its low-rank
+approximation. `signals` gives those.
 """
 
 from __future__ import annotations
@@ -55,12 +55,17 @@ def votes(voters: Sparse, known: Sparse) -> SparseProduct:
     )
 
 
-def _as_shares(voters: Sparse) -> Sparse:
+def as_shares(voters: Sparse) -> Sparse:
     """Rows that add up to nearly 1, or to less for a protein that resembles none."""
     totals = voters.sum(axis=1)
     return (
         scaled(voters, 1 / (totals + 0.3 * np.median(totals[totals > 0]))) if voters.nnz else voters
     )
+
+
+def fit_rare_votes(known: Sparse) -> SparseProduct:
+    """The share of each protein's look-alikes that bind the other. Rare partners count most."""
+    return votes(as_shares(similarities(known, 3, 3, rarity=0.5)), known)
 
 
 class _Analysis:
@@ -69,8 +74,8 @@ class _Analysis:
     def __init__(self, known: Sparse) -> None:
         self.known = known
         self.close = similarities(known, power=5, shrinkage=6)
-        self.shares = votes(_as_shares(self.close), known)
-        self.rare = votes(_as_shares(similarities(known, 3, 3, rarity=0.5)), known)
+        self.shares = votes(as_shares(self.close), known)
+        self.rare = fit_rare_votes(known)
         patterns = strongest_patterns(known, max(_RANKS))
         self.low_rank = {rank: fit_low_rank(*patterns, rank) for rank in _RANKS}
         # A protein's missing edges grow with its known ones, and its candidates compete for them.
@@ -120,11 +125,11 @@ def signals() -> list[Signal]:
         *both_ways("votes against rivals", lambda x: x.contested),
         signal(
             "votes by smaller proteins",
-            lambda x: votes(_as_shares(similarities(x.known, 4, 3, 0.5, 0.8)), x.known),
+            lambda x: votes(as_shares(similarities(x.known, 4, 3, 0.5, 0.8)), x.known),
         ),
         signal(
             "votes by larger proteins",
-            lambda x: votes(_as_shares(similarities(x.known, 4, 3, 0.5, 0.25)), x.known),
+            lambda x: votes(as_shares(similarities(x.known, 4, 3, 0.5, 0.25)), x.known),
         ),
         *of_each("likeness", lambda x: x.close.sum(axis=1), "total similarity to look-alikes"),
         *of_each("backing", lambda x: x.backing, "mean votes for known partners"),

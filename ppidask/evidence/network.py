@@ -12,7 +12,7 @@ from ppidask.kernels.sparse import row_sizes
 from ppidask.topology.paths import fit_l3, fit_mps
 from ppidask.topology.shared_partners import fit_resource_allocation
 
-_NOT_EVIDENCE = {"proteome", "known", "reported", "between", "organisms", "readings"}
+_NOT_EVIDENCE = {"proteome", "known", "complexes", "reported", "between", "organisms", "readings"}
 
 
 def fit_votes(known: Sparse) -> Feature:
@@ -39,7 +39,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         Signal("MPS", fit_mps),
     ]
     if not _stands_alone(inputs):  # beside other evidence, degrees only favour the well studied
-        return found
+        return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes)]
     return [
         *found,
         Signal("lower degree", lambda k: OwnValues(_degree(k), "minimum", "known partners"), True),

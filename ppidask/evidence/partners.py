@@ -7,13 +7,15 @@ from scipy import sparse
 
 from ppidask.arrays import Sparse
 from ppidask.evidence.go import safe_aspects, specific, usable_terms
+from ppidask.evidence.lookalikes import as_shares
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.products import Fold, Mirror, SparseProduct, matrix_product
+from ppidask.features.products import Fold, Mirror, SparseProduct, largest_in_rows, matrix_product
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import (
     column_sizes,
     off_diagonal,
+    row_of_cell,
     row_sizes,
     scaled,
     tidy,
@@ -60,6 +62,27 @@ def _partners_alike(annotation: Annotation) -> Callable[[Sparse], Feature]:
     return fit
 
 
+def _favoured(annotation: Annotation) -> Callable[[Sparse], Feature]:
+    """How far one protein's labels are enriched among the other's partners, in logs."""
+    has = with_values(annotation.has, 1)
+    shares = scaled(has, by_row=(row_sizes(has) + 1.0) ** -0.5)
+
+    def fit(known: Sparse) -> Feature:
+        degrees, seen = row_sizes(known), tidy(known @ has)
+        expected = degrees[row_of_cell(seen)] * (degrees @ has)[seen.indices] / max(known.nnz, 1)
+        favour = with_values(seen, np.log(np.maximum((seen.data + 0.3) / (expected + 0.3), 1)))
+        return SparseProduct(
+            largest_in_rows(favour, 96),
+            shares,
+            mirror="add",
+            labels=annotation.labels,
+            phrase="{b} has {keys}, like known partners of {a}",
+            otherwise="neither has processes like the other's known partners",
+        )
+
+    return fit
+
+
 def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
     """A protein tends to bind the partners of those few that are annotated most like it."""
     units = unit_rows(tidy(sparse.hstack(weighted)))
@@ -67,17 +90,29 @@ def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
     alike = off_diagonal(matrix_product(units, tidy(units.T), keep=_LOOKALIKES))
     alike = with_values(alike, alike.data**2)
 
-    def votes(fold: Fold, mirror: Mirror) -> Callable[[Sparse], Feature]:
+    def votes(voters: Sparse, fold: Fold, mirror: Mirror) -> Callable[[Sparse], Feature]:
         phrase = "{b} binds {keys}, annotated like {a}"
         otherwise = "neither binds a protein annotated like the other"
         return lambda known: SparseProduct(
-            alike, known, fold, mirror, None, None, phrase, otherwise
+            voters, known, fold, mirror, None, None, phrase, otherwise
+        )
+
+    def two_steps_away(known: Sparse) -> Feature:
+        rare = scaled(known, by_column=(row_sizes(known) + 1.0) ** -0.5)
+        return SparseProduct(
+            off_diagonal(matrix_product(rare, known, keep=_KEPT_PER_PROTEIN)),
+            alike,
+            mirror="add",
+            phrase="{a} shares known partners with {keys}, annotated like {b}",
+            otherwise="neither shares a known partner with a protein annotated like the other",
         )
 
     return [
-        Signal("lookalikes", votes("sum", "add"), gate=True),
-        Signal("lookalikes both ways", votes("sum", "minimum")),
-        Signal("closest lookalike", votes("max", "maximum")),
+        Signal("lookalikes", votes(alike, "sum", "add"), gate=True),
+        Signal("lookalikes both ways", votes(alike, "sum", "minimum")),
+        Signal("closest lookalike", votes(alike, "max", "maximum")),
+        Signal("share of lookalikes", votes(as_shares(alike), "sum", "add")),
+        Signal("lookalikes two steps away", two_steps_away),
     ]
 
 
@@ -88,6 +123,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         main = specific(usable_terms(go, first, propagate=False))
         found.append(Signal("processes", resemblance(main, "processes"), gate=True))
         found.append(Signal("processes in common", _partners_alike(main)))
+        found.append(Signal("favoured processes", _favoured(main)))
         terms = main.has
         if others:
             rest = specific(usable_terms(go, "".join(others), propagate=False))

@@ -212,3 +212,7 @@ def matrix_product(
     size = starts[-1]
     unsorted = sparse.csr_array((values[:size], cols[:size], starts), (n_rows, n_cols))
     return tidy(unsorted.tocsc())  # two transposes sort in linear time
+
+
+def largest_in_rows(matrix: Sparse, keep: int) -> Sparse:
+    return matrix_product(matrix, tidy(sparse.eye_array(matrix.shape[1])), keep=keep)

@@ -12,10 +12,22 @@ from ppidask.evidence.modules import MODULES
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.inputs import Inputs
-from ppidask.model.sampling import folds_of
+from ppidask.model.sampling import folds_of_known
 from ppidask.model.training import Map
 
-N_FOLDS = 5
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to train. `capped` is explained at `forest.grow_forest`."""
+
+    n_folds: int
+    searched_pairs: int
+    least_hard_negatives: int
+    capped: bool
+
+
+_WITH_EVIDENCE = Effort(5, 40_000_000, 10_000, capped=False)
+_NETWORK_ALONE = Effort(10, 320_000_000, 160_000, capped=True)  # its features are cheap
 
 
 def gather_signals(inputs: Inputs, modules: Iterable[str], map_: Map) -> dict[str, Signal]:
@@ -29,11 +41,6 @@ def module_of(feature: str) -> str:
     return feature.partition(":")[0]
 
 
-def is_network_alone(signals: Iterable[str]) -> bool:
-    """The network's features are cheap, so on their own they get more folds and a wider search."""
-    return {module_of(name) for name in signals} == {"network"}
-
-
 @dataclass(frozen=True)
 class CrossFit:
     """`folds[f]` has every feature fitted without fold f's known pairs, and `whole` with all."""
@@ -42,19 +49,20 @@ class CrossFit:
     whole: dict[str, Feature]
     folds: list[dict[str, Feature]]
     fold_of_known: Ids
+    effort: Effort
     map: Map
 
     @classmethod
     def of(cls, signals: dict[str, Signal], inputs: Inputs, seed: int, map_: Map) -> CrossFit:
-        known, n_folds = inputs.known, N_FOLDS * (2 if is_network_alone(signals) else 1)
-        fold = folds_of(inputs.proteome.names, known.a, known.b, n_folds, f"cross-fit {seed}")
+        effort = _NETWORK_ALONE if set(map(module_of, signals)) == {"network"} else _WITH_EVIDENCE
+        known, fold = inputs.known, folds_of_known(inputs, effort.n_folds, f"cross-fit {seed}")
 
         def fit(left_out: int) -> dict[str, Feature]:
             adjacency = known[fold != left_out].adjacency(inputs.n_proteins)
             return {name: signal.fit(adjacency) for name, signal in signals.items()}
 
-        whole, *folds = map_(fit, range(-1, n_folds))
-        return cls(signals, whole, folds, fold, map_)
+        whole, *folds = map_(fit, range(-1, effort.n_folds))
+        return cls(signals, whole, folds, fold, effort, map_)
 
     def values(self, a: Ids, b: Ids, fold: Ids, names: Iterable[str]) -> dict[str, Floats]:
         """Each pair's values from its own fold."""

@@ -13,12 +13,13 @@ from ppidask.features import Feature
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
-from ppidask.model.crossfit import CrossFit, gather_signals, is_network_alone, module_of
+from ppidask.model.crossfit import CrossFit, gather_signals, module_of
 from ppidask.model.forest import grow_forest
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
 from ppidask.model.lookups import Lookup, by_module
 from ppidask.model.product import ProductScorer
 from ppidask.model.samples import HardNegatives, Sample, random_negatives
+from ppidask.model.sampling import evidence_of
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
 from ppidask.topology.transitive import TRANSITIVE, Transitive
@@ -67,7 +68,7 @@ def _plan(model: GatedModel, features: dict[str, Feature], a: Ids, b: Ids) -> Ne
 
 
 def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map) -> Draft:
-    known, signals = inputs.known, gather_signals(inputs, modules, map_)
+    known, signals = inputs.known, gather_signals(evidence_of(inputs, settings), modules, map_)
     if not signals:
         raise InputError(f"model.modules: {', '.join(modules)} found no usable evidence.")
     crossfit = CrossFit.of(signals, inputs, settings.seed, map_)
@@ -83,7 +84,7 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
     threshold = _threshold(gate, random, inputs.n_proteins)
     model = GatedModel(gate, sum(own, ()), portable, settings.network_partners, threshold)
 
-    drawing = HardNegatives.plan(model, random, inputs)
+    drawing = HardNegatives.plan(model, random, inputs, crossfit.effort)
     hard = drawing.draw(model, crossfit, inputs, settings)
     rest = _SecondStep(inputs, settings, crossfit, model, drawing, everyone, some, random, hard)
     if TRANSITIVE not in modules or not portable:
@@ -152,7 +153,7 @@ class _SecondStep:
         # The odds among the drawn pairs are the ratio times this.
         offset = np.log(len(positives) / self.random.weight.sum() / self.drawing.chance(gate))
         is_positive = np.arange(len(both)) < split
-        capped = is_network_alone(self.crossfit.signals)
+        capped = self.crossfit.effort.capped
         forest = grow_forest(gate, states, is_positive, offset, self.settings.seed, capped)
         return replace(model, forest=forest)
 

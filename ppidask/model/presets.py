@@ -10,7 +10,7 @@ from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model import default, paper
-from ppidask.model.sampling import negative_pools
+from ppidask.model.sampling import evidence_of, negative_pools
 from ppidask.model.training import Draft, Map, in_turn
 from ppidask.topology.transitive import TRANSITIVE
 
@@ -33,18 +33,18 @@ def _has(inputs: Inputs, field: str) -> bool:
 def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
     """The modules asked for or, by default, all that have inputs, in the preset's order."""
     is_paper = settings.preset == "paper"
-    needs = dict(_PAPER_NEEDS) if is_paper else {name: m.needs for name, m in MODULES.items()}
-    if settings.negatives.kind == "localization":  # it defines the negatives, so it is no feature
-        needs = {name: tuple(f for f in of if f != "localization") for name, of in needs.items()}
-    possible = [name for name, of in needs.items() if any(_has(inputs, field) for field in of)]
+    needs = _PAPER_NEEDS if is_paper else {name: m.needs for name, m in MODULES.items()}
+    usable = evidence_of(inputs, settings)
+    possible = [name for name, of in needs.items() if any(_has(usable, field) for field in of)]
+    chosen = [name for name in possible if settings.modules is None or name in settings.modules]
+    predicts_network = not is_paper or set(chosen) & set(paper.PRELIMINARY)
     if settings.modules is None:
         if not possible and not settings.reuse:
             raise InputError(
                 f"The {settings.preset} preset has no evidence to work with. Add some under "
                 "[evidence], or use the default preset, which can learn from `known` alone."
             )
-        predicts_network = not is_paper or set(possible) & set(paper.PRELIMINARY)
-        return possible + ([TRANSITIVE] if predicts_network and inputs.between is None else [])
+        return chosen + ([TRANSITIVE] if predicts_network and inputs.between is None else [])
     for name in settings.modules:
         if name not in needs and name != TRANSITIVE:
             every = [*needs, TRANSITIVE]
@@ -54,10 +54,9 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
                 f"Its modules are {', '.join(every)}."
             )
         if name not in possible and name != TRANSITIVE:
-            keys = " or ".join(f"evidence.{field}" for field in needs[name]) or "random negatives"
+            keys = " or ".join(f"evidence.{field}" for field in needs[name])
+            keys = "random negatives" if any(_has(inputs, f) for f in needs[name]) else keys
             raise InputError(f"model.modules: {name} needs {keys}. Add that, or leave {name} out.")
-    chosen = [name for name in possible if name in settings.modules]
-    predicts_network = not is_paper or set(chosen) & set(paper.PRELIMINARY)
     if not chosen or (TRANSITIVE in settings.modules and not predicts_network):
         raise InputError(
             "model.modules: name a module of evidence, such as expression. The transitive "

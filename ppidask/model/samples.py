@@ -12,7 +12,7 @@ from ppidask.arrays import Array, Flags, Floats, Ids, shape_of
 from ppidask.features.products import chosen_cells
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
-from ppidask.model.crossfit import CrossFit, is_network_alone
+from ppidask.model.crossfit import CrossFit, Effort
 from ppidask.model.gated import GatedModel
 from ppidask.model.lookups import Lookup, product, values_in
 from ppidask.model.sampling import negative_pools, never_negative, sample_negatives
@@ -20,7 +20,6 @@ from ppidask.model.sampling import negative_pools, never_negative, sample_negati
 _RANDOM_NEGATIVES = 200_000
 _HARD_NEGATIVES = 160_000
 _HARD_PER_KNOWN = 12
-_SEARCHED_PAIRS = 40_000_000
 _PATCH = (64, 1024)
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -93,12 +92,12 @@ class HardNegatives:
     sure: float
 
     @classmethod
-    def plan(cls, model: GatedModel, random: Sample, inputs: Inputs) -> HardNegatives:
-        n_proteins, searched = inputs.n_proteins, _SEARCHED_PAIRS
-        wanted = min(_HARD_NEGATIVES, max(_HARD_PER_KNOWN * len(inputs.known), 10_000))
-        if is_network_alone(random.values):  # few features, so there is time for more pairs
-            searched, wanted = 8 * searched, _HARD_NEGATIVES
-        share = min(1.0, searched / (n_proteins * (n_proteins - 1) / 2))
+    def plan(
+        cls, model: GatedModel, random: Sample, inputs: Inputs, effort: Effort
+    ) -> HardNegatives:
+        wanted = max(_HARD_PER_KNOWN * len(inputs.known), effort.least_hard_negatives)
+        wanted, n = min(wanted, _HARD_NEGATIVES), inputs.n_proteins
+        share = min(1.0, effort.searched_pairs / (n * (n - 1) / 2))
         gate = random.product(model.gate)
         passed, sure = gate[gate > model.threshold], float(max(model.threshold, gate.min()))
         while share * random.weight[0] * np.minimum(passed / sure, 1).sum() > wanted:

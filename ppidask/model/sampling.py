@@ -9,10 +9,11 @@ import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
-from ppidask.evidence.localization import found_in
+from ppidask.evidence.localization import found_in, without_places
+from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job.model import ModelSettings
-from ppidask.kernels.sparse import row_sizes
+from ppidask.kernels.sparse import row_sizes, scaled, tidy
 
 MAX_NEGATIVES = 100_000_000
 
@@ -26,6 +27,28 @@ def folds_of(names: Sequence[str], a: Array, b: Array, n_folds: int, seed: int |
         mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
     folds: Ids = ((mixed >> np.uint64(32)) % np.uint64(n_folds)).astype(np.int32)
     return folds
+
+
+def folds_of_known(inputs: Inputs, n_folds: int, seed: int | str) -> Ids:
+    """A complex's pairs share a fold, since any one of them follows from the rest.
+
+    A pair in several complexes goes with the largest.
+    """
+    a, b, members = inputs.known.a, inputs.known.b, inputs.complexes
+    if members is not None:
+        firsts, lasts = (
+            members.indices[members.indptr[:-1]],
+            members.indices[members.indptr[1:] - 1],
+        )
+        order = np.lexsort([lasts, firsts, row_sizes(members)])
+        belongs = tidy(members[order].T)
+        numbered = scaled(belongs, by_column=np.arange(1, len(order) + 1))
+        largest = SparseProduct(numbered, belongs, "max").at(a, b).astype(int)
+        a, b = (
+            np.where(largest > 0, np.r_[0, ends[order]][largest], own)
+            for ends, own in ((firsts, a), (lasts, b))
+        )
+    return folds_of(inputs.proteome.names, a, b, n_folds, seed)
 
 
 def informative(inputs: Inputs) -> Flags:
@@ -102,6 +125,11 @@ def negative_pools(inputs: Inputs, settings: ModelSettings) -> tuple[Flags, Flag
     nuclear = found_in(inputs.localization, "nucleus")
     membrane = found_in(inputs.localization, "plasma membrane")
     return nuclear & ~membrane, membrane & ~nuclear
+
+
+def evidence_of(inputs: Inputs, settings: ModelSettings) -> Inputs:
+    """What defines the negatives is no evidence."""
+    return without_places(inputs) if settings.negatives.kind == "localization" else inputs
 
 
 def sample_negatives(inputs: Inputs, settings: ModelSettings, most: int | None = None) -> Pairs:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.inputs import Annotation, Homologs, Pairs
-from ppidask.kernels.sparse import from_cells, symmetric, tidy
+from ppidask.kernels.sparse import from_cells, row_sizes, symmetric, tidy
 from ppidask.proteome import Proteome
 from ppidask.readers.columns import Column, chunked, encode
 from ppidask.readers.groups import pairs_within
@@ -58,6 +58,18 @@ def _edges(accounts: Accounts, proteome: Proteome, loops: bool) -> tuple[Ids, Id
 def pairs(accounts: Accounts, proteome: Proteome) -> Pairs:
     a, b, scores = _edges(accounts, proteome, loops=False)
     return Pairs.of(a, b, None if np.isnan(scores).all() else scores)
+
+
+def complexes(accounts: Accounts, proteome: Proteome) -> Sparse | None:
+    """A row of members for each complex. `pairs` has accounted for the files' rows."""
+    found = []
+    for table in (a.parsed.table for a in accounts if a.parsed.kind == "complexes"):
+        (groups, names), (codes, cells) = encode(table["complex"]), encode(table["protein"])
+        members = resolve_cells(proteome, cells)[codes]
+        shape = len(names), len(proteome)
+        rows = from_cells(groups[members >= 0], members[members >= 0], shape)
+        found.append(rows[row_sizes(rows) > 1])
+    return tidy(sparse.vstack(found)) if found else None
 
 
 def network(accounts: Accounts, proteome: Proteome) -> Sparse:

@@ -36,6 +36,7 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     categories = {name: labels(f"categories.{name}", "category") for name in evidence.categories}
     arrays: dict[str, Any] = {
         "known": assembly.pairs(files["known"], proteome),
+        "complexes": assembly.complexes(files["known"], proteome),
         "reported": assembly.pairs(files["reported"], proteome),
         "expression": profiles(files["evidence.expression"], proteome),
         "domains": domains,

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Flags, Floats, Ids
+from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.job.model import ModelSettings
@@ -19,7 +20,7 @@ from ppidask.model.sampling import folds_of
 from ppidask.model.training import in_turn
 from ppidask.readers.tables import distinct_names
 from ppidask.screens.error_rates import from_compartments
-from ppidask.screens.gold import N_FOLDS, Gold, without_places
+from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Hits
 from ppidask.screens.verdict import Verdict
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ppidask.arrays import Array, Flags
 from ppidask.evaluation.metrics import Tally
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Annotation, Inputs, Pairs
-from ppidask.kernels.sparse import row_sizes, scaled
+from ppidask.inputs import Inputs, Pairs
+from ppidask.kernels.sparse import row_sizes
 
 N_FOLDS = 10
 
@@ -50,16 +50,3 @@ class Gold:
 
     def tally(self, scores: Array) -> Tally:
         return Tally.between(scores[self.positive], scores[self.negative])
-
-
-def without_places(inputs: Inputs) -> Inputs:
-    """Drop compartments, GO components, and GO terms of unknown aspect, which may be components.
-
-    Without compartments there are no gold negatives, and so nothing to give away.
-    """
-    go = inputs.go
-    if inputs.localization is None or go is None:
-        return replace(inputs, localization=None)
-    has = scaled(go.direct.has, by_column=np.isin(np.array(go.aspects, str), ["P", "F"]))
-    go = replace(go, direct=Annotation(has, go.direct.labels)) if has.nnz else None
-    return replace(inputs, localization=None, go=go)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
 from ppidask.job.model import Negatives
@@ -20,7 +21,6 @@ from ppidask.model.training import T, U
 from ppidask.progress import advance
 from ppidask.screens import default
 from ppidask.screens.error_rates import from_decoys
-from ppidask.screens.gold import without_places
 from ppidask.screens.hits import Hits
 from ppidask.screens.verdict import Verdict
 from ppidask.store.state import load_model
