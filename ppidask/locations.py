@@ -5,12 +5,13 @@ fsspec is imported only for a URL, or when a file system is asked for.
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ppidask.errors import InputError
 
@@ -100,29 +101,37 @@ def read_bytes(url: Location) -> bytes:
 
 
 def write_bytes(url: Location, data: bytes | memoryview) -> None:
+    with writing(url) as file:
+        file.write(data)
+
+
+@contextmanager
+def writing(url: Location) -> Iterator[BinaryIO]:
     """Write a file and its folders. Readers see the old file or the new one, never a part."""
     partial_name = f".{Path(url).name}.{os.urandom(6).hex()}.partial"
     if (path := local_path(url)) is None:
+        yield (buffer := io.BytesIO())
         fs, target = filesystem(url)
         if fs.async_impl:  # the object stores, where a write is whole or absent
-            fs.pipe_file(target, bytes(data))
+            fs.pipe_file(target, buffer.getvalue())
             return
         folder = target.rpartition("/")[0]
         fs.makedirs(folder, exist_ok=True)
-        fs.pipe_file(f"{folder}/{partial_name}", bytes(data))
+        fs.pipe_file(f"{folder}/{partial_name}", buffer.getvalue())
         fs.mv(f"{folder}/{partial_name}", target)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(partial_name)
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 def is_partial(name: str) -> bool:
-    """Whether this is what `write_bytes` leaves when its process is killed."""
+    """Whether this is what `writing` leaves when its process is killed."""
     return re.fullmatch(r"(.*/)?\..+\.[0-9a-f]{12}\.partial", name) is not None
 
 

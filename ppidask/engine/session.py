@@ -109,17 +109,18 @@ class Session:
         n_threads = min(self.n_threads, CPU_COUNT)
         return list(dask.threaded.get(graph, list(graph), num_workers=n_threads))
 
-    def share(self, value: Any) -> Delayed:
+    def share(self, value: Any, url: str | None = None) -> Delayed:
         """Hand a storable to the workers, through a file that a new worker can load again.
 
         Workers that are threads of this process cannot be lost, and take the object itself.
+        Others read `url`, if one is given.
         """
         if self.client is None:
             return task("load-model", lambda: value)
         if self.is_in_process:
             key = f"load-model-{secrets.token_hex(8)}"
             return Delayed(key, self.client.scatter({key: value}, direct=True))
-        url = f"{self.root}/{WORK}/shared-{secrets.token_hex(8)}.npz"
+        url = url or f"{self.root}/{WORK}/shared-{secrets.token_hex(8)}.npz"
         objects.save(value, url)
         return self.persist(None, [task("load-model", _load, url)])[0]
 

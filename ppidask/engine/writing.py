@@ -81,7 +81,7 @@ def write_tables(
     Returns counts for the manifest, and a task that gives the state with its whole network.
     """
     root, prior_odds = session.root, state.scorer.prior_odds
-    shared = stored = session.share(state)
+    shared = stored = session.share(state, f"{root}/{STATE}")
     scope = task("load-model", scope_of, shared, missing_edges_only)
     sweep = fitted.sweep(task("load-model", attrgetter("scorer"), shared), scope)
     also = None
@@ -102,7 +102,8 @@ def write_tables(
     wanted_first = [shared, best.ranking, best.n_likely]
     wanted_first += tasks("write-partners", _write_partners, session.unwritten(calls))
     wanted_first += tasks("write-neighbours", objects.save, session.unwritten(saves))
-    wanted_first += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
+    if session.is_in_process:  # otherwise sharing it has written it
+        wanted_first += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
     shared, ranking, n_likely, *_ = session.persist("write partners", wanted_first)
     del best, calls, wanted_first  # and with them every tile's candidates
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats, Ids
+from ppidask.arrays import Flags, Floats, Ids, shape_of
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
@@ -43,20 +43,25 @@ class CorrelationWithGaps:
         sums = [np.add.reduceat(term, starts, axis=1) for term in terms]
         return np.array([self._present[:, starts], *sums])
 
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats]:
+        """BLAS packs this layout faster than a transposed view."""
+        return self.values.T.copy(), self._by_run.transpose(0, 2, 1).copy()
+
     def _r(self, sums: Floats) -> Floats:
         out = np.empty(sums.shape[1:], np.float32)
         pearson(sums.reshape(6, -1), self.values.shape[1], float(STEPS**2), out.reshape(-1))
         return out
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        x, y = self.values[rows], self.values[cols]
+        x, y = self.values[rows], self._columns[0][:, cols]
         in_x, n_x, sum_x, squares_x = self._by_run[:, rows]
-        in_y, _, sum_y, squares_y = self._by_run[:, cols]
+        in_y, _, sum_y, squares_y = self._columns[1][:, :, cols]
         factors = [(n_x, in_y), (x, y), (sum_x, in_y), (in_x, sum_y)]
         factors += [(squares_x, in_y), (in_x, squares_y)]
-        sums = np.empty((6, len(x), len(y)), np.float32)
+        sums = np.empty((6, *shape_of(rows, cols)), np.float32)
         for out, (left, right) in zip(sums, factors, strict=True):
-            np.matmul(left, right.T, out=out)
+            np.matmul(left, right, out=out)
         return self._r(sums)
 
     def at(self, a: Ids, b: Ids) -> Floats:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import field, replace
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, States, shape_of
+from ppidask.arrays import Floats, Ids, States
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
@@ -20,10 +19,9 @@ from ppidask.model.lookups import (
     Lookup,
     Values,
     by_module,
-    pieces,
     product,
+    product_tile,
     values_at,
-    values_in,
 )
 from ppidask.model.product import factors, with_neighbours
 from ppidask.model.scorer import Factor, Finding
@@ -113,27 +111,12 @@ class GatedScorer:
         score *= np.float32(self.model.new_pair_factor)
         return score
 
-    def _gate_tile(self, rows: slice, cols: slice) -> tuple[Floats, Ids, Ids, Values]:
-        """The gate's scores, the pairs that pass, and their values: the gate's own are kept."""
-        score = np.empty(shape_of(rows, cols), np.float32)
-        ends = [np.empty((2, 0), np.int32)]
-        kept = {bins.feature: [np.empty(0, np.float32)] for g in self.model.gate for bins in g.bins}
-        for few, wanted, piece in pieces(score, rows, cols):
-            tiles = cache(values_in(self.features, few, wanted))
-            piece[:] = product(self.model.gate, tiles, piece.size).reshape(piece.shape)
-            cells, a, b = chosen_cells(piece > self.model.threshold, few, wanted)
-            ends.append(np.array([a[a < b], b[a < b]]))
-            cells = cells[a < b]
-            for name, found in kept.items():
-                found.append(tiles(name).take(cells))
-        a, b = np.hstack(ends)
-        others = values_at(self.features, a, b)
-        return score, a, b, lambda name: np.hstack(kept[name]) if name in kept else others(name)
-
     def tile(self, rows: slice, cols: slice) -> Floats:
-        score, a, b, values = self._gate_tile(rows, cols)
-        passed = a - rows.start, b - cols.start
-        score[passed] = self.model.refined(score[passed], values)
+        # Keeping the gate's tiles for the pairs that pass would cost more cache than it saves work.
+        score = product_tile(self.model.gate, self.features, rows, cols)
+        cells, a, b = chosen_cells(score > self.model.threshold, rows, cols)
+        cells, a, b = cells[a < b], a[a < b], b[a < b]
+        score.put(cells, self.model.refined(score.take(cells), values_at(self.features, a, b)))
         score *= np.float32(self.model.new_pair_factor)
         known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
         known = known[(known.b >= cols.start) & (known.b < cols.stop)]

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import pairwise
 from math import prod
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids, States
+from ppidask.arrays import Array, Floats, Ids, States, shape_of
 from ppidask.features import Feature
 from ppidask.kernels.lookups import apply_steps, multiply_by
 from ppidask.storable import storable
 
 ABOVE_ZERO = np.finfo(np.float32).tiny
-_CACHED_ROWS = 64  # of a tile: few enough that each step finds the last one's result in the cache
+_CACHED_ROWS = 128  # of a tile: few enough that each step finds the last one's result in the cache
 
 Values = Callable[[str], Floats]
 """A feature's values for the pairs at hand, by its name."""
@@ -97,19 +97,31 @@ def values_at(features: Mapping[str, Feature], a: Ids, b: Ids) -> Values:
     return lambda name: features[name].at(a, b)
 
 
-def values_in(features: Mapping[str, Feature], rows: slice, cols: slice) -> Values:
-    return lambda name: features[name].tile(rows, cols)
+def product_tile(
+    lookups: Sequence[Lookup],
+    features: Mapping[str, Feature],
+    rows: slice,
+    cols: slice,
+    whole: str | None = None,
+) -> Floats:
+    """The product over a tile, a few rows at a time. Cells well below the diagonal are NaN.
 
+    The feature named `whole` is instead worked out for all rows at once, and then overwritten.
+    """
+    out = features[whole].tile(rows, cols) if whole else np.empty(shape_of(rows, cols), np.float32)
 
-def pieces(tile: Floats, rows: slice, cols: slice) -> Iterator[tuple[slice, slice, Floats]]:
-    """A few rows at a time: their proteins, their columns from the diagonal on, and their cells."""
+    def values(few: slice, wanted: slice, piece: Floats, name: str) -> Floats:
+        return piece if name == whole else features[name].tile(few, wanted)
+
     for start in range(rows.start, rows.stop, _CACHED_ROWS):
         few = slice(start, min(start + _CACHED_ROWS, rows.stop))
         wanted = slice(max(cols.start, start), cols.stop)
-        lines = tile[few.start - rows.start : few.stop - rows.start]
+        lines = out[few.start - rows.start : few.stop - rows.start]
         lines[:, : wanted.start - cols.start] = np.nan
-        if wanted.start < wanted.stop:
-            yield few, wanted, lines[:, wanted.start - cols.start :]
+        if (piece := lines[:, wanted.start - cols.start :]).size:
+            score = product(lookups, partial(values, few, wanted, piece), piece.size)
+            piece[:] = score.reshape(piece.shape)
+    return out
 
 
 def by_module(lookups: Iterable[Lookup]) -> dict[str, list[Lookup]]:

@@ -7,11 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, shape_of
+from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
-from ppidask.model.lookups import Lookup, Values, by_module, pieces, product, values_at, values_in
+from ppidask.model.lookups import (
+    Lookup,
+    Values,
+    by_module,
+    product,
+    product_tile,
+    values_at,
+)
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
 from ppidask.topology.transitive import STRIP_SHAPE, TRANSITIVE, Transitive
@@ -68,17 +75,8 @@ class ProductScorer:
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         # Unlike the others, the transitive score is fastest on the whole tile at once.
-        paths = self.features.get(TRANSITIVE)
-        out = paths.tile(rows, cols) if paths else np.empty(shape_of(rows, cols), np.float32)
-
-        def score(piece: Floats, others: Values) -> Floats:
-            return product(
-                self.lookups, lambda name: piece if name == TRANSITIVE else others(name), piece.size
-            )
-
-        for few, wanted, piece in pieces(out, rows, cols):
-            piece[:] = score(piece, values_in(self.features, few, wanted)).reshape(piece.shape)
-        return out
+        whole = TRANSITIVE if TRANSITIVE in self.features else None
+        return product_tile(self.lookups, self.features, rows, cols, whole)
 
     def at(self, a: Ids, b: Ids) -> Floats:
         return product(self.lookups, values_at(self.features, a, b), len(a))

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import prod
 
 import numpy as np
 
-from ppidask.arrays import Array, Flags, Floats, Ids, shape_of
+from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.features.products import chosen_cells
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model.crossfit import CrossFit, Effort
 from ppidask.model.gated import GatedModel
-from ppidask.model.lookups import Lookup, product, values_in
+from ppidask.model.lookups import Lookup, product, product_tile
 from ppidask.model.sampling import negative_pools, never_negative, sample_negatives
 
 _RANDOM_NEGATIVES = 200_000
@@ -122,8 +121,7 @@ class HardNegatives:
             found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
             for top, left in np.array(patches)[fold_of_patch == fold].tolist():
                 rows, cols = slice(top, min(top + height, n)), slice(left, min(left + width, n))
-                shape, values = shape_of(rows, cols), values_in(crossfit.folds[fold], rows, cols)
-                gate = product(model.gate, values, prod(shape)).reshape(shape)
+                gate = product_tile(model.gate, crossfit.folds[fold], rows, cols)
                 cells, a, b = chosen_cells(gate > model.threshold, rows, cols)
                 found.append((a, b, gate.take(cells)))
             a, b, gate = map(np.concatenate, zip(*found, strict=True))

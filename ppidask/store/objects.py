@@ -16,7 +16,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array
 from ppidask.errors import InputError
-from ppidask.locations import read_bytes, redact, write_bytes
+from ppidask.locations import local_path, read_bytes, redact, writing
 from ppidask.storable import STORABLE
 
 _DEFINED_IN = ("features", "evidence", "topology", "model", "store")
@@ -56,14 +56,15 @@ def save(value: Any, url: str) -> None:
 
     root = encode(value)
     arrays["index"] = np.frombuffer(json.dumps([nodes, root]).encode(), np.uint8)
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)  # type: ignore[arg-type]
-    write_bytes(url, archive.getbuffer())
+    with writing(url) as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def load(url: str) -> Any:
     try:
-        with np.load(io.BytesIO(read_bytes(url)), allow_pickle=False) as archive:
+        path = local_path(url)
+        file = path.open("rb") if path else io.BytesIO(read_bytes(url))
+        with file, np.load(file, allow_pickle=False) as archive:
             return _assemble(archive)
     except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{redact(url)} is damaged ({error}). Run the job again.") from error
