@@ -250,6 +250,19 @@ def test_a_rerun_does_only_what_is_left(job, expected, remote, bucket, store, lo
     assert not leftovers(bucket)
 
 
+def test_a_walk_over_whole_rows_resumes_on_fewer_threads(job, client, tmp_path, monkeypatch):
+    def rank(out, **where):
+        edges, settings = job.parent / "known.tsv", {"output.min_score": 0}
+        return tables(ppidask.network(edges, "l3", tmp_path / out, settings=settings, **where).url)
+
+    with dask.config.set({"ppidask.checkpoint-after": "0s"}):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr("ppidask.store.commit.Staging.commit", lambda *_: 1 / 0)
+            rank("run", client=client)
+        assert list(tmp_path.glob("run/_staging/*/_work/tiles/*"))
+        assert rank("run", workers=1) == rank("clean", client=client)
+
+
 def test_changed_inputs_or_settings_reuse_nothing(job, client, old, tmp_path, monkeypatch):
     def crash(job, settings):
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

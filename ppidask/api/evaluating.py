@@ -74,7 +74,7 @@ def evaluate(
         outside = load_outside(job.evaluate, inputs.proteome)
     study = Study(job, inputs, outside)
     with (
-        explained(out),
+        explained(out, resumes=False),
         connect(client, workers, scheduler) as client,
         staged(out, overwrite=overwrite, kind=KIND) as staging,
     ):

@@ -75,7 +75,7 @@ def attempting(
     reused = current(job.model.reuse)[0]["token"] if job.model.reuse else None
     fingerprint = hashlib.sha256(json.dumps([identity, reused], sort_keys=True).encode())
     with (
-        explained(out),
+        explained(out, resumes=True),
         staged(out, overwrite=overwrite, fingerprint=fingerprint.hexdigest()) as staging,
     ):
         refuse_unless_room(staging.root, inputs, job.output)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, get_args, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import dask
 from dask.utils import parse_timedelta
@@ -19,6 +19,8 @@ from ppidask.locations import list_files, read_bytes, write_bytes
 from ppidask.progress import log
 from ppidask.store import objects
 from ppidask.store.commit import WORK, Staging
+
+T = TypeVar("T")
 
 _TILES = f"{WORK}/tiles"
 
@@ -65,10 +67,10 @@ class Kept:
     keep_from: float
     record: type
 
-    def load_or(self, compute: Callable[[], Any]) -> Any:
+    def load_or(self, compute: Callable[[], T]) -> T:
         """The task looks for itself, so this also spares what a lost worker had finished."""
         with suppress(FileNotFoundError):
-            return _named(objects.load(self.url), self.record)
+            return cast(T, _named(objects.load(self.url), self.record))
         result = compute()
         if time.time() >= self.keep_from:
             objects.save(result, self.url)

@@ -16,16 +16,17 @@ _SMALLER = "Give the workers more memory or fewer threads, or set a smaller clus
 
 
 @contextmanager
-def explained(out: Location) -> Iterator[None]:
+def explained(out: Location, resumes: bool) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         if (cause := _cause(error)) is None:
             raise
+        again = "to go on from the finished work" if resumes else "to start afresh"
         # From None: the stores' own errors can quote signed URLs.
         raise RunError(
             redact(f"The run to {out} stopped. {cause} ")
-            + "Repeat the command to go on from the finished work; an earlier run there is intact."
+            + f"Repeat the command {again}; an earlier run there is intact."
         ) from None
 
 

@@ -7,6 +7,7 @@ strips of the whole triangle, which also gives them equal work.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from operator import attrgetter
 from typing import cast
 
@@ -14,6 +15,7 @@ from dask.delayed import Delayed
 
 from ppidask.engine import best
 from ppidask.engine.best import Best, Heaps, TileBest, Wanted
+from ppidask.engine.checkpoints import Kept
 from ppidask.engine.pipeline import scope_of
 from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
@@ -34,6 +36,7 @@ def _best_of_turns(
     turn: range,
     wanted: Wanted,
     also: Callable[[Iterator[Strip], slice, slice], Iterator[Strip]] | None = None,
+    kept: Kept | None = None,
 ) -> TileBest:
     """`turn` has this task's strips as if each were one row high."""
     height, n = scorer.strip_shape[0], turn.stop
@@ -44,7 +47,8 @@ def _best_of_turns(
         for strip in strips(scorer, scope, slice(top, min(top + height, n)), everyone)
     )
     own = also(own, name, name) if also else own
-    return best.best_of_tile(own, everyone, everyone, wanted, None)
+    work = partial(best.best_of_tile, own, everyone, everyone, wanted, None)
+    return kept.load_or(work) if kept else work()
 
 
 def _of_block(span: slice, results: list[TileBest]) -> Scored:
@@ -63,8 +67,12 @@ def find_best_by_rows(
     """Like `find_best`, for a scorer that reads no neighbour blocks."""
     blocks, n = sweep.blocks, sweep.blocks.n_proteins
     n_turns = session.n_threads * (1 + n // _PROTEINS_PER_TURN)
+    if session.checkpoints:
+        n_turns = session.checkpoints.same_as_before("turns", n_turns)
+    keep = session.keeping("score-rows", TileBest)
     calls = [
-        (sweep.scorer, sweep.scope, range(i, n, n_turns), wanted, also) for i in range(n_turns)
+        (sweep.scorer, sweep.scope, range(i, n, n_turns), wanted, also, keep and keep(i, i))
+        for i in range(n_turns)
     ]
     results = session.persist("score pairs", tasks("score-pairs", _best_of_turns, calls))
     spans = [(blocks.span(i), results) for i in range(len(blocks))]

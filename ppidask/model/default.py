@@ -24,7 +24,7 @@ from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 
-PASSING_PER_PROTEIN = 150
+PASSING_PER_PROTEIN = 100
 """The gate passes this many pairs for each protein, so the trees' cost grows with n and not n²."""
 
 _MOST_POSITIVES = 60_000
@@ -136,7 +136,7 @@ class _SecondStep:
         scorer = GatedScorer(model, features, self.inputs.known, held_out, self.settings.prior_odds)
         tables = tuple(_table(lookup, known, random) for lookup in model.own)
         card = ModelCard(
-            "default", scorer.modules, tables, known_scores, scores, others.weight, True, ()
+            "default", scorer.modules, tables, known_scores, scores, others.weight, True
         )
         return Trained(scorer, model, card)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import field, replace
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -69,6 +70,13 @@ class GatedModel:
             return gate
         return self.forest.correct(gate, self.forest_states(gate, values))
 
+    def score(self, values: Values, size: int) -> Floats:
+        """For pairs whose every value is at hand."""
+        score = product(self.gate, values, size)
+        passed = np.flatnonzero(score > self.threshold)
+        score[passed] = self.refined(score[passed], lambda name: values(name)[passed])
+        return score
+
 
 @storable("gated-scorer")
 class GatedScorer:
@@ -124,8 +132,10 @@ class GatedScorer:
         return score
 
     def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
-        values = self._values(a, b)
-        ratios = {module: self.model.own_ratio(module, values, len(a)) for module in self.modules}
+        return self._ratios(self._values(a, b), score)
+
+    def _ratios(self, values: Values, score: Floats) -> dict[str, Floats]:
+        ratios = {name: self.model.own_ratio(name, values, len(score)) for name in self.modules}
         adjustment = score.astype(np.float64)
         for ratio in ratios.values():
             adjustment /= ratio
@@ -133,8 +143,10 @@ class GatedScorer:
 
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
         pair = one(a), one(b)
-        found = factors(self.model.own, self.features, self._values(*pair), (a, b), names)
-        ratios = {name: float(of[0]) for name, of in self.ratios(*pair, self.at(*pair)).items()}
+        values = cache(self._values(*pair))
+        score = self.model.score(values, 1) * np.float32(self.model.new_pair_factor)
+        ratios = {name: float(of[0]) for name, of in self._ratios(values, score).items()}
+        found = factors(self.model.own, self.features, values, (a, b), names)
         found = [replace(factor, ratio=ratios[factor.module]) for factor in found]
         adjustment = ratios[ADJUSTMENT]
         reason = "corrects for evidence that overlaps, or that counts for more together"

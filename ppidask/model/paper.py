@@ -218,7 +218,7 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
         weight = (inputs.n_proteins * (inputs.n_proteins - 1) / 2 - len(known)) / len(others)
         weights = np.full(len(others), weight, np.float32)
         tables = tuple(part.table for part in parts)
-        card = ModelCard("paper", tuple(modules), tables, scores, others, weights, False, ())
+        card = ModelCard("paper", tuple(modules), tables, scores, others, weights, False)
         return Trained(scorer, model, card)
 
     cutoff = settings.network_cutoff

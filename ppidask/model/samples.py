@@ -56,10 +56,7 @@ class Sample:
         return product(lookups, self.values.__getitem__, len(self))
 
     def score(self, model: GatedModel) -> Floats:
-        score = self.product(model.gate)
-        passed = np.flatnonzero(score > model.threshold)
-        score[passed] = model.refined(score[passed], lambda name: self.values[name][passed])
-        return score
+        return model.score(self.values.__getitem__, len(self))
 
 
 def random_negatives(crossfit: CrossFit, inputs: Inputs, settings: ModelSettings) -> Sample:

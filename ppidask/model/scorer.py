@@ -55,7 +55,6 @@ class ModelCard:
     random_scores: Floats
     random_weights: Floats
     cross_fitted: bool
-    notes: tuple[str, ...]
 
 
 class Scorer(Protocol):

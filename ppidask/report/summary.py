@@ -21,7 +21,7 @@ def summary(
 ) -> list[Block]:
     """`ranked` has the ranking's score and flags. `all_pairs` is false under `between`."""
     counts = manifest["counts"]
-    notes = [*manifest["notes"], *(card.notes if card else ()), *input_problems(manifest["inputs"])]
+    notes = [*manifest["notes"], *input_problems(manifest["inputs"])]
     problems: Block = "Nothing stood out in the inputs; the Inputs section has each file's counts."
     if notes:
         problems = Notes(list(dict.fromkeys(notes)), "Worth checking", warning=True)
