@@ -1,9 +1,9 @@
-"""Judge both presets on held-out pairs and outside screens, and a human model on yeast.
+"""Judge both presets on held-out pairs and outside screens, a human model on yeast, and more.
 
-python benchmarks/accuracy.py ../shared [--seed 0]
+python benchmarks/accuracy.py ../shared [--seed 0] [--only holdout transfer complexes]
 
 The folder holds data/human, data/yeast and yardsticks/holdout.py, a judge that shares no code with
-ppidask. Each line of the output is the judge's own JSON.
+ppidask. The held-out figures are the judge's own JSON.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import json
 import sys
 import tempfile
 import tomllib
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -74,14 +75,45 @@ def transfer(shared: Path, scratch: Path) -> None:
         print(title, json.dumps({depth: int(hit[:depth].sum()) for depth in depths}))
 
 
+def complexes(shared: Path, scratch: Path, seed: int) -> None:
+    """Hide a fifth of the complexes whole, and give the rest as complexes or as their pairs."""
+
+    def pairs_of(members: pd.DataFrame) -> set[tuple[str, str]]:
+        groups = members.groupby("complex").protein
+        return {pair for _, group in groups for pair in combinations(sorted(set(group)), 2)}
+
+    for organism, name in [("yeast", "cyc2008"), ("human", "corum")]:
+        folder = shared / "data" / organism
+        members = pd.read_csv(folder / f"complexes/{name}.tsv.gz", sep="\t", dtype=str)
+        names = np.random.default_rng(seed).permutation(members.complex.unique())
+        train = members[~members.complex.isin(names[: len(names) // 5])]
+        known = pairs_of(train)
+        hidden = pairs_of(members) - known
+        as_pairs = pd.DataFrame(sorted(known), columns=["protein_a", "protein_b"])
+        for form, given in [("complexes", train), ("pairs", as_pairs)]:
+            out = scratch / f"{name}-{form}"
+            run = ppidask.run(folder / "job.toml", out, settings={"known": given})
+            best = run.query(top=DEPTHS[-1], novel=True)
+            hit = [pair in hidden for pair in zip(best.protein_a, best.protein_b, strict=True)]
+            found = {"hidden": len(hidden)} | {depth: sum(hit[:depth]) for depth in DEPTHS}
+            print(f"{name} as {form}", json.dumps(found), flush=True)
+
+
 def main() -> None:
+    parts = ["holdout", "transfer", "complexes"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        holdout(args.shared.resolve(), Path(scratch), args.seed)
-        transfer(args.shared.resolve(), Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        shared, scratch = args.shared.resolve(), Path(folder)
+        if "holdout" in args.only:
+            holdout(shared, scratch, args.seed)
+        if "transfer" in args.only:
+            transfer(shared, scratch)
+        if "complexes" in args.only:
+            complexes(shared, scratch, args.seed)
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ _SHUFFLE_SECONDS_PER_EDGE = 2e-7
 _STREAM_SECONDS_PER_PAIR = 2e-7
 _BASE_BYTES = 150e6
 _THREAD_BYTES = 80e6
+_HEAPS_AT_ONCE = 6  # of each protein's partners: a wave's four, and the merged ones
 _EDGE_BYTES = 80
 _RANKED_BYTES = 100
 _REPORT_BYTES = 600e3
@@ -116,7 +117,7 @@ def _rehearse(job: Job, inputs: Inputs, session: Session, serial: float) -> Esti
         parallel += streamed / 10 * _STREAM_SECONDS_PER_PAIR
 
     n_busy = min(session.n_threads, len(blocks.tiles()))
-    heaps = 8 * n * min(n_partners, n) * len(blocks)
+    heaps = 8 * n * min(n_partners, n) * min(len(blocks), _HEAPS_AT_ONCE)
     memory = held_bytes + _BASE_BYTES + n_busy * _THREAD_BYTES + 2 * state_bytes + heaps
     memory += _EDGE_BYTES * n_edges + _RANKED_BYTES * min(output.top, n_pairs)
     return Estimate(float(serial + parallel / n_busy), int(memory), int(disk), session.n_threads)

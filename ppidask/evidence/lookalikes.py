@@ -65,7 +65,8 @@ def as_shares(voters: Sparse) -> Sparse:
 
 def fit_rare_votes(known: Sparse) -> SparseProduct:
     """The share of each protein's look-alikes that bind the other. Rare partners count most."""
-    return votes(as_shares(similarities(known, 3, 3, rarity=0.5)), known)
+    voted = votes(as_shares(similarities(known, 3, 3, rarity=0.5)), known)
+    return replace(voted, phrase="{b} binds {keys}, sharing rare partners with {a}")
 
 
 class _Analysis:
