@@ -19,7 +19,6 @@ from dask.task_spec import List, Task, TaskRef
 
 from ppidask.engine.checkpoints import Checkpoints, Kept
 from ppidask.engine.tiles import Blocks
-from ppidask.memory import reuse_freed_memory
 from ppidask.progress import advance, stage
 from ppidask.store import objects
 from ppidask.store.commit import WORK
@@ -59,7 +58,6 @@ def task(name: str, function: Callable[..., Any], *arguments: Any) -> Delayed:
 
 def _load(url: str) -> Any:
     """Defined here, so that a new worker imports the engine's storable classes with it."""
-    reuse_freed_memory()
     return objects.load(url)
 
 

@@ -6,14 +6,13 @@ charges by the row, so packets move millions of edges at the price of hundreds.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import getitem
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from dask.delayed import Delayed
 
 from ppidask.engine.scored import Scored
@@ -22,6 +21,9 @@ from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
+from ppidask.progress import stage
+
+_EDGE_BYTES = 12  # both ends and the weight
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,23 @@ def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: fl
     return Scored.joined(found)
 
 
-def _unpack(partition: pd.DataFrame, blocks: Blocks) -> dict[int, NeighbourBlock]:
-    unpacked = {}
-    for block, group in partition.groupby("block")["edges"]:
-        pieces = [np.frombuffer(packet, np.int32).reshape(-1, 3) for packet in group]
-        pieces.sort(key=lambda piece: piece[:1, 1].tolist())  # so that most rows come out sorted
-        proteins, neighbours, weights = np.concatenate([piece.T for piece in pieces], axis=1)
-        span = blocks.span(block)
-        shape = (span.stop - span.start, blocks.n_proteins)
-        lists = from_cells(proteins - span.start, neighbours, shape, weights.view(np.float32))
-        unpacked[block] = NeighbourBlock(span.start, lists)
-    pa.default_memory_pool().release_unused()  # the shuffle's buffers, which NumPy cannot reuse
-    return unpacked
+def _sizes(partition: pd.DataFrame) -> dict[int, int]:
+    """The directed edges of each block that the partition holds."""
+    sizes = Counter[int]()
+    for block, packet in zip(partition["block"].tolist(), partition["edges"], strict=True):
+        sizes[block] += len(packet) // _EDGE_BYTES
+    return dict(sizes)
 
 
-def _sizes(unpacked: dict[int, NeighbourBlock]) -> dict[int, int]:
-    return {index: block.lists.nnz for index, block in unpacked.items()}
+def _unpack(partition: pd.DataFrame, blocks: Blocks, block: int) -> NeighbourBlock:
+    own = partition["edges"][partition["block"] == block]
+    pieces = [np.frombuffer(packet, np.int32).reshape(-1, 3) for packet in own]
+    pieces.sort(key=lambda piece: piece[:1, 1].tolist())  # so that most rows come out sorted
+    proteins, neighbours, weights = np.concatenate([piece.T for piece in pieces], axis=1)
+    span = blocks.span(block)
+    shape = (span.stop - span.start, blocks.n_proteins)
+    lists = from_cells(proteins - span.start, neighbours, shape, weights.view(np.float32))
+    return NeighbourBlock(span.start, lists)
 
 
 def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -> Network:
@@ -85,9 +88,10 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
         edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
         shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)
         partitions = shuffled.to_delayed()
-    unpacked = tasks("gather-neighbours", _unpack, [(part, blocks) for part in partitions])
-    unpacked = session.persist("shuffle edges", unpacked)
-    sizes = session.gather(tasks("count-edges", _sizes, zip(unpacked)))
-    holder = {block: part for part, held in zip(unpacked, sizes, strict=True) for block in held}
-    neighbours = tasks("neighbour-block", getitem, [(holder[i], i) for i in range(len(blocks))])
-    return Network(session.persist(None, neighbours), sum(sum(s.values()) for s in sizes) // 2)
+    with stage("shuffle edges", session.timings):
+        partitions = session.persist(None, partitions)
+        sizes = session.gather(tasks("count-edges", _sizes, zip(partitions)))
+        holder = {i: part for part, held in zip(partitions, sizes, strict=True) for i in held}
+        calls = [(holder[i], blocks, i) for i in range(len(blocks))]
+        neighbours = session.persist(None, tasks("gather-neighbours", _unpack, calls))
+    return Network(neighbours, sum(sum(held.values()) for held in sizes) // 2)

@@ -13,7 +13,11 @@ def tidy(matrix: Any) -> Sparse:
 
     One form means one compiled version of each kernel, and one order of summation.
     """
-    result = sparse.csr_array(matrix, dtype=np.float32, copy=getattr(matrix, "format", "") == "csr")
+    shares_arrays = getattr(matrix, "format", "") == "csr"
+    return _tidied(sparse.csr_array(matrix, dtype=np.float32, copy=shares_arrays))
+
+
+def _tidied(result: Sparse) -> Sparse:
     result.sum_duplicates()
     result.eliminate_zeros()
     result.indptr = result.indptr.astype(np.int32, copy=False)
@@ -26,7 +30,7 @@ def from_cells(rows: Array, cols: Array, shape: tuple[int, int], values: Any = 1
     values = np.broadcast_to(np.asarray(values, np.float32), rows.shape)
     summed = sparse.coo_array((values, (rows, cols)), shape).tocsr()
     if summed.nnz == len(rows):
-        return tidy(summed)
+        return _tidied(summed)
     keys = rows.astype(np.int64) * shape[1] + cols
     order = np.argsort(keys)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
