@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 import ppidask
 from ppidask import InputError
 from ppidask.evidence.modules import MODULES, Module
+from ppidask.store.state import load_state
 from tests.simulated import PAIR, pairs_of, read, simulated_job, write
 
 N = 1200
@@ -55,6 +56,11 @@ def test_scores_say_how_many_held_out_pairs_they_hold(job, run):
     decades = decades.groupby(np.floor(np.log10(pairs.score))).sum().query("claimed > 50")
     assert len(decades) >= 3
     assert (decades.claimed / decades.found).between(0.5, 2).all()
+
+
+def test_an_edge_that_both_ends_choose_counts_once(run):
+    blocks = load_state(run.url).scorer.features["transitive"].neighbours.blocks
+    assert 2 * run.manifest["counts"]["network_edges"] == sum(block.lists.nnz for block in blocks)
 
 
 def test_trees_and_the_gate_give_the_same_run_for_any_block_size(job, run, tmp_path, client):

@@ -6,9 +6,9 @@ charges by the row, so packets move millions of edges at the price of hundreds.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,6 @@ from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
 from ppidask.progress import stage
-
-_EDGE_BYTES = 12  # both ends and the weight
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,8 @@ def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: fl
     return Scored.joined(found)
 
 
-def _sizes(partition: pd.DataFrame) -> dict[int, int]:
-    """The directed edges of each block that the partition holds."""
-    sizes = Counter[int]()
-    for block, packet in zip(partition["block"].tolist(), partition["edges"], strict=True):
-        sizes[block] += len(packet) // _EDGE_BYTES
-    return dict(sizes)
+def _blocks_in(partition: pd.DataFrame) -> set[int]:
+    return set(partition["block"].tolist())
 
 
 def _unpack(partition: pd.DataFrame, blocks: Blocks, block: int) -> NeighbourBlock:
@@ -90,8 +84,9 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
         partitions = shuffled.to_delayed()
     with stage("shuffle edges", session.timings):
         partitions = session.persist(None, partitions)
-        sizes = session.gather(tasks("count-edges", _sizes, zip(partitions)))
-        holder = {i: part for part, held in zip(partitions, sizes, strict=True) for i in held}
+        held = session.gather(tasks("find-blocks", _blocks_in, zip(partitions)))
+        holder = {i: part for part, own in zip(partitions, held, strict=True) for i in own}
         calls = [(holder[i], blocks, i) for i in range(len(blocks))]
         neighbours = session.persist(None, tasks("gather-neighbours", _unpack, calls))
-    return Network(neighbours, sum(sum(held.values()) for held in sizes) // 2)
+        sizes = session.gather(tasks("count-edges", attrgetter("lists.nnz"), zip(neighbours)))
+    return Network(neighbours, sum(sizes) // 2)
