@@ -158,6 +158,9 @@ def test_the_contributors_example_adds_a_module(job, tmp_path, client, monkeypat
 def test_components_are_no_evidence_against_negatives_chosen_by_compartment(job, tmp_path, client):
     settings = {"model.negatives.kind": "localization", "model.modules": ["go"], "output.top": 500}
     with_components = ppidask.run(job, tmp_path / "with", client, settings=settings)
+    reusing = settings | {"model.reuse": with_components.url}
+    again = ppidask.run(job, tmp_path / "again", client, settings=reusing)
+    assert_frame_equal(new_pairs(again), new_pairs(with_components))
     go = read(job["evidence"]["go"])
     assert (go.aspect == "C").any()
     settings["evidence.go"] = go[go.aspect != "C"]

@@ -179,7 +179,7 @@ def reuse(
     model: GatedModel, inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
 ) -> Draft:
     """Apply the whole model if the job has all its evidence, and else the portable part of it."""
-    known, signals = inputs.known, gather_signals(inputs, modules, map_)
+    known, signals = inputs.known, gather_signals(evidence_of(inputs, settings), modules, map_)
     signals = {name: s for name, s in signals.items() if len(known) or not s.uses_known}
     wanted = {lookup.bins[0].feature for lookup in model.own}
     if not wanted <= {*signals, *modules}:
