@@ -90,9 +90,7 @@ def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SL
         memory=options.memory,
         interface=options.interface,
         local_directory=f'"{options.scratch}"',
-        job_script_prologue=[
-            "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
-        ],
+        job_script_prologue=["export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"],
         worker_extra_args=worker,
         python=shlex.quote(sys.executable),
         security=make_keys(keys),

@@ -11,14 +11,7 @@ from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
-from ppidask.model.lookups import (
-    Lookup,
-    Values,
-    by_module,
-    product,
-    product_tile,
-    values_at,
-)
+from ppidask.model.lookups import Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.scorer import Factor, Finding
 from ppidask.storable import storable
 from ppidask.topology.transitive import STRIP_SHAPE, TRANSITIVE, Transitive
