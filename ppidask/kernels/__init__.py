@@ -1,7 +1,4 @@
-"""Hot loops, compiled by Numba: arrays in, arrays out.
-
-Numba's cache follows only a function's own file, so kernels that call each other share a file.
-"""
+"""Hot loops, compiled by Numba: arrays in, arrays out."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,9 +10,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 def _compile(function: F, fastmath: bool | set[str]) -> F:
     import numba
 
+    from ppidask.kernels.cache import KernelCache
+
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
-        compiled.enable_caching()
+        compiled._cache = KernelCache(compiled)
     return cast(F, compiled)
 
 

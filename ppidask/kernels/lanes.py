@@ -2,7 +2,7 @@
 
 Numba keeps a short array in memory, but this in registers. LLVM splits it to fit any processor, and
 each lane rounds as a single float32 would. Offsets count values in a C-contiguous array, and are
-not checked. Numba's cache does not follow this file: clear `__pycache__` after changing it.
+not checked.
 """
 
 import operator
