@@ -9,11 +9,14 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from ppidask.errors import InputError
+from ppidask.errors import DamagedError, InputError, StoreError
+from ppidask.urls import has_login, is_url
+from ppidask.urls import redact as redact
+from ppidask.urls import redact_message as redact_message
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -22,27 +25,29 @@ Location = str | os.PathLike[str]
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "abfs": "azure"}
 _EXTRAS["abfss"] = "azure"
-_URL = re.compile(r"([A-Za-z0-9]+::)*[A-Za-z][A-Za-z0-9+.-]+://")
-# In abfs://container@account the part before the @ is no secret.
-_USER = re.compile(r"(?<!abfs)(?<!abfss)://(?:[^/\s]*|[^/\s:@]*:(?!\d+/)[^\s:@]*)@")
-_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*")
-
-
-def redact(text: Location) -> str:
-    """Strip the user, password and query (where signatures go) from every URL in the text."""
-    return _QUERY.sub(r"\1", _USER.sub("://", os.fspath(text)))
 
 
 def local_path(url: Location) -> Path | None:
     """The path on this machine, or None for a remote URL."""
     text = os.fspath(url).removeprefix("file://")
-    return None if _URL.match(text) else Path(text).expanduser()
+    # Path.expanduser raises on a name such as ~draft.
+    return None if is_url(text) else Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def absolute(url: Location) -> str:
     """The same place from any working folder, with no slash at the end."""
     path = local_path(url)
-    return os.fspath(url).rstrip("/") if path is None else path.resolve().as_posix()
+    try:
+        whole = os.fspath(url).rstrip("/") if path is None else path.resolve().as_posix()
+    except (OSError, RuntimeError, ValueError) as error:  # such as a loop of links
+        raise InputError(f"Cannot follow the path {path} ({error}). Give another.") from None
+    try:
+        whole.encode()
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{redact(whole)!a} has a name that is not UTF-8. Rename that file or folder."
+        ) from None
+    return whole
 
 
 def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
@@ -52,7 +57,7 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
     if local_path(url) is not None:
         return fsspec.filesystem("file"), absolute(url)
     protocol = os.fspath(url).partition("://")[0]
-    if protocol in _EXTRAS and _USER.search(os.fspath(url)):
+    if protocol in _EXTRAS and has_login(os.fspath(url)):
         raise InputError(
             f"{redact(url)}: leave the credentials out of the URL. "
             "Put them in the environment or in the cloud provider's credentials file."
@@ -66,7 +71,8 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
             advice = f"Install the {extra} extra: pip install 'ppidask[{extra}]'"
         raise InputError(f"{redact(url)}: cannot open {protocol}:// URLs yet. {advice}") from None
     except ValueError as error:
-        raise InputError(redact(f"{url} is not a URL that fsspec can open: {error}")) from None
+        reason = redact_message(str(error), url)
+        raise InputError(f"{redact(url)} is not a URL that fsspec can open: {reason}") from None
     return fs, path
 
 
@@ -87,9 +93,17 @@ def reaching(url: Location, action: str) -> Iterator[None]:
         raise
     except Exception as error:
         advice = "permissions and space" if local_path(url) else "the bucket and your credentials"
-        raise InputError(
-            redact(f"Cannot {action} {url} ({type(error).__name__}: {error}). Check {advice}.")
-        ) from None
+        reason = redact_message(f"{type(error).__name__}: {error}", url)
+        raise StoreError(f"Cannot {action} {redact(url)} ({reason}). Check {advice}.") from None
+
+
+def damaged(url: str, how: str) -> DamagedError:
+    """The error to raise for a run's file that is not as it was written."""
+    error = DamagedError(
+        f"{redact(url)} is damaged ({how}). Copy the whole run again, or run its job again."
+    )
+    error.url = url
+    return error
 
 
 def read_bytes(url: Location) -> bytes:
@@ -98,6 +112,27 @@ def read_bytes(url: Location) -> bytes:
         return path.read_bytes()
     fs, name = filesystem(url)
     return bytes(fs.cat_file(name))
+
+
+def file_size(url: Location) -> int | None:
+    """None if a web server does not say. Raises FileNotFoundError if there is no such file."""
+    if (path := local_path(url)) is not None:
+        return path.stat().st_size
+    fs, name = filesystem(url)
+    size: int | None = fs.size(name)
+    return size
+
+
+def read_tail(url: Location, size_bytes: int, n_bytes: int) -> bytes:
+    """The last `n_bytes` of a file of `size_bytes`."""
+    start = max(size_bytes - n_bytes, 0)
+    if (path := local_path(url)) is not None:
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read()
+    fs, name = filesystem(url)
+    # A web server may ignore the range.
+    return bytes(fs.cat_file(name, start=start, end=size_bytes))[-n_bytes:] if size_bytes else b""
 
 
 def write_bytes(url: Location, data: bytes | memoryview) -> None:
@@ -125,9 +160,22 @@ def writing(url: Location) -> Iterator[BinaryIO]:
     try:
         with partial.open("wb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut can leave the new name on an empty file
         partial.replace(path)
+        sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on the disk, where the file system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def is_partial(name: str) -> bool:

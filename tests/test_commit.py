@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 
 from ppidask import InputError
-from ppidask.locations import list_files, read_bytes, redact, write_bytes
+from ppidask.locations import list_files, read_bytes, write_bytes
 from ppidask.store import commit, files, lock, manifest
 from ppidask.store.commit import current, refuse_unless_writable, staged
 from tests.servers import s3_server, wait_until
@@ -269,21 +269,3 @@ def test_a_store_that_refuses_gives_one_message_without_credentials():
     with pytest.raises(InputError, match="leave the credentials out") as refusal:
         write("s3://key:hush/hush@runs/run", NEW)
     assert "hush" not in str(refusal.value)
-
-
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("https://ann:hush@example.org:8443/a.tsv", "https://example.org:8443/a.tsv"),
-        ("https://hush@example.org/a.tsv?signature=hush", "https://example.org/a.tsv"),
-        (
-            "zip://a.tsv::sftp://ann:hu/sh@example.org/a.zip",
-            "zip://a.tsv::sftp://example.org/a.zip",
-        ),
-        ("abfs://container@account.example.org/a", "abfs://container@account.example.org/a"),
-        ("http://example.org:80/a@b", "http://example.org:80/a@b"),
-        ("/data/what?/a@b", "/data/what?/a@b"),
-    ],
-)
-def test_urls_are_shown_without_credentials(url, shown):
-    assert redact(url) == shown

@@ -16,7 +16,7 @@ from distributed.comm import inproc
 from threadpoolctl import threadpool_limits
 
 from ppidask.errors import InputError
-from ppidask.locations import redact
+from ppidask.locations import redact_message
 from ppidask.progress import log
 
 LOOPBACK = "127.0.0.1"
@@ -76,7 +76,7 @@ def _reach(address: str, stack: ExitStack) -> Client:
     # Collected later, the half-made client could wait on a lock that the next one's start holds.
     gc.collect()
     raise InputError(
-        redact(f"Cannot reach a Dask scheduler at {address} ({reason}). ")
+        redact_message(f"Cannot reach a Dask scheduler at {address} ({reason}). ", address)
         + "Check that it is running there. A tls:// address needs Dask's settings "
         "distributed.comm.tls.ca-file, .client.cert and .client.key."
     )

@@ -9,7 +9,7 @@ from distributed.client import FutureCancelledError
 from distributed.comm.core import CommClosedError
 
 from ppidask.errors import RunError
-from ppidask.locations import Location, redact
+from ppidask.locations import Location, redact, redact_message
 
 _STORE_CLIENTS = {"aiobotocore", "aiohttp", "azure", "botocore", "gcsfs", "google"}
 _SMALLER = "Give the workers more memory or fewer threads, or set a smaller cluster.block_size."
@@ -25,8 +25,8 @@ def explained(out: Location, resumes: bool) -> Iterator[None]:
         again = "to go on from the finished work" if resumes else "to start afresh"
         # From None: the stores' own errors can quote signed URLs.
         raise RunError(
-            redact(f"The run to {out} stopped. {cause} ")
-            + f"Repeat the command {again}; an earlier run there is intact."
+            f"The run to {redact(out)} stopped. {redact_message(cause, out)} "
+            f"Repeat the command {again}; an earlier run there is intact."
         ) from None
 
 

@@ -10,7 +10,7 @@ from distributed import Client
 
 from ppidask.engine.cluster import is_in_process
 from ppidask.errors import InputError
-from ppidask.locations import local_path, read_bytes, redact, write_bytes
+from ppidask.locations import local_path, read_bytes, redact, redact_message, write_bytes
 from ppidask.progress import log
 from ppidask.store.commit import WORK
 
@@ -111,5 +111,5 @@ def _answer(folder: str, secret: str) -> tuple[str, str | None]:
         step = "write to"
         write_bytes(f"{folder}/{name}", b"worker")
     except Exception as error:
-        return step, redact(f"{type(error).__name__}: {error}")
+        return step, redact_message(f"{type(error).__name__}: {error}", folder)
     return name, None

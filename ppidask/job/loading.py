@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ppidask import locations
+from ppidask import locations, urls
 from ppidask.errors import InputError
 from ppidask.job.messages import validated
 from ppidask.job.schema import Job
@@ -26,7 +26,7 @@ def load_job(
     where, folder = "job", None
     if isinstance(job, str | os.PathLike):
         url = locations.absolute(os.fspath(job))
-        where, folder = locations.redact(os.fspath(job)), url.split("?")[0].rpartition("/")[0] + "/"
+        where, folder = urls.redact(job), urls.folder_of(url)
         keys = _read(url, where)
     loaded = validated(Job, with_settings(keys, settings or ()), where, folder)
     if not loaded.known and loaded.model.reuse is None and loaded.filter.ratios is None:
@@ -43,21 +43,33 @@ def with_settings(keys: Any, settings: Mapping[str, Any] | Sequence[str]) -> Any
     return keys
 
 
-def _read(url: str, where: str) -> dict[str, Any]:
+def _fetch(url: str, where: str) -> bytes:
     filesystem, path = locations.filesystem(url)
     try:
         with filesystem.open(path, "rb") as file:
-            data = file.read(MAX_JOB_BYTES + 1)
-        if len(data) > MAX_JOB_BYTES:
-            raise InputError(f"{where} is too large for a job file. Give the TOML file.")
+            return bytes(file.read(MAX_JOB_BYTES + 1))
+    except Exception as error:  # each store's client has errors of its own
+        # fsspec calls any failure of a web server "not found", and gives the truth as its cause.
+        cause = (urls.is_web(url) and error.__cause__) or error
+        status = getattr(cause, "status", None)
+        if isinstance(cause, FileNotFoundError) or status == 404:
+            raise InputError(f"{where}: no such job file. `ppidask init` writes one.") from None
+        reason = f"HTTP {status}" if status else getattr(cause, "strerror", None) or str(cause)
+        raise InputError(
+            f"{where}: cannot read the job file: {urls.redact_message(reason, url)}. "
+            "Check the name, and your access to it."
+        ) from None
+
+
+def _read(url: str, where: str) -> dict[str, Any]:
+    data = _fetch(url, where)
+    if len(data) > MAX_JOB_BYTES:
+        raise InputError(f"{where} is too large for a job file. Give the TOML file.")
+    try:
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()  # any line end
         return tomllib.loads(
             re.sub(r"(?m)(?<![^\n=])\xa0+|\xa0+(?==)", " ", text)
         )  # from web pages
-    except FileNotFoundError:
-        raise InputError(f"{where}: no such job file. `ppidask init` writes one.") from None
-    except OSError as error:
-        raise InputError(f"{where}: cannot read the job file: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{where} is not UTF-8 text. Save the job file as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -73,8 +85,10 @@ def _parse(settings: Mapping[str, Any] | Sequence[str]) -> list[tuple[str, Any]]
     parsed = []
     for setting in [settings] if isinstance(settings, str) else settings:
         key, equals, text = (part.strip() for part in setting.partition("="))
-        if not (key and equals):
-            raise InputError(f"--set {locations.redact(setting)}: write it as KEY=VALUE.")
+        if not (key and equals) or "://" in key:  # a bare URL, whose query has an =
+            before, slashes, after = setting.partition("://")
+            shown = before + urls.redact(f"https://{after}")[5:] if slashes else setting
+            raise InputError(f"--set {shown}: write it as KEY=VALUE.")
         try:
             parsed.append((key, tomllib.loads(f"value = {text}")["value"]))
         except tomllib.TOMLDecodeError:

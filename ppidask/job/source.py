@@ -88,9 +88,8 @@ class Source(Section):
     @model_serializer(when_used="json")
     def _without_credentials(self) -> str | dict[str, Any]:
         options = {key: getattr(self, key) for key in self.model_fields_set - {"path", "frame"}}
-        return (
-            {"path": self.location, **dict(sorted(options.items()))} if options else self.location
-        )
+        path = locations.redact(self.path, keep_request=True) if self.path else self.location
+        return {"path": path, **dict(sorted(options.items()))} if options else path
 
     @classmethod
     def of(cls, value: Any) -> "Source":

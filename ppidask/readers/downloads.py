@@ -112,7 +112,7 @@ def _download(url: str, path: Path) -> None:
                 advance(name, done, total or done + len(block))
             framed = bool(total) or getattr(response, "chunked", False)
     except (OSError, HTTPException, ValueError) as error:
-        reason = locations.redact(str(error) or type(error).__name__)
+        reason = locations.redact_message(str(error) or type(error).__name__, url)
         raise InputError(
             f"{shown}: the download failed ({reason}). Try again, or fetch the file yourself and "
             "give its path."

@@ -211,7 +211,7 @@ def opened(source: Source, label: str = "") -> Iterator[File]:
     except _DAMAGE as error:
         if isinstance(error, MemoryError):
             raise
-        reason = locations.redact(str(error))[:200]
+        reason = locations.redact_message(str(error), source.path or "")[:200]
         raise file.error(
             f"it cannot be read ({reason}). If it is cut off or damaged, fetch or save it again."
         ) from None

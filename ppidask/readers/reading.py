@@ -17,6 +17,7 @@ from ppidask.readers.kinds import KINDS
 from ppidask.readers.layout import has_header_of
 from ppidask.readers.numbers import parse_numbers
 from ppidask.readers.tables import read_plain
+from ppidask.urls import redact_message
 
 _MARKUP = re.compile(r"<(!doctype|html|head|body|\?xml|error|h1|title|!--)", re.IGNORECASE)
 _JSON = re.compile(r'\{\s*("|$)|\[\s*(\{|$)')
@@ -89,7 +90,7 @@ def _refuse_non_table(file: File) -> None:
         raise file.error("it is empty. Check that the whole file was saved or downloaded.")
     if any("\0" in line for line in lines[:5]):
         raise file.error("it is not UTF-8 text. Save it as CSV UTF-8, tab-separated text or .xlsx.")
-    start = " ".join(lines)[:120]
+    start = redact_message(" ".join(lines), file.source.path or "")[:120]
     what = "a web page or XML" if _MARKUP.match(start) else "JSON" if _JSON.match(start) else ""
     if what or (len(lines) < 10 and "\t" not in lines[0] and _COMPLAINT.match(lines[0])):
         raise file.error(

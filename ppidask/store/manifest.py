@@ -14,6 +14,7 @@ from ppidask.locations import (
     redact,
     write_bytes,
 )
+from ppidask.urls import is_web
 
 FORMAT = "ppidask"
 FORMAT_VERSION = 1
@@ -57,6 +58,11 @@ def staging_root(folder: str, token: str) -> str:
 
 def read_manifest(folder: str) -> Manifest | None:
     """None if there is no manifest, or it is some other program's."""
+    if is_web(folder) and not {"?", "#"}.isdisjoint(folder):
+        raise InputError(
+            f"{redact(folder)}: a run is a folder, so its URL cannot have a query or a fragment. "
+            "Leave that out, or download the run."
+        )
     try:
         manifest = json.loads(read_bytes(f"{folder}/{MANIFEST}"))
     except InputError:
