@@ -104,12 +104,13 @@ class Homologs:
     `map` is proteins × `names` and holds the input's scores, 1 where it gives none. For paralogs it
     is symmetric with an empty diagonal, and `network` is None when they look up `known`. `network`
     is symmetric over `names` and holds the number of rows that support each pair. Its diagonal
-    holds self-interactions.
+    holds self-interactions. `bit_scores` is `map` with BLAST's bit scores, where a file gives them.
     """
 
     map: Sparse
     names: tuple[str, ...]
     network: Sparse | None
+    bit_scores: Sparse | None = None
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,14 @@
 import gzip
 import hashlib
 import io
+import os
 import random
 import re
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import dask
 import pytest
 
 import ppidask
@@ -22,10 +24,21 @@ PAIRS = b"protein_a\tprotein_b\na\tb\na\tcd\n"
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves the file whose key is in the URL: bytes, or (bytes, the length to claim)."""
+    """Serves the file whose key is in the URL: bytes, or (bytes, the length to claim).
+
+    It first gives each of `troubles`: a status, headers and a body.
+    """
 
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
+        if self.server.troubles:
+            status, headers, body = self.server.troubles.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+            return
         found = [body for key, body in self.server.files.items() if key in self.path]
         if not found:
             self.send_error(404)
@@ -45,8 +58,9 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("PPIDASK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("ppidask.download._FIRST_WAIT_SECONDS", 0.001)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.requests = {}, []
+        server.files, server.requests, server.troubles = {}, [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -87,6 +101,35 @@ def test_a_bad_download_is_never_used_or_cached(server, tmp_path, response, mess
     assert not list((tmp_path / "cache" / "downloads").iterdir())
     server.files["pairs"] = PAIRS
     assert len(read_table(f"{server.url}/pairs", "interactions")) == 2
+
+
+def test_a_busy_server_and_a_broken_transfer_are_tried_again(server, caplog):
+    server.files["pairs"] = PAIRS
+    longer = PAIRS + b"x\ty\n"
+    server.troubles = [(429, {"Retry-After": 1}, b""), (503, {}, b"")]
+    server.troubles += [(200, {"Content-Length": 999}, longer)]
+    assert len(read_table(f"{server.url}/pairs", "interactions")) == 2
+    assert len(server.requests) == 4
+    assert "Too Many Requests. Trying again in 1 s" in caplog.text
+
+
+def test_a_refusal_is_tried_once_and_shows_the_servers_reason_without_secrets(server):
+    server.troubles = [(400, {}, b"No field 'xref' in /pairs?key=hunter2; bad key hunter2")]
+    with pytest.raises(InputError, match=r"400.*No field 'xref'") as refused:
+        read_table(f"{server.url}/pairs?key=hunter2", "interactions")
+    assert "hunter2" not in str(refused.value)
+    assert len(server.requests) == 1
+
+
+def test_a_job_file_is_fetched_as_inputs_are_but_never_cached(server, monkeypatch):
+    """The server is its own proxy, and so sees the whole URL."""
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    server.troubles = [(503, {}, b"")]
+    for name in ("first", "second"):
+        server.files["job"] = f'known = "{name}.tsv"'.encode()
+        assert load_job(f"{server.url}/job.toml").known[0].path == f"{server.url}/{name}.tsv"
+    assert {path for path, _ in server.requests} == {f"{server.url}/job.toml"}
 
 
 def zipped(**members):
@@ -203,6 +246,34 @@ def test_a_starting_job_goes_from_urls_to_a_ranking(server, tmp_path, client, or
     best = run.query(name, top=3, novel=True)
     numbers = best[["protein_a", "protein_b"]].map(lambda n: int(re.sub(r"\D", "", n)) % 6)
     assert list(numbers["protein_a"] == numbers["protein_b"]) == [True] * 3
+
+
+def test_a_gene_with_several_entries_keeps_its_name_and_evidence(server, tmp_path):
+    job = local_job("human", tmp_path, server)
+    second = ["Q00007", "G7", "", 9606, "M" * 9, "PF00009;", "", "", ""]
+    server.files["organism_id:9606"] += gzip.compress(tsv(second).encode())
+    inputs = load_inputs(load_job(job))
+    gene = inputs.proteome.names.index("G7")
+    assert list(inputs.proteome.resolve(["G7", "P00007", "Q00007"])) == [gene] * 3
+    assert inputs.proteome.to_tables()[0]["sequence"][gene].as_py() == "M" * 50
+    assert inputs.known.adjacency(60)[[gene]].nnz == inputs.domains.has[[gene]].nnz == 2
+    assert all(profile.values[gene].min() > 0 for profile in inputs.expression)
+
+
+def test_a_rerun_resumes_whatever_the_day_of_its_downloads(
+    server, tmp_path, client, monkeypatch, caplog
+):
+    caplog.set_level("INFO", "ppidask")
+    server.files["edges"] = tsv(*([f"g{n}", f"g{n + 6}"] for n in HUMAN)).encode()
+    arguments = f"{server.url}/edges", "l3", tmp_path / "run"
+    with dask.config.set({"ppidask.checkpoint-after": "0s"}):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr("ppidask.store.commit.Staging.commit", lambda *_: 1 / 0)
+            ppidask.network(*arguments, client=client)
+        (cached,) = (tmp_path / "cache" / "downloads").iterdir()
+        os.utime(cached, (1e9, 1e9))
+        ppidask.network(*arguments, client=client)
+    assert "Going on from an unfinished run" in caplog.text
 
 
 def test_check_reports_each_input_and_the_cost(server, tmp_path, cli):

@@ -80,8 +80,8 @@ def test_a_run_holds_no_secret_of_its_inputs(host, tmp_path, client, caplog):
     [
         (lambda url: ppidask.convert(url, "interactions"), "echo", "no access"),
         (lambda url: load_job({}, [url]), "a b", "KEY=VALUE"),
-        (load_job, "refused.toml", "HTTP 403"),
-        (load_job, "absent.toml", "no such job file"),
+        (load_job, "refused.toml", "403: Forbidden"),
+        (load_job, "absent.toml", "404: Not Found"),
         (ppidask.open_run, "run", "cannot have a query"),
     ],
 )

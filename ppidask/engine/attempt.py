@@ -73,6 +73,8 @@ def attempting(
 ) -> Iterator[Attempt]:
     """`identity` holds the settings, checksums and versions that an earlier attempt must share."""
     reused = current(job.model.reuse)[0]["token"] if job.model.reuse else None
+    # Only an input's checksum counts: its notes say, for one, on which day it was downloaded.
+    identity = {**identity, "inputs": [(each.key, each.sha256) for each in inputs.readings]}
     fingerprint = hashlib.sha256(json.dumps([identity, reused], sort_keys=True).encode())
     with (
         explained(out, resumes=True),

@@ -76,7 +76,7 @@ def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
         source = source.model_copy(update={"columns": {"category": "gene"} | columns})
         genes = _genes(accounts("genes", [source], "categories"), proteome)
     refuse_mismatches(opened)
-    readings = tuple(account.reading() for account in opened)
+    readings = tuple(reading for account in opened for reading in account.readings())
     return Outside(scores, validation, predictions, trusted, genes, readings)
 
 

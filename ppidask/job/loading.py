@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ppidask import locations, urls
+from ppidask.download import download
 from ppidask.errors import InputError
 from ppidask.job.messages import validated
 from ppidask.job.schema import Job
@@ -44,17 +45,17 @@ def with_settings(keys: Any, settings: Mapping[str, Any] | Sequence[str]) -> Any
 
 
 def _fetch(url: str, where: str) -> bytes:
+    if urls.is_web(url):
+        download(url, body := io.BytesIO(), MAX_JOB_BYTES)
+        return body.getvalue()
     filesystem, path = locations.filesystem(url)
     try:
         with filesystem.open(path, "rb") as file:
             return bytes(file.read(MAX_JOB_BYTES + 1))
     except Exception as error:  # each store's client has errors of its own
-        # fsspec calls any failure of a web server "not found", and gives the truth as its cause.
-        cause = (urls.is_web(url) and error.__cause__) or error
-        status = getattr(cause, "status", None)
-        if isinstance(cause, FileNotFoundError) or status == 404:
+        if isinstance(error, FileNotFoundError):
             raise InputError(f"{where}: no such job file. `ppidask init` writes one.") from None
-        reason = f"HTTP {status}" if status else getattr(cause, "strerror", None) or str(cause)
+        reason = getattr(error, "strerror", None) or str(error)
         raise InputError(
             f"{where}: cannot read the job file: {urls.redact_message(reason, url)}. "
             "Check the name, and your access to it."

@@ -14,6 +14,7 @@ from ppidask.inputs import Annotation, Homologs, Pairs
 from ppidask.kernels.sparse import from_cells, row_sizes, symmetric, tidy
 from ppidask.proteome import Proteome
 from ppidask.readers.columns import Column, chunked, encode
+from ppidask.readers.files import BITS, LINE
 from ppidask.readers.groups import pairs_within
 from ppidask.readers.matching import Account, resolve_cells
 
@@ -28,12 +29,25 @@ def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
     return np.argsort(order).astype(np.int32)[codes], tuple(values[i] for i in order)
 
 
-def _scores(account: Account, used: Array) -> Floats:
+def _scores(account: Account, used: Array, column: str = "score") -> Floats:
     table = account.parsed.table
-    if "score" not in table.column_names:
+    if column not in table.column_names:
         return np.full(used.sum(), np.nan, np.float32)
-    scores: Floats = table["score"].to_numpy().astype(np.float32)[used]
+    scores: Floats = table[column].to_numpy().astype(np.float32)[used]
     return scores
+
+
+def _refuse_tiny_scores(account: Account) -> None:
+    """Scores are kept in float32, where the smallest P-values and E-values would all be 0."""
+    table, smallest = account.parsed.table, np.finfo(np.float32).smallest_normal
+    if "score" in table.column_names:
+        scores = table["score"].to_numpy()
+        if len(tiny := np.flatnonzero((scores != 0) & (np.abs(scores) < smallest) & account.used)):
+            raise account.parsed.file.error(
+                f"the score {scores[tiny[0]]:g} is too near 0: those under {smallest:.0e} would "
+                "tie. Give -log10 of a P-value or an E-value, so that larger is better.",
+                table[LINE][tiny[0]].as_py(),
+            )
 
 
 def _edges(accounts: Accounts, proteome: Proteome, loops: bool) -> tuple[Ids, Ids, Floats]:
@@ -55,8 +69,11 @@ def _edges(accounts: Accounts, proteome: Proteome, loops: bool) -> tuple[Ids, Id
     return a, b, scores
 
 
-def pairs(accounts: Accounts, proteome: Proteome) -> Pairs:
+def pairs(accounts: Accounts, proteome: Proteome, ranked: bool = False) -> Pairs:
+    """`ranked` says that the job uses the scores, which must then keep their order."""
     a, b, scores = _edges(accounts, proteome, loops=False)
+    for account in accounts if ranked else ():
+        _refuse_tiny_scores(account)
     return Pairs.of(a, b, None if np.isnan(scores).all() else scores)
 
 
@@ -134,12 +151,33 @@ def domain_contacts(accounts: Accounts, domains: Annotation | None) -> Sparse | 
     return symmetric(a, b, len(labels))
 
 
+def _homolog_scores(account: Account, used: Array) -> tuple[Floats, Floats]:
+    """The rows' scores, 1 where there is none, and their bit scores, or else the scores again."""
+    _refuse_tiny_scores(account)
+    scores = np.nan_to_num(_scores(account, used), nan=1)
+    bits = _scores(account, used, BITS)
+    return scores, np.where(np.isnan(bits), scores, bits)
+
+
+def _has_bit_scores(maps: Accounts) -> bool:
+    return any(BITS in account.parsed.table.column_names for account in maps)
+
+
 def paralogs(maps: Accounts, networks: Accounts, proteome: Proteome) -> Homologs | None:
     if not maps:
         return None
-    a, b, scores = _edges(maps, proteome, loops=False)
-    similar = symmetric(a[a != b], b[a != b], len(proteome), np.nan_to_num(scores[a != b], nan=1))
-    return Homologs(similar, proteome.names, network(networks, proteome) if networks else None)
+    parts = []
+    for account in maps:
+        used, (a, b) = account.match(proteome, "protein_a", "protein_b")
+        account.leave_out(a == b, "of a protein with itself")
+        parts.append([part[a != b] for part in (a, b, *_homolog_scores(account, used))])
+    a, b, scores, bits = map(np.concatenate, zip(*parts, strict=True))
+    return Homologs(
+        symmetric(a, b, len(proteome), scores),
+        proteome.names,
+        network(networks, proteome) if networks else None,
+        symmetric(a, b, len(proteome), bits) if _has_bit_scores(maps) else None,
+    )
 
 
 def orthologs(maps: Accounts, networks: Accounts, ours: Proteome, theirs: Proteome) -> Homologs:
@@ -149,8 +187,13 @@ def orthologs(maps: Accounts, networks: Accounts, ours: Proteome, theirs: Proteo
         codes, cells = encode(account.parsed.table["ortholog"])
         others = resolve_cells(theirs, cells)[codes[used]]
         account.leave_out(others < 0, "with an ambiguous or damaged ortholog")
-        scores = np.nan_to_num(_scores(account, used), nan=1)
-        parts.append((proteins[others >= 0], others[others >= 0], scores[others >= 0]))
-    proteins, others, scores = map(np.concatenate, zip(*parts, strict=True))
-    mapping = from_cells(proteins, others, (len(ours), len(theirs)), scores)
-    return Homologs(mapping, theirs.names, network(networks, theirs))
+        columns = proteins, others, *_homolog_scores(account, used)
+        parts.append([column[others >= 0] for column in columns])
+    proteins, others, scores, bits = map(np.concatenate, zip(*parts, strict=True))
+    shape = len(ours), len(theirs)
+    return Homologs(
+        from_cells(proteins, others, shape, scores),
+        theirs.names,
+        network(networks, theirs),
+        from_cells(proteins, others, shape, bits) if _has_bit_scores(maps) else None,
+    )

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ppidask.arrays import Floats, Ids
+from ppidask.download import file_name
 from ppidask.inputs import Profile
 from ppidask.proteome import Proteome
-from ppidask.readers.downloads import file_name
 from ppidask.readers.files import LINE
 from ppidask.readers.limits import MAX_PROFILE_VALUES
 from ppidask.readers.matching import Account

@@ -1,6 +1,7 @@
 """An opened input: its unpacked bytes, and the record of what reading it left out."""
 
 import hashlib
+import os
 import re
 import zipfile
 import zlib
@@ -11,10 +12,11 @@ from difflib import get_close_matches
 from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from xopen import xopen
 
 from ppidask import locations
 from ppidask.errors import InputError
@@ -32,16 +34,17 @@ RANK = "#rank"
 """A hidden column of alias tables that tell firm ids from loose synonyms: a `proteome.Rank`."""
 NOT_PROTEIN = "#not_protein"
 """A hidden column: whether a row is about an RNA or a complex."""
-HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN)
+BITS = "#bits"
+"""A hidden column: an alignment's bit score."""
+HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN, BITS)
 
 BLOCK_BYTES = 8 << 20
-_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _DAMAGE = (
     OSError,
-    EOFError,
     JSONDecodeError,
     UnicodeDecodeError,
     pa.ArrowException,
+    EOFError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -59,6 +62,7 @@ class File:
 
     def __init__(self, source: Source, label: str) -> None:
         self.source = source
+        self.label = label
         self.where = f"{source.location} ({label})" if label else source.location
         self.path = Path()
         self.table: pa.Table | None = None
@@ -99,6 +103,22 @@ class File:
         more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
         self.warn(f"line{'s' if len(lines) > 1 else ''} {listed}{more} {what}")
 
+    def decoded(self, table: pa.Table) -> pa.Table:
+        """Refuse cells that were not UTF-8: they have lost letters, so two ids could merge.
+
+        Such bytes do no harm in the comments and columns that are never read.
+        """
+        for column in table.columns:
+            if column.type == pa.string():
+                row = pc.index(pc.match_substring(column, "\ufffd"), True).as_py()
+                if row >= 0:
+                    raise self.error(
+                        f"{column[row].as_py()[:40]!r} is not UTF-8 text. "
+                        "Save the file as CSV UTF-8, or as .xlsx.",
+                        table[LINE][row].as_py(),
+                    )
+        return table
+
     def checksum(self) -> str:
         """SHA-256 of the file as stored, or of a data frame's columns."""
         if self.table is None or self.path.is_file():
@@ -135,8 +155,18 @@ class File:
         if self._member is not None:
             archive = stack.enter_context(zipfile.ZipFile(self.path))
             return stack.enter_context(archive.open(self._member))
-        codec = next((name for key, name in _CODECS.items() if self._magic.startswith(key)), None)
-        return stack.enter_context(pa.input_stream(str(self.path), compression=codec))
+        # Given no file name, xopen goes by content: browsers unpack a file and keep its ".gz".
+        packed = stack.enter_context(self.path.open("rb"))
+        nameless = stack.enter_context(os.fdopen(packed.fileno(), "rb", closefd=False))
+        return stack.enter_context(xopen(nameless, "rb", threads=0))
+
+    def _read(self, stream: IO[bytes], size: int) -> bytes:
+        try:
+            return stream.read(size)
+        except MemoryError:
+            raise
+        except Exception as error:  # each codec has errors of its own
+            raise OSError(error) from None
 
     def _refuse_past_limits(self, unpacked: int) -> None:
         packed = self.path.stat().st_size
@@ -152,8 +182,8 @@ class File:
         """The unpacked bytes, in blocks of whole lines."""
         with ExitStack() as stack:
             stream, unpacked = self._open(stack), 0
-            rest = [stream.read(3).removeprefix(b"\xef\xbb\xbf")]
-            while block := stream.read(size):
+            rest = [self._read(stream, 3).removeprefix(b"\xef\xbb\xbf")]
+            while block := self._read(stream, size):
                 unpacked += len(block)
                 self._refuse_past_limits(unpacked)
                 end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1

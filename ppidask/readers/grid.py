@@ -91,6 +91,7 @@ class Grid:
         for block in self._blocks():
             within = {at: kind for at, kind in kinds.items() if at < len(self.names)}
             table = self._parse_regular(block, within, line)
+            irregular = table is None  # Arrow also turns down cells that are not UTF-8
             if table is None:
                 lines = split_lines(block.decode(errors="replace"))
                 table = self._parse_rows(lines, list(kinds), line, misfits)
@@ -104,7 +105,11 @@ class Grid:
             empty = pa.repeat("", len(table))
             found = dict(zip(table.column_names, table.columns, strict=True))
             chosen = [found.get(str(at), empty) for at in columns.values()]
-            yield pa.Table.from_arrays([*chosen, table[LINE]], [*columns, LINE])
+            batch = pa.Table.from_arrays([*chosen, table[LINE]], [*columns, LINE])
+            if irregular:  # a number that is not UTF-8 is reported as no number
+                numbers = [name for name in columns if name in numeric or name == "value"]
+                self.file.decoded(batch.drop_columns(numbers))
+            yield batch
         if misfits:
             self.file.rows_read += len(misfits)
             self.file.warn_of_lines(misfits, f"left out: not {len(self.names)} fields")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ppidask.job import Job, Source
-from ppidask.readers.downloads import is_download
 from ppidask.readers.matching import Account
 from ppidask.readers.reading import read
+from ppidask.urls import is_web
 
 _PLAIN_EVIDENCE = "expression domains domain_contacts localization ptm disorder go ontology"
 OURS = ""
@@ -58,7 +58,7 @@ class JobFiles:
             local = {
                 i: pool.submit(read, source, kind, key)
                 for i, (key, kind, source, _) in enumerate(wanted)
-                if not is_download(source.path or "")
+                if not is_web(source.path or "")
             }
             done = {i: future.result() for i, future in local.items()}
         finally:

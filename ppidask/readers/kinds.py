@@ -65,7 +65,7 @@ KINDS = {
     "go": Kind(
         {"protein": _PROTEIN, "term": "go_id term go go_term"},
         {
-            "aspect": "aspect namespace ontology",
+            "aspect": "aspect namespace ontology go_aspect go_domain go_category category",
             "evidence": "evidence evidence_code",
             "qualifier": "qualifier",
         },

@@ -35,7 +35,7 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     domains = labels("domains", "domain")
     categories = {name: labels(f"categories.{name}", "category") for name in evidence.categories}
     arrays: dict[str, Any] = {
-        "known": assembly.pairs(files["known"], proteome),
+        "known": assembly.pairs(files["known"], proteome, ranked=job.method.weighted),
         "complexes": assembly.complexes(files["known"], proteome),
         "reported": assembly.pairs(files["reported"], proteome),
         "expression": profiles(files["evidence.expression"], proteome),
@@ -50,7 +50,7 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
         "go": gene_ontology(files["evidence.go"], files["evidence.ontology"], proteome),
         "categories": dict(sorted(categories.items())),
         "pairs": {
-            name: assembly.pairs(files[f"evidence.pairs.{name}"], proteome)
+            name: assembly.pairs(files[f"evidence.pairs.{name}"], proteome, ranked=True)
             for name in sorted(evidence.pairs)
         },
         "organisms": {name: _organism(files, name) for name in sorted(evidence.organisms)},
@@ -63,7 +63,8 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     for account in files["known"][: not len(arrays["known"])]:
         why = "; ".join(account.parsed.notes) or "no pair has both proteins in the proteome"
         raise account.parsed.file.error(f"it gives no pair of two proteins ({why}). Give others.")
-    return Inputs(proteome, **arrays, readings=tuple(account.reading() for account in files.all))
+    readings = tuple(reading for account in files.all for reading in account.readings())
+    return Inputs(proteome, **arrays, readings=readings)
 
 
 def _ids(accounts: Iterable[Account], column: str = "protein") -> list[str]:

@@ -69,17 +69,25 @@ class Account:
     def match(self, proteome: Proteome, *columns: str) -> tuple[Flags, list[Ids]]:
         """Which rows have all these ids in the proteome, and those rows' proteins."""
         table, found, missing = self.parsed.table, [], set[str]()
-        seen, ambiguous = np.zeros(len(proteome), bool), set[str]()
+        seen, ambiguous, split = np.zeros(len(proteome), bool), set[str](), set[str]()
         for name in columns:
             codes, cells = encode(table[name])
             resolved = resolve_cells(proteome, cells)
             missing.update(shown(cells[i]) for i in np.flatnonzero(resolved < 0))
             ambiguous.update(shown(cells[i]) for i in np.flatnonzero(resolved == AMBIGUOUS))
+            if self.parsed.format == "biogrid":  # it curates by gene, and lists every accession
+                genes = np.array([*map(shown, cells)], object)[resolved >= 0]
+                split.update(genes[proteome.look_up(genes) == AMBIGUOUS])
             seen[resolved[resolved >= 0]] = True
             found.append(resolved[codes])
         self.used = used = np.logical_and.reduce([proteins >= 0 for proteins in found])
         self.proteome, self.covered = proteome, int(seen.sum())
         self.unmatched = sorted(missing)
+        if split:
+            self.parsed.file.warn(
+                f"{len(split):,} gene(s), such as {min(split)}, have several proteins here, and "
+                "their rows go to the first that it lists; name `proteins` by gene to join them"
+            )
         if missing:
             lines = table[LINE].to_numpy()
             self.rows_unmatched = _n_lines(lines) - _n_lines(lines[used])
@@ -100,10 +108,11 @@ class Account:
             self.used[np.flatnonzero(self.used)[unwanted]] = False
             self.parsed.file.left_out[what] += int(unwanted.sum())
 
-    def reading(self) -> Reading:
+    def readings(self) -> list[Reading]:
+        """The record of this file, and then of its `platform`."""
         parsed = self.parsed
         lines = parsed.table[LINE].to_numpy()
-        return Reading(
+        own = Reading(
             key=self.key,
             location=parsed.file.source.location,
             format=parsed.format,
@@ -115,6 +124,10 @@ class Account:
             proteins_covered=self.covered,
             notes=tuple(parsed.notes),
         )
+        if parsed.platform is None:
+            return [own]
+        platform = Account(f"{self.key}.platform", parsed.platform, covered=self.covered)
+        return [own, *platform.readings()]
 
 
 def refuse_mismatches(accounts: Sequence[Account]) -> None:

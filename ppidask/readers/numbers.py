@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, percentages, words for a gap."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -42,13 +43,15 @@ def parse_numbers(
         bad = np.flatnonzero(pc.and_not(pc.is_null(values), matches(cells, GAP)))
         if len(bad):
             first, line = cells[bad[0]].as_py()[:40], lines[bad[0] % len(lines)]
-            cause = "; Excel has made it a date" if EXCEL_DAMAGE.fullmatch(first) else ""
+            fault, cause = "is not a number", ""
+            if re.match(NUMBER, first, re.IGNORECASE):
+                fault, cause = "is too large", f"; the limit is {_LARGEST:.1e}, so take a logarithm"
+            elif EXCEL_DAMAGE.fullmatch(first):
+                cause = "; Excel has made it a date"
             if not gaps or 2 * len(bad) > len(cells):
-                raise file.error(
-                    f"{first!r} is not a number{cause}. Mend it, or empty the cell.", line
-                )
+                raise file.error(f"{first!r} {fault}{cause}. Mend it, or empty the cell.", line)
             file.warn(
-                f"{len(bad):,} value(s) are not numbers and count as gaps, "
+                f"{len(bad):,} value(s) are no usable number and count as gaps, "
                 f"such as {first!r} on line {line}{cause}"
             )
     size = len(table)

@@ -12,6 +12,7 @@ from ppidask.job import Source
 from ppidask.readers.columns import is_empty, matches, per_value, put
 from ppidask.readers.files import LINE, File, opened
 from ppidask.readers.formats import recognise
+from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.profiles import through_platform
 from ppidask.readers.kinds import KINDS
 from ppidask.readers.layout import has_header_of
@@ -30,8 +31,6 @@ _COMPLAINT = re.compile(
 )
 _DOMAIN = re.compile(r"((?:PF|IPR|CL)\d+)(?:\.\d+)?", re.IGNORECASE)
 _NOT_A_LABEL = {"-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_ASPECTS = {"bp": "P", "mf": "F", "cc": "C", "p": "P", "f": "F", "c": "C"}
-_ASPECTS |= {"biological_process": "P", "molecular_function": "F", "cellular_component": "C"}
 
 
 @dataclass
@@ -43,6 +42,7 @@ class Parsed:
     format: str
     sha256: str
     table: pa.Table
+    platform: "Parsed | None" = None
 
     @property
     def notes(self) -> list[str]:
@@ -77,9 +77,12 @@ def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> 
             if not file.rows_read:
                 raise file.error("it has a header but no rows. Check that it was saved whole.")
             table = _finish(file, table, kind)
+        platform = None
         if source.platform is not None:
-            table = through_platform(file, table, read(source.platform, "platform", label).table)
-        return Parsed(file, kind, native.name if native else "table", sha256.result(), table)
+            platform = read(source.platform, "platform", label and f"{label}.platform")
+            table = through_platform(file, table, platform.table)
+        name = native.name if native else "table"
+        return Parsed(file, kind, name, sha256.result(), table, platform)
 
 
 def _refuse_non_table(file: File) -> None:
@@ -88,6 +91,8 @@ def _refuse_non_table(file: File) -> None:
     lines = [line.strip() for line in file.head if line.strip()]
     if not lines:
         raise file.error("it is empty. Check that the whole file was saved or downloaded.")
+    if "\0ustar" in lines[0]:
+        raise file.error("it is a tar archive. Unpack it, and give the file that you want.")
     if any("\0" in line for line in lines[:5]):
         raise file.error("it is not UTF-8 text. Save it as CSV UTF-8, tab-separated text or .xlsx.")
     start = redact_message(" ".join(lines), file.source.path or "")[:120]
@@ -125,7 +130,7 @@ _SPELLINGS = {
     "term": _term,
     "parent": _term,
     "evidence": lambda code: _words(code).upper(),
-    "aspect": lambda aspect: _ASPECTS.get(aspect.lower().replace(" ", "_"), ""),
+    "aspect": aspect_letter,
     "relation": lambda relation: relation.lower().replace(" ", "_").replace("-", "_"),
 }
 
@@ -146,6 +151,10 @@ def _without_denials(file: File, table: pa.Table) -> pa.Table:
 def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
     """What holds for every format: one spelling, filled cells, real numbers, the least score."""
     present = [name for name in KINDS[kind].columns if name in table.column_names]
+    if "aspect" in present:
+        spellings = pc.unique(table["aspect"]).to_pylist()
+        if unknown := [each for each in spellings if _label(each) and not aspect_letter(each)]:
+            file.warn(f"{min(unknown)[:40]!r} is no GO aspect, so it counts as none; use P, F or C")
     for name in _SPELLINGS.keys() & present:
         if name not in _USUAL or not pc.all(matches(table[name], _USUAL[name], False)).as_py():
             table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})

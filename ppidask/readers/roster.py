@@ -64,12 +64,18 @@ def listed_proteome(accounts: Sequence[Account]) -> Proteome:
         names = pc.replace_substring_regex(table["protein"], r"^(ENS.*)_PAR_Y$", r"\1")
         account.parsed.table = put(table, protein=names)
         account.covered = pc.count_distinct(names).as_py()
+        if n_repeats := len(names) - account.covered:
+            file.notes.append(f"{n_repeats:,} row(s) joined to another of the same name")
     tables = [account.parsed.table for account in accounts]
     table = pa.concat_tables(tables, promote_options="default")
     table = table.drop_columns([name for name in (LINE, TAXON) if name in table.column_names])
     table = pa.table({name: table[name].fill_null("") for name in table.column_names})
-    # Of a protein's repeated rows the last in this order is kept, which is the best filled.
-    table = table.sort_by([(name, "ascending") for name in table.column_names])
+    # Of a protein's repeated rows the last is kept: the longest sequence, or the best filled.
+    keys = table.columns
+    if "sequence" in table.column_names:
+        keys.insert(1, pc.binary_length(table["sequence"]))
+    order = [(str(position), "ascending") for position in range(len(keys))]
+    table = table.take(pc.sort_indices(pa.table(keys, [name for name, _ in order]), order))
     codes, names = encode(table["protein"])
     refuse_too_many(len(names), "proteins")
     proteins = table.filter(np.diff(codes, append=-1) != 0)

@@ -19,9 +19,9 @@ _LISTS = {"complexes": "protein", "domains": "domain", "go": "term"}
 _LISTS |= {"localization": "compartment", "ptm": "modification"}
 _TOTALS = re.compile(r"(Grand )?(Total|TOTAL|total)s?:?|(Sum|Mean|Average):?")
 _DIGITS = r"^[+(−-]?[.,]?\d"
-_NOT_SAMPLES = re.compile(
-    r"(entrez|ncbi)?(gene)?(id)?|length|start|end|chr(omosome)?|taxon|gweight"
-)
+_NOT_SAMPLES = re.compile(r"(entrez|ncbi)?(gene)?(id)?|length|chr(om(osome)?)?|taxon|gweight")
+_SHOWN_COLUMNS = "gene", "name", "description", "sequence"
+"""The columns of `proteins` that results and exports look up by name."""
 
 
 def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
@@ -31,19 +31,11 @@ def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     if kind == "expression":
         if not has_header:
             grid.names = [f"sample_{i}" for i in range(len(grid.names))]
-        ids = columns["protein"]
-        samples = [
-            i
-            for i, name in enumerate(grid.names)
-            if i != ids
-            and (name or i > ids)
-            and not (name and _NOT_SAMPLES.fullmatch(squash(name) or "-"))
-        ]
-        return read_matrix(grid, {"protein": ids}, samples)
+        return read_matrix(grid, columns, _sample_columns(grid, columns["protein"]))
     if every_column:
         columns = {name: at for name, at in columns.items() if name in KINDS[kind].required}
     if every_column or kind == "proteins":
-        columns |= _other_columns(grid, columns, has_header)
+        columns |= _other_columns(grid, columns, has_header, () if every_column else _SHOWN_COLUMNS)
     taxon = grid.find("taxon", "taxid", "taxon_id", "organism_id")
     table = grid.read(columns if taxon is None else {**columns, TAXON: taxon})
     if has_header:
@@ -64,9 +56,31 @@ def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     return table
 
 
-def _other_columns(grid: Grid, taken: dict[str, int], has_header: bool) -> dict[str, int]:
+def _sample_columns(grid: Grid, ids: int) -> list[int]:
+    """The columns of a profile, but for those that describe the gene."""
+    # Beside a chromosome these are positions. Alone they may be the ends of a time course.
+    located = grid.find("chr", "chrom", "chromosome", "seqnames", "contig", "strand") is not None
+    samples, others = [], []
+    for position, name in enumerate(grid.names):
+        if position != ids and (name or position > ids):
+            key = squash(name) or "-"
+            if _NOT_SAMPLES.fullmatch(key) or (located and key in ("start", "end")):
+                others.append(repr(name))
+            else:
+                samples.append(position)
+    if others:
+        grid.file.warn(f"column(s) {', '.join(others)} are not used; rename any that is a sample")
+    return samples
+
+
+def _other_columns(
+    grid: Grid, taken: dict[str, int], has_header: bool, tidy_names: tuple[str, ...]
+) -> dict[str, int]:
+    """Each under its header. One of `tidy_names` is recognised in any letter case."""
     others: dict[str, int] = {}
     for position, header in enumerate(grid.names):
+        if header.lower() in tidy_names and header.lower() not in grid.names:
+            header = header.lower()
         if position not in taken.values() and (header or not has_header):
             clashes = not has_header or header in {*taken, *others, *HIDDEN}
             others[f"column_{position + 1}" if clashes else header] = position

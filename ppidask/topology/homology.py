@@ -62,7 +62,7 @@ class Homology:
 
 
 def _log_scores(key: str, homologs: Homologs) -> Sparse:
-    scores = homologs.map
+    scores = homologs.map if homologs.bit_scores is None else homologs.bit_scores
     if (scores.data > 1).all():
         logs = np.log(scores.data)
     else:

@@ -21,6 +21,11 @@ class Format:
     readers: dict[str, Callable[[File], pa.Table]]
 
 
+def keeps_proximity(file: File) -> bool:
+    """Proximity labelling (BioID, APEX) does not show binding, but its pairs are not new."""
+    return file.label == "reported"
+
+
 def first_rows(file: File, comment: str = "#") -> list[str]:
     rows = (line for line in file.head if line.strip() and not line.startswith(comment))
     return list(islice(rows, 5))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.readers.cells import squash
 from ppidask.readers.columns import any_of, extract, from_rows, join, matches, put
 from ppidask.readers.files import LINE, NOT_PROTEIN, TAXON, File
 from ppidask.readers.formats.format import Format, by_position, rows_match
@@ -16,6 +17,18 @@ _GAF_COLUMNS = {"protein": 1, "symbol": 2, "qualifier": 3, "term": 4, "evidence"
 _GAF_COLUMNS |= {"synonyms": 10, "type": 11, "taxon": 12}
 _ROOTS = r"^GO:(0008150|0003674|0005575)$"
 _OBO_TAG = re.compile(r"(id|name|namespace|is_a|alt_id|replaced_by): *|relationship: *(part_of) +")
+_ASPECT = re.compile(
+    r"(?:go(?:term)?|geneontology)?"
+    r"(?:(?P<P>p|bpo?|(?:biological)?process(?:es)?)|(?P<F>f|mfo?|(?:molecular)?functions?)"
+    r"|(?P<C>c|cco?|(?:cellular)?components?))"
+    r"(?:direct|all|fat)?"
+)
+
+
+def aspect_letter(spelling: str) -> str:
+    """P, F or C for any usual spelling of a GO aspect (BP, GO:BP, process), or else empty."""
+    found = _ASPECT.fullmatch(squash(spelling))
+    return (found.lastgroup or "") if found else ""
 
 
 def _fits_gaf(file: File) -> bool:
@@ -70,7 +83,7 @@ def _obo(file: File) -> pa.Table:
             links.append((tags["replaced_by"][0], "replaced_by"))
         rows += [(line, term, *link, name, aspect) for link in links or [("", "")]]
         rows += [(line, old, term, "alt_id", name, aspect) for old in tags["alt_id"]]
-    return from_rows([LINE, "term", "parent", "relation", "name", "aspect"], rows)
+    return file.decoded(from_rows([LINE, "term", "parent", "relation", "name", "aspect"], rows))
 
 
 def _fits_obo(file: File) -> bool:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ppidask.readers.cells import squash
 from ppidask.readers.columns import any_of, encode, explode, from_rows, is_empty, put
-from ppidask.readers.files import LINE, File
+from ppidask.readers.files import BITS, LINE, File
 from ppidask.readers.formats.domains import significant
 from ppidask.readers.formats.format import (
     Format,
@@ -127,9 +127,11 @@ def _biomart(paralogs: bool) -> Callable[[File], pa.Table]:
 
 def _blast(file: File) -> pa.Table:
     """Tabular output (-outfmt 6 or 7). The score is the share of identical residues."""
-    rows = by_position(file, 12).read({"protein": 0, "ortholog": 1, "score": 2, "evalue": 10})
-    rows = parse_numbers(file, significant(file, rows), ["score"])
-    return put(rows, score=pc.divide(rows["score"], 100.0))
+    columns = {"protein": 0, "ortholog": 1, "score": 2, "evalue": 10, BITS: 11}
+    rows = significant(file, by_position(file, 12).read(columns))
+    rows = parse_numbers(file, rows, ["score", BITS])
+    is_percent = file.source.columns.get("score", 3) == 3
+    return put(rows, score=pc.divide(rows["score"], 100.0)) if is_percent else rows
 
 
 FORMATS = [

@@ -18,10 +18,18 @@ _RANKS = {"previous": Rank.PREVIOUS, "synonyms": Rank.ALIAS}
 # Clusters, structures and nucleotide entries are left out: each spans several proteins.
 _FIRM_TYPES = (
     "UniProtKB-ID|Gene_Name|Gene_OrderedLocusName|GeneID|Ensembl(Genome)?(_PRO|_TRS)?|RefSeq|STRING|"
-    "HGNC|SGD|FlyBase|WormBase|MGI|RGD|ZFIN|Araport|TAIR|PomBase|DIP|UniProt_AC|UniProt_GN_Name|"
-    "Ensembl_gene|Ensembl_HGNC_symbol"
+    "HGNC|SGD|FlyBase|WormBase|MGI|RGD|ZFIN|Araport|TAIR|PomBase|DIP"
 )
-_LOOSE_TYPES = "Gene_Synonym|Gene_ORFName|UniProt_GN_Synonyms"
+_LOOSE_TYPES = "Gene_Synonym|Gene_ORFName"
+# STRING names the database that each id came through. Version 11 puts one more in front.
+_STRING_FIRM = (
+    "(BLAST_|Ensembl_)?(UniProt_(AC|ID|GN_Name|GN_OrderedLocusNames|DR_GeneID|DR_RefSeq)|"
+    "KEGG_GENEID)|Ensembl_(gene|transcript|translation|RefSeq(_short)?)|"
+    "Ensembl_HGNC_(symbol|hgnc_id|entrez_id|ensembl_gene_id|uniprot_ids)"
+)
+_STRING_LOOSE = (
+    "(BLAST_|Ensembl_)?UniProt_GN(_Synonyms|_ORFNames)?|Ensembl_HGNC(_(prev|alias)_symbol)?"
+)
 
 
 def _fasta_record(line: int, header: str, residues: list[str]) -> tuple[int | str, ...]:
@@ -51,7 +59,7 @@ def _fasta(file: File) -> pa.Table:
             records[-1][2].append(line)
     file.rows_read += len(records)
     names = [LINE, "protein", "gene", "description", "sequence", TAXON]
-    return from_rows(names, [_fasta_record(*record) for record in records])
+    return file.decoded(from_rows(names, [_fasta_record(*record) for record in records]))
 
 
 def _fits_fasta(file: File) -> bool:
@@ -85,10 +93,11 @@ def _hgnc(file: File, coding_only: bool) -> pa.Table:
     return rows.drop_columns(["group"])
 
 
-def _typed_aliases(file: File, rows: pa.Table) -> pa.Table:
-    useful = matches(rows["type"], f"^({_FIRM_TYPES}|{_LOOSE_TYPES})$")
+def _typed_aliases(file: File, rows: pa.Table, firm_types: str, loose_types: str) -> pa.Table:
+    """`type` may list several, with spaces between."""
+    useful = matches(rows["type"], f"(^| )({firm_types}|{loose_types})( |$)")
     rows = file.drop(rows, pc.invert(useful), "ids that do not name one protein")
-    loose = matches(rows["type"], f"^({_LOOSE_TYPES})$")
+    loose = pc.invert(matches(rows["type"], f"(^| )({firm_types})( |$)"))
     firm = rows.filter(pc.invert(loose))
     own = firm.group_by("protein", use_threads=False).aggregate([(LINE, "min")])
     own = put(own.rename_columns({f"{LINE}_min": LINE}), alias=own["protein"])
@@ -97,7 +106,8 @@ def _typed_aliases(file: File, rows: pa.Table) -> pa.Table:
 
 
 def _idmapping(file: File) -> pa.Table:
-    return _typed_aliases(file, by_position(file, 3).read({"protein": 0, "type": 1, "alias": 2}))
+    rows = by_position(file, 3).read({"protein": 0, "type": 1, "alias": 2})
+    return _typed_aliases(file, rows, _FIRM_TYPES, _LOOSE_TYPES)
 
 
 def _string_aliases(file: File) -> pa.Table:
@@ -105,7 +115,7 @@ def _string_aliases(file: File) -> pa.Table:
     if (name := grid.find("preferred_name")) is not None:
         return id_table_aliases(grid.read({"protein": 0, "gene": name}))
     columns = {"protein": 0, "alias": grid.need("alias"), "type": grid.need("source")}
-    return _typed_aliases(file, grid.read(columns))
+    return _typed_aliases(file, grid.read(columns), f"{_FIRM_TYPES}|{_STRING_FIRM}", _STRING_LOOSE)
 
 
 FORMATS = [

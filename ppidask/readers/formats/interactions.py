@@ -5,14 +5,15 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ppidask.download import file_name
 from ppidask.readers.columns import OR, any_of, extract, from_rows, join, matches, put, replace
-from ppidask.readers.downloads import file_name
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import (
     Format,
     by_position,
     first_rows,
     has_header,
+    keeps_proximity,
     rows_match,
     under_header,
 )
@@ -51,6 +52,8 @@ def _biogrid(file: File) -> pa.Table:
     rows = file.drop(rows, pc.invert(matches(rows["type"], "^physical$")), "genetic")
     rows = file.drop(rows, matches(rows["system"], "-RNA$"), "with an RNA partner")
     rows = file.drop(rows, matches(rows["system"], "^Co-localization$"), "colocalization")
+    if file.label and not keeps_proximity(file):  # only in a job: BioGRID calls it physical
+        rows = file.drop(rows, matches(rows["system"], "^Proximity Label"), "proximity")
     sides = {}
     for side in "ab":
         gene, uniprot, orf, symbol = (
@@ -133,7 +136,7 @@ def _sif(file: File) -> pa.Table:
         edges += [(number, cells[0], target) for target in cells[2:]]
     if vague:
         file.warn(f"relations such as {min(vague)!r} are taken as binding, which they may not be")
-    return from_rows([LINE, "protein_a", "protein_b"], edges)
+    return file.decoded(from_rows([LINE, "protein_a", "protein_b"], edges))
 
 
 FORMATS = [

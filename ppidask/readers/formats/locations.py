@@ -18,6 +18,8 @@ _COMPARTMENTS = {
     "peroxisome": "peroxisom|glyoxysom|glycosom",
     "vacuole": "vacuol",
     "plastid": "plastid|chloroplast",
+    "thylakoid": "thylakoid",
+    "virion": "virion",
     "lipid droplet": "lipid droplet",
     "vesicle": "vesicle|melanosome|acrosome|zymogen|phagosome|cytoplasmic granule",
     "secreted": "secreted|extracellular",
@@ -34,6 +36,10 @@ _HPA = ("Gene", "Main location"), ("Gene", "Reliability", "Approved", "Supported
 
 
 def _compartment(location: str) -> str:
+    """A pathogen's protein in its host's nucleus is not in a nucleus of its own."""
+    if location.lower().startswith("host "):
+        within = _compartment(location[5:])
+        return f"host {within}" if within else "host"
     found = (name for name, rule in _COMPARTMENTS.items() if re.search(rule, location.lower()))
     return next(found, "")
 

@@ -17,11 +17,11 @@ import pyarrow.compute as pc
 from ppidask.proteome import parent
 from ppidask.readers.columns import OR, Column, encode, join, per_value, put
 from ppidask.readers.files import LINE, TAXON, File
-from ppidask.readers.formats.format import Format
+from ppidask.readers.formats.format import Format, keeps_proximity
 from ppidask.readers.grid import Grid
 
 _COLUMNS = {"id_a": 0, "id_b": 1, "alt_a": 2, "alt_b": 3, "alias_a": 4, "alias_b": 5}
-_COLUMNS |= {"taxon_a": 9, "taxon_b": 10, "type": 11, "score": 14}
+_COLUMNS |= {"taxon_a": 9, "taxon_b": 10, "method": 6, "type": 11, "score": 14}
 _COLUMNS |= {"molecule_a": 20, "molecule_b": 21, "negative": 35}
 
 _BLOCKS_AT_ONCE = 12
@@ -31,8 +31,12 @@ _ID = re.compile(
     r'(?:^|\|)(uniprot[^:|]*|entrez[^:|]*|ensembl\w*|refseq|sgd|flybase|wormbase):"?([^|"(]+)', re.I
 )
 _GENE = re.compile(r':"?([^|"(]+)"?\((?:gene name|locus name)\)|hgnc:([A-Z][^|"(]*)')
-# Colocalization, and the genetic interactions of the PSI-MI ontology.
-_NOT_BINDING = [(403, 403), (208, 208), (794, 802), (930, 935), (1271, 1293), (2368, 2402)]
+# Terms of the PSI-MI ontology: colocalization, predicted interaction and functional association,
+# then the genetic interactions.
+_NOT_BINDING = [(403, 403), (1110, 1110), (2286, 2286)]
+_NOT_BINDING += [(208, 208), (794, 802), (930, 935), (1271, 1295), (2366, 2366), (2368, 2402)]
+# The type "proximity", and the methods of proximity labelling, which BioGRID types as association.
+_PROXIMITY = re.compile("MI:(2364|1313|1314)")
 
 
 def _first_row(file: File) -> tuple[int, int] | None:
@@ -76,6 +80,10 @@ def _is_not_binding(cell: str) -> bool:
     return all(map(excluded, cell.split("|")))
 
 
+def _is_proximity(cell: str) -> bool:
+    return all(map(_PROXIMITY.search, cell.split("|")))
+
+
 def _is_other_molecule(cell: str) -> bool:
     return cell.strip() not in ("", "-") and not re.search("MI:032[67]", cell)
 
@@ -102,8 +110,10 @@ def _positives(file: File, rows: pa.Table) -> pa.Table:
     kinds = {
         "shown not to interact": negative,
         "with a partner that is no protein": other,
-        "colocalization or genetic": _flag(rows["type"], _is_not_binding),
+        "colocalization, genetic, functional or predicted": _flag(rows["type"], _is_not_binding),
     }
+    if not keeps_proximity(file):
+        kinds["proximity"] = pc.or_(*(_flag(rows[n], _is_proximity) for n in ("type", "method")))
     unwanted = np.zeros(len(rows), bool)
     for what, flags in kinds.items():
         flags = flags.to_numpy(zero_copy_only=False) & ~unwanted

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import split_cells
+from ppidask.readers.cells import split_cells, squash
 from ppidask.readers.columns import any_of, encode, is_empty, matches, put, shown
 from ppidask.readers.files import LINE, File
 from ppidask.readers.formats.format import Format, find_header, has_header, under_header
@@ -35,8 +35,10 @@ def _gct(file: File) -> pa.Table:
     names = split_cells(file.head[2], "\t")
     grid = Grid(file, names, skip=3 + n_note_rows, quoted=True)
     symbol = grid.find("Description", "gene_symbol", "symbol", "pr_gene_symbol")
-    samples = list(range(1 + n_notes, len(names)))
-    table = read_matrix(grid, {"protein": 0, "#symbol": symbol}, samples)
+    # GTEx's files by tissue number their rows first, and such numbers pass for Entrez ids.
+    ids = int([*map(squash, names[1:3])] == ["name", "description"])
+    samples = list(range(max(1 + n_notes, 3 * ids), len(names)))
+    table = read_matrix(grid, {"protein": ids, "#symbol": symbol}, samples)
     if (len(table), len(samples)) != (n_rows, n_samples):
         file.warn(
             f"line 2 declares {n_rows:,} rows and {n_samples:,} samples, but the file has "

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.readers.cells import squash
-from ppidask.readers.columns import OR, any_of, encode, explode_with, join, per_value, put, replace
+from ppidask.readers.columns import OR, any_of, explode_with, join, matches, per_value, put, replace
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.domains import covered_share
 from ppidask.readers.formats.format import Format, find_header, under_header
+from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.ids import id_table_aliases
 from ppidask.readers.formats.locations import rolled_up
 from ppidask.readers.grid import Grid
@@ -97,17 +98,19 @@ def _proteins(file: File) -> pa.Table:
     optional = _ID_COLUMNS | {"description": ["Protein names"], "sequence": ["Sequence"]}
     found = {name: at for name, heads in optional.items() if (at := grid.find(*heads)) is not None}
     keys = _keys(grid)
-    rows = grid.read(
-        {"protein": keys["protein"], "uniprot": keys["protein"], **found, TAXON: keys[TAXON]}
-    )
+    species = {TAXON: keys[TAXON], "species": grid.find("Organism (ID)", "Organism")}
+    rows = grid.read({"protein": keys["protein"], "uniprot": keys["protein"], **found, **species})
     lists = {
         name: replace(replace(rows[name], r" ?\[[^\]]*\]|;$"), r";? +", ";")
         for name in _ID_COLUMNS.keys() & found
     }
-    # Where `columns` names entries by gene, one with no gene of its own keeps its accession.
-    codes, _ = encode(rows["protein"])
-    shared = pa.array(pc.value_counts(codes).field("counts").to_numpy()[codes] > 1)
-    unnamed = pc.or_(shared, pc.match_substring_regex(rows["protein"], r"^$|[; ]"))
+    # Where `columns` names entries by gene, a gene's entries (CDKN2A's p16 and ARF) are one
+    # protein, since databases curate by gene. An entry keeps its accession if it has no gene or
+    # several, or if another species has a gene of that name.
+    genes = rows.group_by("protein").aggregate([("species", "count_distinct")])
+    shared = genes.filter(pc.field("species_count_distinct") > 1)["protein"]
+    unnamed = pc.or_(pc.is_in(rows["protein"], shared), matches(rows["protein"], r"^$|[; ]"))
+    rows = rows.drop_columns(["species"])
     return put(rows, protein=pc.if_else(unnamed, rows["uniprot"], rows["protein"]), **lists)
 
 
@@ -122,7 +125,19 @@ def _go(file: File) -> pa.Table:
     columns = [i for i, name in enumerate(grid.names) if squash(name).startswith("geneontology")]
     wanted: list[int | None] = [*columns] or [grid.need("Gene Ontology IDs")]
     file.warn("UniProt gives no evidence codes, so terms inferred from interactions stay: use GAF")
-    return _labels(grid, "term", wanted, re.compile(r"GO:\d{7}").findall)
+    # A column may hold one aspect, as "Gene Ontology (biological process)" does.
+    aspects = [aspect_letter(grid.names[at or 0]) for at in wanted]
+
+    def terms(cells: str) -> list[str]:
+        found: dict[str, str] = {}
+        for aspect, cell in zip(aspects, cells.split(OR), strict=False):
+            for term in re.findall(r"GO:\d{7}", cell):
+                found[term] = found.get(term) or aspect
+        return [term + aspect for term, aspect in found.items()]
+
+    rows = _labels(grid, "term", wanted, terms)
+    stated = {"aspect": replace(rows["term"], r"GO:\d+")} if any(aspects) else {}
+    return put(rows, term=replace(rows["term"], "[PFC]$"), **stated)
 
 
 def _places(cell: str) -> list[str]:

@@ -1,0 +1,117 @@
+"""Fetch one http, https or ftp URL, for inputs and job files alike."""
+
+from contextlib import suppress
+from typing import IO, Any
+from urllib.parse import unquote, urlsplit
+
+from ppidask import __version__, urls
+from ppidask.errors import InputError
+from ppidask.progress import advance, log
+
+_SILENCE_SECONDS = 120
+_TRIES = 5
+_FIRST_WAIT_SECONDS = 2.0
+_LONGEST_WAIT_SECONDS = 120
+_BUSY = {408, 429, 500, 502, 503, 504}
+
+
+def file_name(url: str) -> str:
+    return unquote(urls.redact(url)).rstrip("/").rpartition("/")[2]
+
+
+def download(url: str, file: IO[bytes], max_bytes: int) -> None:
+    """Write the whole body to `file`. A busy server or a broken transfer is tried again."""
+    from http.client import HTTPException
+
+    import tenacity
+
+    def announce(state: Any) -> None:
+        reason = _reason(url, state.outcome.exception())
+        log.warning("%s: %s. Trying again in %.0f s.", shown, reason, state.upcoming_sleep)
+
+    shown = urls.redact(url)
+    log.info("Downloading %s", shown)
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(_TRIES),
+        wait=_wait_seconds,
+        before_sleep=announce,
+        reraise=True,
+    )
+    try:
+        retrying(_transfer, url, file, max_bytes)
+    except (OSError, HTTPException, ValueError) as error:
+        raise InputError(
+            f"{shown}: the download failed ({_reason(url, error)}). Try again, or fetch the file "
+            "yourself and give its path."
+        ) from None
+
+
+def _transfer(url: str, file: IO[bytes], max_bytes: int) -> None:
+    import ssl
+    from base64 import b64encode
+    from urllib.request import Request, urlopen
+
+    import truststore
+
+    parts = urlsplit(url.replace(" ", "%20"))
+    login, _, host = parts.netloc.rpartition("@")
+    is_http = parts.scheme != "ftp"
+    request = Request((parts._replace(netloc=host) if is_http else parts).geturl())
+    request.add_header("User-Agent", f"ppidask/{__version__}")
+    if login and is_http:
+        secret = b64encode(unquote(login).encode()).decode()
+        request.add_unredirected_header("Authorization", f"Basic {secret}")
+    # The system's root certificates: python.org's build for macOS comes with none.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    file.seek(0)
+    file.truncate()
+    name = f"Downloading {file_name(url)}"
+    with urlopen(request, timeout=_SILENCE_SECONDS, context=context) as response:
+        total, done, last = int(response.headers.get("Content-Length") or 0), 0, b""
+        while max(total, done) <= max_bytes and (block := response.read(1 << 20)):
+            done += file.write(block)
+            last = block
+            advance(name, done, total or done + len(block))
+        framed = bool(total) or getattr(response, "chunked", False)
+    advance(name, done, done)
+    if max(total, done) > max_bytes:
+        raise InputError(f"{urls.redact(url)} is over the limit of {max_bytes >> 20:,} MiB.")
+    # Without a stated length, text shows its end only by a whole last line. Archives show theirs.
+    if done < total or not (framed or last.endswith((b"\n", b"\r")) or b"\0" in last):
+        raise ConnectionResetError(f"it was cut off after {done:,} bytes")
+
+
+def _may_pass(error: BaseException) -> bool:
+    """Whether another try may succeed. A wrong address or password fails at once."""
+    from http.client import IncompleteRead
+    from ssl import SSLEOFError
+    from urllib.error import HTTPError, URLError
+
+    if isinstance(error, HTTPError):
+        return error.code in _BUSY
+    cause = error.reason if isinstance(error, URLError) else error
+    broken = ConnectionResetError, ConnectionAbortedError, TimeoutError, IncompleteRead, SSLEOFError
+    return isinstance(cause, broken)
+
+
+def _wait_seconds(state: Any) -> float:
+    """What the server asks for, or else twice the last wait."""
+    asked = getattr(state.outcome.exception(), "headers", {}).get("Retry-After", "")
+    doubling = _FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
+    return min(float(asked) if asked.isdecimal() else doubling, _LONGEST_WAIT_SECONDS)
+
+
+def _reason(url: str, error: BaseException) -> str:
+    """The error, and the start of the server's own explanation, without the URL's secrets."""
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+
+    reason = str(error) or type(error).__name__
+    if isinstance(error, HTTPError):
+        with error, suppress(OSError, HTTPException):
+            if "html" not in error.headers.get_content_type():
+                reason += ": " + error.read(1 << 16).decode(errors="replace")
+    reason = urls.redact_message(reason, url)
+    printable = "".join(letter if letter.isprintable() else " " for letter in reason)
+    return " ".join(printable.split())[:300].rstrip(":.")
