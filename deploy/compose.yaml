@@ -15,6 +15,9 @@ x-ppidask: &ppidask
     <<: *credentials
     AWS_ENDPOINT_URL: http://store:8333
     AWS_EC2_METADATA_DISABLED: "true"
+    # The model cannot spill to disk, so a worker that paused for memory would never go on.
+    DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE: "False"
+    DASK_DISTRIBUTED__WORKER__MEMORY__SPILL: "False"
 
 services:
   store:

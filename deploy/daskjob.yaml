@@ -8,14 +8,20 @@ metadata:
 spec:
   job:
     spec:
-      # A restarted client goes on from the finished work.
-      restartPolicy: OnFailure
+      # The operator frees the cluster only when this pod ends, and OnFailure restarts it for ever.
+      restartPolicy: Never
       securityContext: &user
         runAsNonRoot: true
         runAsUser: 1000
       containers:
         - name: job
           image: &image registry.example.org/ppidask:0.1.0
+          # Three tries. Each goes on from the finished work, once the last one's lock has lapsed.
+          command:
+            - sh
+            - -c
+            - '"$@" || { sleep 130; "$@"; } || { sleep 130; "$@"; }'
+            - sh
           args:
             - ppidask
             - run
@@ -50,6 +56,10 @@ spec:
                 - --memory-limit=8GiB
                 - --local-directory=/scratch
                 - --no-dashboard
+              # The model cannot spill to disk, so a worker that paused would never go on.
+              env:
+                - { name: DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE, value: "False" }
+                - { name: DASK_DISTRIBUTED__WORKER__MEMORY__SPILL, value: "False" }
               envFrom: *storage
               resources: *size
               volumeMounts:

@@ -75,7 +75,7 @@ def make_keys(folder: str) -> Security:
 
 def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SLURMCluster:
     """The ports that nodes share need TLS. A dashboard has no password, so it stays on loopback."""
-    scheduler = {"dashboard_address": "127.0.0.1:0"}
+    scheduler = {"dashboard_address": "127.0.0.1:0", "local_directory": keys}
     worker = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     if not options.interface:
         scheduler["host"] = socket.gethostname()
@@ -89,8 +89,17 @@ def start_cluster(options: argparse.Namespace, time_limit: str, keys: str) -> SL
         processes=1,
         memory=options.memory,
         interface=options.interface,
-        local_directory=f'"{options.scratch}"',
-        job_script_prologue=["export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"],
+        local_directory='"$scratch"',
+        job_script_prologue=[
+            "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1",
+            # The model cannot spill to disk, so a worker that paused for memory would never go on.
+            "export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False",
+            "export DASK_DISTRIBUTED__WORKER__MEMORY__SPILL=False",
+            # Dask imports from its scratch folder, so no other user may write there.
+            f'mkdir -p "{options.scratch}"',
+            f'scratch=$(mktemp -d "{options.scratch}/ppidask-XXXXXX") || exit',
+            """trap 'rm -rf "$scratch"' EXIT""",
+        ],
         worker_extra_args=worker,
         python=shlex.quote(sys.executable),
         security=make_keys(keys),

@@ -5,20 +5,28 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
+import urllib.error
 import urllib.request
+from pathlib import Path
 
 import dask
 import psutil
 import pytest
 from bokeh.client import pull_session
-from distributed import Client, Security
+from distributed import Client, Security, rpc
 from threadpoolctl import threadpool_info
 
+import ppidask
 from ppidask import InputError
 from ppidask.engine.cluster import connect
 from ppidask.engine.preflight import preflight
+from ppidask.errors import RunError
+from ppidask.simulator import simulate
 from ppidask.store.commit import staged
 from tests.servers import Cluster, s3_server, wait_until
+
+pytestmark = pytest.mark.cluster
 
 
 def listening():
@@ -50,6 +58,91 @@ def test_a_local_cluster_listens_only_on_loopback_and_shows_its_dashboard(worker
             assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} <= {1}
     assert listening() == before
     assert not any(map(psutil.pid_exists, pids - {os.getpid()}))
+
+
+def test_worker_processes_obey_only_the_holder_of_their_key():
+    def identify(address, security):
+        async def ask():
+            options = security.get_connection_args("client")
+            async with rpc(address, timeout=0.5, connection_args=options) as server:
+                return await server.identity()
+
+        return client.sync(ask)
+
+    with connect(workers=1) as client:
+        ((worker, about),) = client.scheduler_info()["workers"].items()
+        for address in (client.scheduler.address, worker, about["nanny"]):
+            assert identify(address, client.security)["type"]
+            with pytest.raises(OSError):
+                identify(address.replace("tls://", "tcp://"), Security())
+            stranger = Security.temporary()
+            stranger.tls_ca_file = client.security.tls_ca_file  # trusts us, but has its own key
+            with pytest.raises(OSError):
+                identify(address, stranger)
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_local_cluster_imports_from_no_shared_folder(workers, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with connect(workers=workers) as client:
+        paths = map(Path, sys.path + client.submit(lambda: sys.path).result())
+        (top,) = {p.relative_to(tmp_path).parts[0] for p in paths if p.is_relative_to(tmp_path)}
+        assert (tmp_path / top).stat().st_mode & 0o777 == 0o700
+    assert not (tmp_path / top).exists()
+
+
+def test_the_dashboards_port_takes_no_orders():
+    with (
+        dask.config.set({"distributed.scheduler.http.routes": ["distributed.http.scheduler.api"]}),
+        connect() as client,
+    ):
+        for route in ("api/v1", "proxy/1/127.0.0.1/status"):
+            with pytest.raises(urllib.error.HTTPError, match="404"):
+                fetch(client.dashboard_link.replace("status", route))
+
+
+def test_clusters_that_overlap_leave_the_process_as_it_was(tmp_path):
+    (tmp_path / "script.py").write_text(
+        """
+import copy, logging, dask, numpy, threadpoolctl
+from contextlib import ExitStack
+from ppidask.engine.cluster import connect
+
+def settings():
+    log = logging.getLogger("distributed")
+    threads = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
+    return copy.deepcopy(dask.config.config), [x.level for x in (log, *log.handlers)], threads
+
+before, first, second = settings(), ExitStack(), ExitStack()
+first.enter_context(connect())
+second.enter_context(connect())
+during = settings()
+first.close()
+assert settings() == during
+second.close()
+assert settings() == before
+assert dask.delayed(sum)([1, 2]).compute() == 3
+"""
+    )
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_client_that_cannot_be_used_is_refused():
+    with connect() as closed:
+        pass
+    for given, message in [(closed, "is closed"), ("tcp://127.0.0.1:1", "use scheduler=")]:
+        with pytest.raises(InputError, match=message), connect(given):
+            pass
+
+
+def test_a_paused_worker_stops_the_run_with_advice(tmp_path):
+    job = simulate(tmp_path / "inputs", 100)
+    with Cluster(tmp_path / "cluster") as cluster, dask.config.set({"ppidask.pause-timeout": "1s"}):
+        cluster.add_worker("--memory-limit", "20MiB")
+        with pytest.raises(RunError, match=r"paused worker tcp://.* of its 20.00 MiB"):
+            ppidask.run(job, tmp_path / "run", scheduler=cluster.address)
 
 
 def test_two_clusters_get_two_dashboards(recwarn):
@@ -87,7 +180,6 @@ def test_a_scheduler_that_is_not_there():
 
 
 def test_tls_follows_dasks_settings(tmp_path):
-    pytest.importorskip("cryptography")
     security = Security.temporary()
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     certificate.write_text(security.tls_ca_file)

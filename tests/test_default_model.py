@@ -14,6 +14,8 @@ from ppidask.evidence.modules import MODULES, Module
 from ppidask.store.state import load_state
 from tests.simulated import PAIR, pairs_of, read, simulated_job, write
 
+pytestmark = pytest.mark.slow
+
 N = 1200
 GO = ("go", "ontology")
 

@@ -7,6 +7,7 @@ import pytest
 import ppidask
 from ppidask import InputError
 from ppidask.api.simulating import held_out_found, inputs_of
+from ppidask.readers.limits import MAX_PROTEINS
 from ppidask.simulator import simulate
 from tests.simulated import pairs_of, read
 
@@ -31,9 +32,10 @@ def test_held_out_pairs_are_new_and_densities_do_not_grow(tmp_path, n_proteins):
     assert 1 < len(known) / n_proteins < 3
 
 
-def test_too_few_proteins_are_refused(tmp_path, client):
+@pytest.mark.parametrize("n_proteins", [5, MAX_PROTEINS + 1])
+def test_too_few_or_too_many_proteins_are_refused(tmp_path, client, n_proteins):
     with pytest.raises(InputError, match="Choose from 30"):
-        ppidask.demo(tmp_path / "run", client, proteins=5)
+        ppidask.demo(tmp_path / "run", client, proteins=n_proteins)
     assert not any(tmp_path.iterdir())
 
 

@@ -37,6 +37,21 @@ def test_the_dask_job_fits_the_operators_schema():
     assert not validator.is_valid(job["spec"])
 
 
+@pytest.mark.parametrize(("n_failures", "n_tries", "status"), [(0, 1, 0), (1, 2, 0), (9, 3, 1)])
+def test_the_dask_job_ends_after_three_tries(tmp_path, n_failures, n_tries, status):
+    job, _ = yaml.safe_load_all((DEPLOY / "daskjob.yaml").read_text())
+    pod = job["spec"]["job"]["spec"]
+    assert pod["restartPolicy"] == "Never"
+    (container,) = pod["containers"]
+    stand_ins = {"ppidask": f'echo "$1" >>tries; [ $(wc -l <tries) -gt {n_failures} ]', "sleep": ""}
+    for name, script in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o700)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(container["command"] + container["args"], cwd=tmp_path, env=env)
+    assert (done.returncode, (tmp_path / "tries").read_text()) == (status, "run\n" * n_tries)
+
+
 def test_compose_publishes_ports_only_on_loopback():
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
     ports = [port for service in services.values() for port in service.get("ports", [])]
@@ -60,5 +75,7 @@ def test_slurm_workers_get_tls_scratch_space_and_the_jobs_limits(tmp_path, monke
         script = cluster.job_script()
         assert cluster.scheduler.http_server.address == "127.0.0.1"
         assert (tmp_path / "key.pem").stat().st_mode & 0o777 == 0o600
-    for part in ("-p long", "-t 1:30:00", "--nthreads 3", '"/fast disk"', " tls://", "--tls-key"):
+    for part in ("-p long", "-t 1:30:00", "--nthreads 3", '"/fast disk/', " tls://", "--tls-key"):
         assert part in script
+    assert '--local-directory "$scratch"' in script
+    assert "MEMORY__PAUSE=False" in script

@@ -24,6 +24,7 @@ def job(tmp_path_factory):
     ],
     ids=["default", "paper", "every pair"],
 )
+@pytest.mark.slow
 def test_the_disk_estimate_is_right_within_a_factor_of_two(job, client, tmp_path, settings):
     expected = ppidask.check(job, settings=settings).estimate
     written = sum(ppidask.run(job, tmp_path, client, settings=settings).manifest["files"].values())
@@ -55,3 +56,39 @@ def test_blocks_shrink_with_memory_and_multiply_with_threads(client):
         patch.setattr(worker, "memory_limit", 2**26 * worker.nthreads)
         assert Session(client).choose_blocks(200_000).size <= 2048
         assert Session(client).choose_blocks(200_000, 5000).size == 5000
+
+
+def test_a_block_size_that_makes_too_many_tasks_is_raised(caplog):
+    assert len(Blocks.choose(40, 2, 1)) == 40
+    assert Blocks.choose(200_000, 2, 1024).size == 1024
+    assert not caplog.text
+    assert len(Blocks.choose(300, 2, 1)) == 50
+    assert "cluster.block_size is raised to 6" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "model.negatives.ratio=1e308",
+        "model.prior_odds=1e308",
+        "model.prior_odds=1e-320",
+        "model.network_cutoff=1e308",
+        "output.min_score=1e308",
+    ],
+)
+def test_a_setting_that_would_overflow_is_refused(job, setting):
+    with pytest.raises(ppidask.InputError, match=setting.partition("=")[0]):
+        ppidask.check(job, settings=[setting])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_largest_settings_run(tmp_path, client, preset):
+    settings = dict.fromkeys(["cluster.block_size", "output.top", "output.partners"], 10**30)
+    settings |= dict.fromkeys(["model.network_cutoff", "output.min_score"], 1e38)
+    settings |= dict.fromkeys(["model.prior_odds", "model.negatives.ratio"], 1e12)
+    settings |= {"model.preset": preset}
+    run = ppidask.run(simulate(tmp_path, 60), tmp_path / "run", client, settings=settings)
+    ranking = run.query(top=2000)
+    assert len(ranking) == 60 * 59 // 2
+    assert ranking["probability"].between(0, 1).all()

@@ -183,6 +183,7 @@ def test_the_studies_of_predictions_count_what_the_run_holds(whole, held_out):
     assert results["dhaeseleer_church"][0]["false_discovery_rate"] == approx(rate)
 
 
+@pytest.mark.slow
 def test_studies_train_each_variant(job, tmp_path, client):
     other = simulated_job(tmp_path / "other", 400, seed=1)
     organism = {"interactions": other["known"], "categories": other["evidence"]["categories"]}

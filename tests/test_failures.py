@@ -29,6 +29,8 @@ from ppidask.simulator import simulate
 from ppidask.store.commit import current
 from tests.servers import CREDENTIALS, Cluster, s3_server, wait_until
 
+pytestmark = [pytest.mark.cluster, pytest.mark.slow]
+
 SETTINGS = {
     "model.preset": "paper",
     "model.negatives.ratio": 10,

@@ -346,6 +346,7 @@ def test_the_command(cli, job, folder, screen, filtered, tmp_path):
         ppidask.filter(job, path, path)
 
 
+@pytest.mark.slow
 def test_yeast_screens(shared):
     screens = [shared / f"yeast/screens/{name}.tsv.gz" for name in FOUR]
     paper, default = (

@@ -6,6 +6,8 @@ from pytest import approx
 from benchmarks.leaks import Leaks
 from tests.simulated import simulated_job
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def job(tmp_path):

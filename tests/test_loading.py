@@ -299,6 +299,7 @@ def test_damaged_jobs_give_inputs_or_an_input_error(load, n_tries=40):
 
 
 @pytest.mark.parametrize("job", ["yeast/job", "yeast/screens", "human/paper"])
+@pytest.mark.slow
 def test_real_jobs_match_every_row(shared, job):
     inputs = load_inputs(load_job(shared / f"{job}.toml"))
     assert {each.rows_unmatched for each in inputs.readings} == {0}

@@ -53,6 +53,7 @@ def test_block_size_and_the_order_of_rows_change_nothing(job, run, tmp_path, cli
     assert_same_tables(run, ppidask.run(shuffled, tmp_path / "run", client, settings=settings))
 
 
+@pytest.mark.cluster
 def test_worker_processes_change_nothing(job, run, tmp_path):
     settings = OUTPUT | {"cluster.block_size": 64}
     assert_same_tables(run, ppidask.run(job, tmp_path, settings=settings, workers=2))

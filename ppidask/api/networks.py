@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Floats
 from ppidask.engine.best import Wanted, find_best
@@ -23,6 +22,7 @@ from ppidask.job import Job, load_job
 from ppidask.locations import Location
 from ppidask.model.scorer import Scorer
 from ppidask.model.untrained import Untrained
+from ppidask.process_wide import one_blas_thread
 from ppidask.progress import log, stage
 from ppidask.readers import load_inputs, read_pair_list
 from ppidask.readers.edges import plain_network
@@ -116,7 +116,7 @@ def _untrained(job: Job, inputs: Inputs, name: str) -> Untrained:
 
 
 def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted:
-    with threadpool_limits(1, user_api="blas"):  # the folds already have a thread each
+    with one_blas_thread():  # the folds already have a thread each
         return fit(session, inputs.without_evidence(), job.model, blocks)
 
 

@@ -3,20 +3,22 @@
 import gc
 import logging
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Scheduler, Worker
 from distributed.comm import inproc
-from threadpoolctl import threadpool_limits
 
 from ppidask.errors import InputError
 from ppidask.locations import redact_message
+from ppidask.process_wide import SharedSetting, one_blas_thread
 from ppidask.progress import log
 
 LOOPBACK = "127.0.0.1"
@@ -30,6 +32,15 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.limit": "1h",
+    # HTTP has no password, so it only shows things: no proxy, and no API that the user turned on.
+    "distributed.scheduler.http.routes": [
+        "distributed.http.scheduler.info",
+        "distributed.http.scheduler.json",
+        "distributed.http.scheduler.prometheus",
+        "distributed.http.health",
+        "distributed.http.statics",
+    ],
+    "distributed.worker.http.routes": ["distributed.http.health"],
 }
 _LEAVE_CTRL_C_TO_THE_CLIENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
@@ -47,6 +58,8 @@ def connect(
         raise InputError(f"{' and '.join(given)} each say where to compute. Give only one.")
     if workers is not None and workers < 1:
         raise InputError(f"--workers must be 1 or more, not {workers}.")
+    if client is not None:
+        _refuse_unless_usable(client)
     with ExitStack() as stack:
         if client is None:
             client = _reach(scheduler, stack) if scheduler else _start(workers, stack)
@@ -54,7 +67,7 @@ def connect(
                 log.info("Dashboard: %s", link)
         if is_in_process(client):
             # Dask's threads already fill the cores. Worker processes get this from their nanny.
-            stack.enter_context(threadpool_limits(1, user_api="blas"))
+            stack.enter_context(one_blas_thread())
         yield client
 
 
@@ -63,11 +76,22 @@ def is_in_process(client: Client) -> bool:
     return bool(client.scheduler and str(client.scheduler.address).startswith("inproc://"))
 
 
+def _refuse_unless_usable(client: object) -> None:
+    if not isinstance(client, Client):
+        raise InputError(
+            f"client= must be a distributed.Client, not a {type(client).__name__}. "
+            "For an address, use scheduler=."
+        )
+    if client.status in ("closing", "closed"):
+        raise InputError("The Dask client is closed. Give an open one, or none to compute here.")
+    if client.asynchronous:
+        raise InputError("The Dask client is asynchronous. Give one with asynchronous=False.")
+
+
 def _reach(address: str, stack: ExitStack) -> Client:
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Mismatched versions")  # preflight says it plainly
-            client = Client(address)
+        with _without_needless_warnings():
+            client = Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         reason = str(error)
     else:
@@ -83,36 +107,75 @@ def _reach(address: str, stack: ExitStack) -> Client:
 
 
 def _start(workers: int | None, stack: ExitStack) -> Client:
-    stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
-    dask_log = logging.getLogger("distributed")  # a failed task is raised, so it needs no log
-    stack.callback(dask_log.setLevel, dask_log.level)
-    dask_log.setLevel(logging.CRITICAL)
+    stack.enter_context(_local_settings())
+    # Dask imports from its scratch folder, and any user can create the default one first.
+    scratch = stack.enter_context(
+        tempfile.TemporaryDirectory(
+            prefix="ppidask-", dir=_temporary_directory(), ignore_cleanup_errors=True
+        )
+    )
     shape: dict[str, Any]
     if workers:
         stack.enter_context(_main_left_alone())
-        shape = {"n_workers": workers, "threads_per_worker": 1, "host": LOOPBACK}
-        shape["preload"] = [_LEAVE_CTRL_C_TO_THE_CLIENT]
+        preload = Path(scratch, "leave_ctrl_c.py")
+        preload.write_text(_LEAVE_CTRL_C_TO_THE_CLIENT)
+        shape = {"n_workers": workers, "threads_per_worker": 1, "preload": [str(preload)]}
+        # Any user of the machine can reach a loopback port, so each needs this cluster's own key.
+        shape |= {"host": LOOPBACK, "security": True}
     else:
         # In-process addresses hold an IP, which Dask would find from the route to a public host.
-        inproc.global_manager._ip = inproc.global_manager._ip or LOOPBACK
+        with suppress(AttributeError):  # there is no public setting, and a run does not need it
+            inproc.global_manager._ip = inproc.global_manager._ip or LOOPBACK
         shape = {"n_workers": 1, "threads_per_worker": CPU_COUNT, "worker_class": _InProcessWorker}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Port \d+ is already in use")
+        shape["protocol"] = "inproc://"
+    with _without_needless_warnings():
         cluster = LocalCluster(
             processes=bool(workers),
             dashboard_address=f"{LOOPBACK}:{DASHBOARD_PORT}",
-            scheduler_kwargs={"dashboard": False},
+            local_directory=scratch,
+            scheduler_kwargs={"dashboard": False, "local_directory": scratch},
             silence_logs=logging.CRITICAL,
             **shape,
         )
     stack.enter_context(cluster)
     scheduler: Any = cluster.scheduler
-    scheduler.http_application.add_application(_DashboardOnDemand(scheduler))
-    client = Client(cluster)
+    with suppress(AttributeError):  # not public either: without it only the dashboard is lost
+        scheduler.http_application.add_application(_DashboardOnDemand(scheduler))
+    client = Client(cluster, set_as_default=False)
     stack.callback(client.close)
     return client
 
 
+def _temporary_directory() -> str | None:
+    """The folder that Dask's settings name, if any. Dask would create it too."""
+    folder: str | None = dask.config.get("temporary-directory", None)
+    if folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@SharedSetting
+@contextmanager
+def _local_settings() -> Iterator[None]:
+    dask_log = logging.getLogger("distributed")  # a failed task is raised, so it needs no log
+    silenced: list[logging.Logger | logging.Handler] = [dask_log, *dask_log.handlers]
+    with dask.config.set(_LOCAL_SETTINGS), ExitStack() as levels:
+        for each in silenced:
+            levels.callback(each.setLevel, each.level)
+            each.setLevel(logging.CRITICAL)
+        yield
+
+
+@SharedSetting
+@contextmanager
+def _without_needless_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Port \d+ is already in use")
+        warnings.filterwarnings("ignore", "Mismatched versions")  # preflight says it plainly
+        yield
+
+
+@SharedSetting
 @contextmanager
 def _main_left_alone() -> Iterator[None]:
     """Keep new worker processes from running the user's script, so it needs no `__main__` guard.

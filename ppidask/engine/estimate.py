@@ -19,7 +19,6 @@ from typing import TypeVar
 import numpy as np
 import psutil
 from numba.core.event import TimingListener, install_listener
-from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Array
 from ppidask.engine.room import count_pairs, count_ranked, pairs_bytes, parquet_bytes
@@ -32,6 +31,7 @@ from ppidask.kernels.sparse import from_cells
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import NetworkPlan
+from ppidask.process_wide import one_blas_thread
 from ppidask.store import objects
 from ppidask.store.state import State, load_model
 from ppidask.store.tables import ROW_GROUP_ROWS, pair_table
@@ -69,7 +69,7 @@ class Estimate:
 
 def estimate(job: Job, inputs: Inputs, reading_seconds: float = 0) -> Estimate:
     """This takes about as long as the job's training. Add the time that the inputs took to read."""
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         return _rehearse(job, inputs, Session(), _START_SECONDS + reading_seconds)
 
 

@@ -134,16 +134,19 @@ class Session:
                 return list(persist(*wanted, scheduler="threads", optimize_graph=False))
             from distributed import as_completed, futures_of
 
+            from ppidask.engine.stalls import watching
+
             started = list(
                 self.client.persist(list(wanted), optimize_graph=False, retries=_RETRIES)
             )
             futures = futures_of(started)
             try:
-                for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
-                    if future.status != "finished":
-                        future.result()
-                    if name:
-                        advance(name, done, len(futures))
+                with watching(self.client, futures):
+                    for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
+                        if future.status != "finished":
+                            future.result()
+                        if name:
+                            advance(name, done, len(futures))
             except BaseException:
                 for future in futures:  # a cluster that outlives the run must not go on writing
                     future.release()
@@ -151,9 +154,10 @@ class Session:
         return started
 
     def gather(self, wanted: Sequence[Delayed]) -> list[Any]:
-        where = (
-            {"scheduler": self.client, "retries": _RETRIES}
-            if self.client
-            else {"scheduler": "threads"}
-        )
-        return list(compute(*wanted, optimize_graph=False, **where))
+        if self.client is None:
+            return list(compute(*wanted, optimize_graph=False, scheduler="threads"))
+        from ppidask.engine.stalls import watching
+
+        futures = self.client.compute(list(wanted), optimize_graph=False, retries=_RETRIES)
+        with watching(self.client, futures):
+            return list(self.client.gather(futures))

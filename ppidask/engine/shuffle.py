@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+import dask.config
 import numpy as np
 import pandas as pd
 from dask.delayed import Delayed
@@ -21,6 +22,7 @@ from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
+from ppidask.process_wide import SharedSetting
 from ppidask.progress import stage
 
 
@@ -72,13 +74,17 @@ def _unpack(partition: pd.DataFrame, blocks: Blocks, block: int) -> NeighbourBlo
     return NeighbourBlock(span.start, lists)
 
 
+@SharedSetting
+def _bytes_stay_bytes() -> dask.config.set:
+    return dask.config.set({"dataframe.convert-string": False})
+
+
 def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -> Network:
     """`frames` are made by `packets`, with each block the home of at least one."""
-    import dask
     import dask.dataframe as dd
 
     method = "tasks" if session.is_in_process else "p2p"  # threads can hand packets over uncopied
-    with dask.config.set({"dataframe.convert-string": False}):
+    with _bytes_stay_bytes():
         edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
         shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)
         partitions = shuffled.to_delayed()

@@ -12,6 +12,7 @@ from ppidask.arrays import Flags, Floats
 from ppidask.features import DENSE_SHARE
 from ppidask.features.products import ListedPairs, chosen_cells
 from ppidask.model.scorer import Scorer
+from ppidask.progress import log
 from ppidask.storable import storable
 
 Strip = tuple[slice, slice, Floats]
@@ -19,6 +20,7 @@ Strip = tuple[slice, slice, Floats]
 
 TILES_PER_THREAD = 9
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
+_MOST_SMALL_BLOCKS = 50  # tasks grow with the square of this, and each takes time and memory
 _TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
 _CELLS_AT_ONCE = 2**20  # handed on, so that a reader's own arrays stay small
 
@@ -37,7 +39,10 @@ class Blocks:
             count = min(round(sqrt(2 * TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
             largest = min(_LARGEST_BLOCK, sqrt(thread_bytes / _TILE_BYTES_PER_PAIR))
             size = ceil(n_proteins / max(count, ceil(n_proteins / largest), 1))
-        return cls(n_proteins, max(size, 1))
+        elif size < (least := min(ceil(n_proteins / _MOST_SMALL_BLOCKS), _LEAST_BLOCK)):
+            log.warning("cluster.block_size is raised to %d: %d makes too many tasks.", least, size)
+            size = least
+        return cls(n_proteins, max(min(size, n_proteins), 1))
 
     def __len__(self) -> int:
         return ceil(self.n_proteins / self.size)

@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ppidask.arrays import Flags, Floats, Ids
 from ppidask.evidence.localization import without_places
@@ -18,6 +17,7 @@ from ppidask.model.crossfit import gather_signals
 from ppidask.model.presets import choose_modules
 from ppidask.model.sampling import folds_of
 from ppidask.model.training import in_turn
+from ppidask.process_wide import one_blas_thread
 from ppidask.readers.tables import distinct_names
 from ppidask.screens.error_rates import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
@@ -111,7 +111,7 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     marks |= {} if hits.contaminated is None else {"contaminant": hits.contaminated}
     marked = features | {name: flags.astype(np.float32) for name, flags in marks.items()}
     fold = folds_of(hits.names, hits.baits, hits.baits, N_FOLDS, job.model.seed)
-    with threadpool_limits(1):  # the systems are small, and more threads would only spin
+    with one_blas_thread():  # the systems are small, and more threads would only spin
         score = _cross_fit(marked, gold, fold, job.model.seed)
     q_value, rate = from_compartments(score, gold), job.filter.error_rate
     notes = [

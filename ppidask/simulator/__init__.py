@@ -15,7 +15,7 @@ from ppidask.simulator.biology import grow
 from ppidask.simulator.observations import Columns, observe
 
 FEWEST_PROTEINS = 30
-MOST_PROTEINS = 2_000_000
+MOST_PROTEINS = 1_000_000  # the most that a run takes
 HELD_OUT = "held_out.tsv"
 
 
