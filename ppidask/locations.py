@@ -63,6 +63,9 @@ def filesystem(url: Location) -> tuple[AbstractFileSystem, str]:
             "Put them in the environment or in the cloud provider's credentials file."
         )
     options = _patient_s3() if _EXTRAS.get(protocol) == "s3" else {}
+    if protocol in ("http", "https"):
+        own = fsspec.config.conf.get(protocol, {}).get("client_kwargs", {})
+        options = {"client_kwargs": {"trust_env": True} | own}  # or aiohttp ignores http_proxy
     try:
         fs, path = fsspec.url_to_fs(os.fspath(url), use_listings_cache=False, **options)
     except ImportError as error:

@@ -12,6 +12,7 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -69,6 +70,11 @@ def unprefixed(name: str) -> str:
     return found[found.lastindex or 0] if found else name
 
 
+def _as_stored(name: Any) -> str:
+    """An id as the readers spell it: with composed accents, and plain spaces only within it."""
+    return normalize("NFC", str(name)).strip().replace("\xa0", " ")
+
+
 def strings(values: Sequence[str]) -> pa.Array:
     text = "".join(values)
     parts = values if text.isascii() else [value.encode(errors="replace") for value in values]
@@ -118,7 +124,7 @@ class Proteome:
         listed = ids.to_pylist() if hasattr(ids, "to_pylist") else list(ids)
         found = np.fromiter(map(self._position.get, listed, repeat(UNKNOWN)), np.int32, len(listed))
         rest = np.flatnonzero(found < 0)
-        texts = ["" if listed[i] is None else str(listed[i]).strip() for i in rest]
+        texts = ["" if listed[i] is None else _as_stored(listed[i]) for i in rest]
         positions = {
             text: self._position[names[0]] if len(names) == 1 else AMBIGUOUS
             for text, names in self._meanings(set(texts)).items()
@@ -128,7 +134,7 @@ class Proteome:
 
     def why_unmatched(self, name: Any) -> str:
         """One sentence on an id that `resolve` gave -1."""
-        text = str(name).strip()
+        text = _as_stored(name)
         if meanings := self._meanings({text}).get(text):
             listed = ", ".join(meanings[:5]) + (" and more" if len(meanings) > 5 else "")
             return f"{text!r} is ambiguous: it may be {listed}. Use one of those names."

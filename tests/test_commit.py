@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 
 from ppidask import InputError
+from ppidask.errors import RunError
 from ppidask.locations import list_files, read_bytes, write_bytes
 from ppidask.store import commit, files, lock, manifest
 from ppidask.store.commit import current, refuse_unless_writable, staged
@@ -171,7 +172,7 @@ def test_a_kill_at_any_step_leaves_one_whole_run_and_a_rerun_finishes(tmp_path, 
 
 def test_a_rerun_finishes_publishing_without_replacing_the_run(out, monkeypatch):
     write(out, OLD)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch, pytest.raises(RunError, match=r"new run .* is saved"):
         patch.setattr(commit, "copy_files", lambda *_: 1 / 0)
         write(out, NEW, overwrite=True)
     assert followed(out) == NEW
@@ -201,13 +202,14 @@ def test_writers_that_come_together_never_mix(tmp_path):
     assert on_store(tmp_path) == followed(tmp_path)
 
 
-def test_another_hosts_lock_holds_until_its_lease_ends(out):
+def test_another_hosts_lock_holds_until_its_lease_ends_whatever_its_clock(out, monkeypatch):
     write(out, OLD)
-    holder = {"host": "elsewhere", "pid": 1, "expires": time.time() + 100}
+    holder = {"host": "elsewhere", "pid": 1, "expires": time.time() - 1000}
     write_bytes(f"{out}/_staging/0.lock", json.dumps(holder).encode())
     with pytest.raises(InputError, match="on elsewhere"):
         write(out, NEW, overwrite=True)
-    write_bytes(f"{out}/_staging/0.lock", json.dumps(holder | {"expires": 0}).encode())
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 0.5)
+    time.sleep(1.1)  # S3 keeps whole seconds
     write(out, NEW, overwrite=True)
     assert on_store(out) == NEW
 
@@ -215,7 +217,7 @@ def test_another_hosts_lock_holds_until_its_lease_ends(out):
 def test_a_writer_that_slept_past_its_lease_cannot_commit(tmp_path):
     with pytest.raises(InputError, match="lapsed"), staged(tmp_path) as sleeper:
         (held,) = tmp_path.glob("_staging/*.lock")
-        held.write_text(json.dumps(json.loads(held.read_text()) | {"expires": 0}))
+        os.utime(held, (0, 0))
         write(tmp_path, NEW)
         write_bytes(f"{sleeper.root}/report.html", b"late")
         sleeper.commit({})
@@ -269,3 +271,27 @@ def test_a_store_that_refuses_gives_one_message_without_credentials():
     with pytest.raises(InputError, match="leave the credentials out") as refusal:
         write("s3://key:hush/hush@runs/run", NEW)
     assert "hush" not in str(refusal.value)
+
+
+def test_staged_files_stay_until_the_stores_copies_are_whole(store, monkeypatch):
+    fs, _ = files.filesystem(out := f"s3://runs/{secrets.token_hex(4)}")
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="not finished copying"):
+        patch.setattr(files, "COPY_SECONDS", 0)
+        patch.setattr(fs, "cp_file", lambda _, target: fs.pipe_file(target, b""))
+        write(out, NEW)
+    assert followed(out) == NEW
+
+
+def test_a_file_reaches_the_disk_before_its_name(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file), path.exists())))
+    write_bytes(path := tmp_path / "file", b"four")
+    (file, was_named), (folder, _) = synced
+    assert (file.st_size, was_named, folder.st_ino) == (4, False, tmp_path.stat().st_ino)
+
+
+@pytest.mark.parametrize("name", ["loop/run", "x" * 300, "caf\udce9", "a\0b"])
+def test_a_path_that_cannot_be_written_is_refused_at_once(tmp_path, name):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError):
+        refuse_unless_writable(tmp_path / name, overwrite=False)

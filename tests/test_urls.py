@@ -19,7 +19,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         echo = f"Error: no access to {self.path}\n"
         body = (echo if "echo" in self.path else PAIRS).encode()
-        self.send_response(403 if "refused" in self.path else 404 if "absent" in self.path else 200)
+        is_refused = "refused" in self.path or self.path.startswith("http:")  # as a proxy
+        self.send_response(403 if is_refused else 404 if "absent" in self.path else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -89,6 +90,13 @@ def test_an_error_gives_its_cause_and_no_secret(host, call, path, message):
     with pytest.raises(InputError, match=message) as refusal:
         call(f"http://{host}/{path}?q=a b&token=SECRET")
     assert "SECRET" not in str(refusal.value)
+
+
+def test_a_job_file_is_fetched_through_the_proxy(host, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://{host}")
+    monkeypatch.setenv("no_proxy", "example.org")
+    with pytest.raises(InputError, match="HTTP 403"):
+        load_job(f"http://{host}/absent.toml")
 
 
 def test_the_settings_record_what_uniprot_was_asked_for():

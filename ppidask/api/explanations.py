@@ -16,6 +16,7 @@ from ppidask.proteome import strings
 from ppidask.report.numbers import number, percent
 from ppidask.store.columns import floats
 from ppidask.store.reading import Snapshot
+from ppidask.text import escape_controls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,9 +94,12 @@ class Explanation:
         return "\n".join(lines)
 
     def to_text(self, width: int = 100) -> str:
+        return escape_controls("\n".join(self._lines(width)))
+
+    def _lines(self, width: int) -> list[str]:
         rows = self._rows()
         if self.prior_odds is None:
-            return "\n".join([self.headline, "", *(line for row in rows for line in row[3])])
+            return [self.headline, "", *(line for row in rows for line in row[3])]
         layout = f"{{:<{max(len(row[0]) for row in rows)}}} {{:>9}} {{:>6}}  "
         lines = [self.headline, "", layout.format("module", "ratio", "alone") + "evidence"]
         for module, ratio, probability, evidence in rows:
@@ -104,7 +108,7 @@ class Explanation:
             wrapped = [line for text in evidence for line in wrapper.wrap(text)]
             lines.append((start + f"\n{' ' * len(start)}".join(wrapped)).rstrip())
         key = "The ratios multiply to the total. 'Alone' is the probability from one module."
-        return "\n".join([*lines, "", key])
+        return [*lines, "", key]
 
     def __repr__(self) -> str:
         return self.to_text()

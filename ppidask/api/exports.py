@@ -11,7 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ppidask.errors import InputError
+from ppidask.text import escape_controls
+
 SERVER_MAX_RESIDUES = 5000
+SERVER_MAX_JOBS = 100
 _PAIR = ("protein_a", "protein_b")
 
 
@@ -71,7 +75,7 @@ def _graphml(table: pa.Table) -> bytes:
         edge = SubElement(graph, "edge", source=row["protein_a"], target=row["protein_b"])
         describe(edge, {name: row[name] for name in edge_columns})
     indent(root)
-    return bytes(tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+    return escape_controls(tostring(root, "utf-8", xml_declaration=True).decode()).encode() + b"\n"
 
 
 def _jobs(table: pa.Table, sequences: Mapping[str, str]) -> dict[str, list[str]]:
@@ -105,6 +109,11 @@ def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
         }
         for name, chains in _jobs(table, sequences).items()
     ]
+    if len(jobs) > SERVER_MAX_JOBS:
+        raise InputError(
+            f"These are {len(jobs):,} pairs, and AlphaFold Server takes {SERVER_MAX_JOBS} in a "
+            "file. Ask for fewer, with a smaller --top or fewer proteins."
+        )
     return json.dumps(jobs, indent=1).encode() + b"\n"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,7 @@ from ppidask.progress import log, stage
 from ppidask.readers import load_inputs
 from ppidask.report.run import render
 from ppidask.store import objects
-from ppidask.store.commit import refuse_unless_writable
+from ppidask.store.commit import CommittedError, refuse_unless_writable
 from ppidask.store.reading import PROTEOME
 from ppidask.store.state import CARD, MODEL, State
 from ppidask.store.tables import write_table
@@ -87,7 +88,10 @@ def write_run(
         "inputs": [asdict(reading) for reading in inputs.readings],
         "versions": versions,
     }
-    with attempting(job, inputs, head, out, client, overwrite, timings) as attempt:
+    with (
+        suppress(CommittedError),
+        attempting(job, inputs, head, out, client, overwrite, timings) as attempt,
+    ):
         session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
         fitted = attempt.fit_once(fit_scorer)
         trained, network, names = fitted.trained, fitted.network, tuple(inputs.proteome.names)
@@ -118,9 +122,10 @@ def write_run(
             (page,) = session.gather([task("write-report", render, root, manifest, whole)])
             write_bytes(f"{root}/report.html", page.encode())
         attempt.staging.commit(manifest)
-    for note in manifest["notes"]:
+    finished = open_run(out)
+    for note in finished.manifest["notes"]:
         log.warning("%s", note)
-    return open_run(out)
+    return finished
 
 
 def _counts(inputs: Inputs) -> dict[str, int]:

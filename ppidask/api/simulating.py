@@ -11,9 +11,17 @@ from typing import TYPE_CHECKING
 
 from ppidask.api.results import Run
 from ppidask.api.running import run
-from ppidask.errors import InputError
+from ppidask.errors import InputError, StoreError
 from ppidask.job import load_job
-from ppidask.locations import Location, absolute, filesystem, list_files, read_bytes, write_bytes
+from ppidask.locations import (
+    Location,
+    absolute,
+    filesystem,
+    list_files,
+    reaching,
+    read_bytes,
+    write_bytes,
+)
 from ppidask.progress import log
 from ppidask.readers import read_pair_list
 from ppidask.simulator import HELD_OUT, simulate
@@ -48,9 +56,10 @@ def demo(
         if out is None:
             out = next(f for f in _numbered(DEFAULT_OUT) if _suits(f, files, overwrite))
             overwrite = True
-        folder = next(f for f in _numbered(f"{absolute(out)}-inputs") if _has_room(f, files))
-        for file in files:
-            write_bytes(f"{folder}/{file.name}", file.read_bytes())
+        with reaching(beside := f"{absolute(out)}-inputs", "write to"):
+            folder = next(f for f in _numbered(beside) if _has_room(f, files))
+            for file in files:
+                write_bytes(f"{folder}/{file.name}", file.read_bytes())
     log.info(f"Simulated {proteins:,} proteins.")
     job = load_job(f"{folder}/job.toml", _SETTINGS)
     return run(job, out, client, overwrite=overwrite, workers=workers, scheduler=scheduler)
@@ -85,10 +94,12 @@ def _has_room(folder: str, files: list[Path]) -> bool:
 
 def _suits(out: str, files: list[Path], overwrite: bool) -> bool:
     try:
-        refuse_unless_writable(out, overwrite)
+        holds_a_run = refuse_unless_writable(out, overwrite)
+    except StoreError:  # as in a read-only folder, where no other name would do better
+        raise
     except InputError:
         return _holds_same_demo(out, files)
-    return True
+    return overwrite or not holds_a_run or _holds_same_demo(out, files)
 
 
 def _holds_same_demo(out: str, files: list[Path]) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ppidask.errors import InputError
-from ppidask.locations import Location
+from ppidask.locations import Location, local_path
 
 STARTERS = ("human", "yeast", "custom")
 
@@ -16,9 +16,10 @@ def init(organism: str, out: Location | None = None, *, overwrite: bool = False)
     package = Path(__file__).parents[1]
     folder = package / "jobs" if (package / "jobs").is_dir() else package.parent / "jobs"
     text = (folder / f"{name}.toml").read_bytes()
-    path = Path(out or ".").expanduser()
-    path = path / f"{name}.toml" if path.is_dir() else path
+    if (path := local_path(out or ".")) is None:
+        raise InputError("`init` writes a file on this machine. Give --out a path, not a URL.")
     try:
+        path = path / f"{name}.toml" if path.is_dir() else path
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb" if overwrite else "xb") as file:
             file.write(text)

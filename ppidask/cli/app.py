@@ -11,6 +11,7 @@ import typer
 
 import ppidask
 from ppidask.errors import InputError, RunError
+from ppidask.text import escape_controls
 
 _ORDER = ["demo", "init", "check", "run", "query", "explain", "score"]
 _ORDER += ["evaluate", "network", "filter", "convert"]
@@ -44,6 +45,7 @@ def _options(
 
 def launch() -> None:
     from ppidask.cli.output import showing_progress
+    from ppidask.cli.streams import open_streams
     from ppidask.memory import reuse_freed_memory
 
     # A command lives for seconds and frees its arrays by reference counts. Python's default would
@@ -54,8 +56,14 @@ def launch() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     reuse_freed_memory()
     try:
-        with showing_progress():
-            app(prog_name="ppidask")
+        open_streams()
+        try:
+            with showing_progress():
+                app(prog_name="ppidask")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        sys.exit(1)
     except (InputError, RunError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(escape_controls(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

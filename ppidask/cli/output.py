@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ppidask.progress import log
+from ppidask.text import escape_controls
 
 if TYPE_CHECKING:
     from ppidask.api.results import Run
@@ -35,8 +37,8 @@ def _write_tsv(table: Any) -> None:
     import pyarrow.compute as pc
     from pyarrow.csv import WriteOptions, write_csv
 
-    csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerow(table.column_names)
-    sys.stdout.flush()
+    header = io.StringIO()
+    csv.writer(header, delimiter="\t", lineterminator="\n").writerow(table.column_names)
     texts = [
         c for c in table.columns if pa.types.is_string(c.type) or pa.types.is_large_string(c.type)
     ]
@@ -44,8 +46,21 @@ def _write_tsv(table: Any) -> None:
     options = WriteOptions(
         include_header=False, delimiter="\t", quoting_style="needed" if quoted else "none"
     )
-    write_csv(table, sys.stdout.buffer, options)
-    sys.stdout.buffer.flush()
+    if sys.stdout.isatty():
+        write_csv(table, rows := io.BytesIO(), options)
+        print_bytes(header.getvalue().encode() + rows.getvalue())
+    else:
+        print_bytes(header.getvalue().encode())
+        write_csv(table, sys.stdout.buffer, options)
+    sys.stdout.flush()
+
+
+def print_bytes(data: bytes) -> None:
+    """A file's bytes as they are, or as text that a terminal will show and not obey."""
+    if sys.stdout.isatty():
+        sys.stdout.write(escape_controls(data.decode()))
+    else:
+        sys.stdout.buffer.write(data)
 
 
 def _cell(value: Any) -> str:
@@ -128,7 +143,7 @@ class _Progress(logging.Handler):
         progress = getattr(record, "progress", None)
         if progress is None and record.levelno > logging.DEBUG:
             self.clear()
-            print(record.getMessage(), file=sys.stderr, flush=True)
+            print(escape_controls(record.getMessage()), file=sys.stderr, flush=True)
         elif progress and sys.stderr.isatty():
             name, done, total = progress
             filled = min(20 * done // max(total, 1), 20)

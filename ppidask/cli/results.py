@@ -80,7 +80,7 @@ def query(
     """List the best pairs, overall or of these proteins."""
     _collect_less()
     from ppidask.api.results import QueryOptions, ask
-    from ppidask.cli.output import print_table
+    from ppidask.cli.output import print_bytes, print_table
 
     options = QueryOptions(
         top=top,
@@ -98,9 +98,7 @@ def query(
         table = ask(run, lambda opened: opened.query_table(proteins or None, **options))
         print_table(table, tsv=format is not None)
     else:
-        sys.stdout.buffer.write(
-            ask(run, lambda opened: opened.export(format, proteins or None, **options))
-        )
+        print_bytes(ask(run, lambda opened: opened.export(format, proteins or None, **options)))
 
 
 def score(

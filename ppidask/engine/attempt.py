@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from ppidask.engine.checkpoints import Checkpoints
+from ppidask.engine.checkpoints import Checkpoints, forget
 from ppidask.engine.failures import explained
 from ppidask.engine.pipeline import Fitted
 from ppidask.engine.preflight import preflight
@@ -17,6 +17,7 @@ from ppidask.engine.room import refuse_unless_room
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network
 from ppidask.engine.tiles import Blocks
+from ppidask.errors import DamagedError, InputError, RunError, StoreError
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.locations import Location
@@ -28,6 +29,8 @@ from ppidask.store.state import neighbours_file
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_REPEAT = "Repeat the command to go on from the finished work."
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,16 @@ class Attempt:
         url = f"{root}/{WORK}/fitted.npz"
         block_urls = [f"{root}/{neighbours_file(i)}" for i in range(len(self.blocks))]
         if self.checkpoints.has(url):
-            with stage("load the trained model", session.timings):
+            with (
+                suppress(FileNotFoundError, DamagedError),
+                stage("load the trained model", session.timings),
+            ):
                 trained, network, rest = objects.load(url)
                 if network:
                     loads = tasks("load-neighbours", objects.load, zip(block_urls))
                     network = Network(session.persist(None, loads), **network)
-            return Fitted(Trained(**trained), self.blocks, network, **rest)
+                return Fitted(Trained(**trained), self.blocks, network, **rest)
+            self.checkpoints.found.difference_update(block_urls)
         fitted = fit(session, self.blocks)
         if self.checkpoints.are_due:
             if network := fitted.network:
@@ -87,7 +94,15 @@ def attempting(
         session = Session(client, staging.root, timings, checkpoints)
         size = session.choose_blocks(inputs.n_proteins, job.cluster.block_size).size
         blocks = Blocks(inputs.n_proteins, checkpoints.same_as_before("block_size", size))
-        yield Attempt(staging, session, blocks, checkpoints)
+        try:
+            yield Attempt(staging, session, blocks, checkpoints)
+        except DamagedError as error:
+            if (name := error.url.removeprefix(f"{staging.root}/")) == error.url:
+                raise InputError(str(error)) from None  # the run that model.reuse names
+            forget(staging, name)
+            raise RunError(f"The run's {name} was damaged. {_REPEAT}") from None
+        except StoreError as error:
+            raise RunError(f"{error} {_REPEAT}") from None
 
 
 def _fields(record: Any, *left_out: str) -> dict[str, Any]:

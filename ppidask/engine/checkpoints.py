@@ -1,7 +1,7 @@
 """Keep finished work in the staged run, for a rerun after a crash.
 
 The first seconds' work is cheaper to repeat than to keep, so a short run writes none of this.
-Every file is written whole or not at all: one that exists is finished.
+Every file is written whole or not at all. One that is damaged afterwards is made again.
 """
 
 from __future__ import annotations
@@ -15,10 +15,13 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 import dask
 from dask.utils import parse_timedelta
 
-from ppidask.locations import list_files, read_bytes, write_bytes
+from ppidask.errors import DamagedError
+from ppidask.locations import is_partial, list_files, read_bytes, write_bytes
 from ppidask.progress import log
 from ppidask.store import objects
 from ppidask.store.commit import WORK, Staging
+from ppidask.store.files import delete_files
+from ppidask.store.integrity import is_cut_short
 
 T = TypeVar("T")
 
@@ -35,6 +38,14 @@ class Checkpoints:
 
     @classmethod
     def of(cls, staging: Staging) -> Checkpoints:
+        if staging.resumed:
+            for name, size in list_files(staging.root).items():
+                # Each tile's task checks its own file.
+                is_checked_here = staging.resumed and not (
+                    name.startswith(_TILES) or is_partial(name)
+                )
+                if is_checked_here and is_cut_short(f"{staging.root}/{name}", size):
+                    forget(staging, name)
         names = list_files(staging.root) if staging.resumed else {}
         if n_tiles := sum(name.startswith(_TILES) for name in names):
             log.info("Going on from an unfinished run, with %d finished tiles", n_tiles)
@@ -59,6 +70,16 @@ class Checkpoints:
         return Kept(f"{self.root}/{_TILES}/{stage}-{i}-{j}.npz", self.keep_from, record)
 
 
+def forget(staging: Staging, name: str) -> None:
+    """Delete a damaged file, and whatever would keep a rerun from making it again."""
+    log.warning("The unfinished run's %s is damaged, and will be made again.", name)
+    # Tiles write pairs/ as they go, and fit only the numbers that `same_as_before` keeps.
+    if name.startswith("pairs/") or not name.endswith((".npz", ".parquet", ".html")):
+        staging.clear()
+    else:
+        delete_files(staging.root, [name])
+
+
 @dataclass(frozen=True)
 class Kept:
     """Where one task keeps its result: a `record`, which is a NamedTuple of arrays and numbers."""
@@ -69,7 +90,7 @@ class Kept:
 
     def load_or(self, compute: Callable[[], T]) -> T:
         """The task looks for itself, so this also spares what a lost worker had finished."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, DamagedError):
             return cast(T, _named(objects.load(self.url), self.record))
         result = compute()
         if time.time() >= self.keep_from:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ppidask.errors import InputError
+from ppidask.errors import InputError, RunError, StoreError
 from ppidask.locations import (
     Location,
     absolute,
@@ -25,9 +25,17 @@ from ppidask.locations import (
     reaching,
     read_bytes,
     redact,
+    redact_message,
     write_bytes,
 )
-from ppidask.store.files import children, copy_files, delete_empty, delete_files, delete_folder
+from ppidask.store.files import (
+    children,
+    copy_files,
+    delete_empty,
+    delete_files,
+    delete_folder,
+    tail_checksums,
+)
 from ppidask.store.lock import Lock
 from ppidask.store.manifest import (
     FORMAT,
@@ -41,12 +49,24 @@ from ppidask.store.manifest import (
     write_manifest,
 )
 
-__all__ = ["FORMAT_VERSION", "WORK", "Staging", "current", "refuse_unless_writable", "staged"]
+__all__ = [
+    "FORMAT_VERSION",
+    "WORK",
+    "CommittedError",
+    "Staging",
+    "current",
+    "refuse_unless_writable",
+    "staged",
+]
 
 WORK = "_work"
 _FINGERPRINT = f"{WORK}/fingerprint"
 _MARK = "ppidask.txt"
 _MARK_TEXT = b"ppidask keeps unfinished work here. Repeat the command to finish it.\n"
+
+
+class CommittedError(InputError):
+    """An attempt with this fingerprint stopped after its commit. Its result is now in place."""
 
 
 @dataclass
@@ -61,6 +81,7 @@ class Staging:
     token: str
     resumed: bool
     lock: Lock
+    fingerprint: str | None
     committing: bool = False
 
     @property
@@ -89,21 +110,44 @@ class Staging:
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": self.kind}
         head |= {"token": self.token, "published": False}
         manifest = head | manifest | head | {"files": files}
+        manifest |= {"tails": tail_checksums(self.root, files), "fingerprint": self.fingerprint}
         manifest["replaces"] = sorted(ours.keys() - files.keys())
         write_manifest(self.folder, manifest)
-        return _publish(self.folder, manifest)
+        try:
+            return _publish(self.folder, manifest)
+        except Exception as error:  # each store's client has errors of its own
+            reason = redact_message(f"{type(error).__name__}: {error}", self.folder)
+            raise RunError(
+                f"The new {self.kind} in {redact(self.folder)} is saved, and ppidask reads it. "
+                f"But its files are not all in place for other programs ({reason}). "
+                "Mend that, and repeat the command."
+            ) from None
+
+    def clear(self) -> None:
+        """Delete all that was staged, and go on as a first attempt."""
+        _discard(self.root)
+        self.resumed = False
+        self.begin()
+
+    def begin(self) -> None:
+        if self.fingerprint:
+            write_bytes(f"{self.root}/{_FINGERPRINT}", self.fingerprint.encode())
 
 
-def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") -> None:
-    """Raise unless `out` is new, empty, unfinished or, with `overwrite`, ours. Writes nothing."""
+def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") -> bool:
+    """Raise unless `out` is new, empty, unfinished or, with `overwrite`, ours. Writes nothing.
+
+    Returns whether the writer of its contents stopped between committing and tidying up.
+    """
     folder = absolute(out)
     shown = redact(folder)
-    if (path := local_path(folder)) and (
-        files := [part for part in (path, *path.parents) if part.is_file()]
-    ):
-        raise InputError(f"{files[0]} is a file, not a folder. Choose another --out.")
     with reaching(folder, "write to"):
+        if (path := local_path(folder)) and (
+            files := [part for part in (path, *path.parents) if part.is_file()]
+        ):
+            raise InputError(f"{files[0]} is a file, not a folder. Choose another --out.")
         manifest = read_manifest(folder)
+        stopped_late = manifest is not None and _stopped_after_commit(folder, manifest)
         if manifest is None and (names := _foreign_names(folder)):
             raise InputError(
                 f"{shown} holds files that ppidask did not write (such as {names[0]!r}). "
@@ -114,11 +158,23 @@ def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") ->
             f"{shown} holds a ppidask {manifest['kind']}, which this command does not replace. "
             "Choose another --out."
         )
-    if manifest and manifest["published"] and not overwrite:
-        raise InputError(
-            f"{shown} already holds a finished {kind}. "
-            "Pass --overwrite to replace it, or choose another --out."
-        )
+    if manifest and not overwrite and not stopped_late:
+        raise InputError(_holds_finished(folder, kind))
+    return stopped_late
+
+
+def _holds_finished(folder: str, kind: str) -> str:
+    return (
+        f"{redact(folder)} already holds a finished {kind}. "
+        "Pass --overwrite to replace it, or choose another --out."
+    )
+
+
+def _stopped_after_commit(folder: str, manifest: Manifest) -> bool:
+    """Whether `_staging/` is left from the committed run, and not from a later attempt."""
+    names = children(f"{folder}/{STAGING}")
+    attempts = set(filter(TOKEN.fullmatch, names))
+    return not manifest["published"] or (_MARK in names and attempts <= {manifest["token"]})
 
 
 @contextmanager
@@ -127,7 +183,7 @@ def staged(
 ) -> Iterator[Staging]:
     """Hold `out` for writing. With a fingerprint, a crash keeps the staged files for a rerun."""
     folder = absolute(out)
-    refuse_unless_writable(folder, overwrite, kind)
+    stopped_late = refuse_unless_writable(folder, overwrite, kind)
     path = local_path(folder)
     made = [part for part in (path, *path.parents) if not part.exists()] if path else []
     lock = Lock(folder)
@@ -137,13 +193,19 @@ def staged(
             lock.acquire()
             if (manifest := read_manifest(folder)) and not manifest["published"]:
                 _publish(folder, manifest)
-            refuse_unless_writable(folder, overwrite, kind)  # again, now that nobody can commit
+            refuse_unless_writable(folder, True, kind)  # again, now that nobody can commit
+            if manifest and not overwrite:
+                _discard(staging_root(folder, manifest["token"]))
+                is_repeat = (
+                    stopped_late and fingerprint and manifest.get("fingerprint") == fingerprint
+                )
+                raise (CommittedError if is_repeat else InputError)(_holds_finished(folder, kind))
             staging = _begin(folder, kind, fingerprint, lock)
         try:
             yield staging
         except BaseException as error:
-            bad_input = isinstance(error, InputError) and not staging.resumed
-            if fingerprint is None or (bad_input and not staging.committing):
+            bad_input = isinstance(error, InputError) and not isinstance(error, StoreError)
+            if fingerprint is None or (bad_input and not (staging.resumed or staging.committing)):
                 with suppress(Exception):  # the first error is the one to show
                     _abandon(staging)
             raise
@@ -171,21 +233,20 @@ def _begin(folder: str, kind: str, fingerprint: str | None, lock: Lock) -> Stagi
     """Take up the attempt with this fingerprint, if there is one, and remove all others."""
     write_bytes(f"{folder}/{STAGING}/{_MARK}", _MARK_TEXT)  # a writer that just left took it away
     committed = (read_manifest(folder) or {}).get("token")
-    staging = Staging(folder, kind, secrets.token_hex(8), resumed=False, lock=lock)
+    staging = Staging(folder, kind, secrets.token_hex(8), False, lock, fingerprint)
     for token in filter(TOKEN.fullmatch, children(f"{folder}/{STAGING}")):
         root = staging_root(folder, token)
         if fingerprint and token != committed and _fingerprint(root) == fingerprint:
             staging.token, staging.resumed = token, True
         else:
             _discard(root)
-    if fingerprint:
-        write_bytes(f"{staging.root}/{_FINGERPRINT}", fingerprint.encode())
+    staging.begin()
     return staging
 
 
 def _fingerprint(root: str) -> str | None:
     with suppress(FileNotFoundError):
-        return read_bytes(f"{root}/{_FINGERPRINT}").decode()
+        return read_bytes(f"{root}/{_FINGERPRINT}").decode(errors="replace")
     return None
 
 

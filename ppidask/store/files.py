@@ -2,14 +2,28 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from ppidask.locations import filesystem, list_files, local_path, read_bytes, write_bytes
+from ppidask.locations import (
+    filesystem,
+    list_files,
+    local_path,
+    read_bytes,
+    sync_folder,
+    write_bytes,
+    writing,
+)
+from ppidask.store.integrity import tail_checksum
+
+T = TypeVar("T")
 
 REQUESTS_AT_ONCE = 16
+COPY_SECONDS = 600.0
 
 
 def children(url: str) -> list[str]:
@@ -23,11 +37,16 @@ def children(url: str) -> list[str]:
     return []
 
 
-def copy_files(source: str, target: str, names: Iterable[str]) -> None:
-    """Hard links on a disk that has them, and the server's own copies on an object store."""
+def copy_files(source: str, target: str, names: Mapping[str, int]) -> None:
+    """Hard links on a disk that has them, and the server's own copies on an object store.
+
+    `names` has each file's size. On return every copy is whole, so its source can go.
+    """
     if (folder := local_path(source)) is not None:
         for name in names:
             _link(folder / name, Path(target, name))
+        for parent in {parent for name in names for parent in Path(name).parents}:
+            sync_folder(target / parent)
         return
     fs, source_path = filesystem(source)
     target_path = filesystem(target)[1]
@@ -39,6 +58,19 @@ def copy_files(source: str, target: str, names: Iterable[str]) -> None:
             write_bytes(f"{target}/{name}", read_bytes(f"{source}/{name}"))
 
     _request_each(copy, names, at_once=fs.async_impl)
+    deadline = time.monotonic() + COPY_SECONDS  # Azure answers before its copy is done
+    while pending := names.items() - list_files(target).items():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"the store has not finished copying {min(pending)[0]}")
+        time.sleep(0.5)
+
+
+def tail_checksums(url: str, sizes: Mapping[str, int]) -> dict[str, int]:
+    def checksum(name: str) -> int:
+        return tail_checksum(f"{url}/{name}", sizes[name])
+
+    found = _request_each(checksum, sizes, at_once=filesystem(url)[0].async_impl)
+    return dict(zip(sizes, found, strict=True))
 
 
 def delete_files(url: str, names: Iterable[str]) -> None:
@@ -77,10 +109,11 @@ def _link(source: Path, target: Path) -> None:
     try:
         os.link(source, target)
     except OSError:  # exFAT and some network shares have no links
-        shutil.copyfile(source, target)
+        with source.open("rb") as original, writing(target) as copy:
+            shutil.copyfileobj(original, copy)
 
 
-def _request_each(request: Callable[[str], None], names: Iterable[str], at_once: bool) -> None:
+def _request_each(request: Callable[[str], T], names: Iterable[str], at_once: bool) -> list[T]:
     # fsspec's own bulk calls would read a `*` or `[` in the folder's name as a pattern.
     with ThreadPoolExecutor(REQUESTS_AT_ONCE if at_once else 1) as threads:
-        list(threads.map(request, names))
+        return list(threads.map(request, names))

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ppidask.errors import InputError
-from ppidask.locations import read_bytes, redact, write_bytes
+from ppidask.locations import filesystem, read_bytes, redact, write_bytes
 from ppidask.store.files import children, delete_files
 from ppidask.store.manifest import STAGING
 
@@ -46,7 +46,7 @@ class Lock:
         raise InputError(
             f"Another ppidask (process {rival['pid']} on {rival['host']}) is writing to "
             f"{redact(self._folder)}. Wait for it, or choose another --out. If it has died, "
-            f"its lock lapses in {rival['expires'] - time.time():.0f} s."
+            f"its lock lapses in {rival['seconds_left']:.0f} s."
         )
 
     def renew(self) -> bool:
@@ -85,10 +85,24 @@ class Lock:
             if name.endswith(SUFFIX) and name != self._name:
                 with suppress(FileNotFoundError, ValueError):  # just released, or cut short
                     holder: dict[str, Any] = json.loads(read_bytes(f"{self._url}/{name}"))
+                    holder["seconds_left"] = self._seconds_left(name, holder["expires"])
                     if _is_live(holder):
                         return holder
                 delete_files(self._url, [name])
         return None
+
+    def _seconds_left(self, name: str, expires: float) -> float:
+        """By the store's clock, since two hosts' may differ. Our own file was just written."""
+        fs, path = filesystem(self._url)
+        try:
+            theirs = fs.modified(f"{path}/{name}")
+        except NotImplementedError:
+            return expires - time.time()
+        with suppress(FileNotFoundError):  # ours has lapsed, so theirs is the newer
+            return LEASE_SECONDS - float(
+                (fs.modified(f"{path}/{self._name}") - theirs).total_seconds()
+            )
+        return LEASE_SECONDS
 
 
 def _host() -> dict[str, Any]:
@@ -103,7 +117,7 @@ def _host() -> dict[str, Any]:
 def _is_live(holder: dict[str, Any]) -> bool:
     import psutil
 
-    if holder["expires"] < time.time():
+    if holder["seconds_left"] < 0:
         return False
     if not _host().items() <= holder.items():
         return True

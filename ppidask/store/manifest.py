@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 STAGING = "_staging"
 TOKEN = re.compile(r"[0-9a-f]{16}")
+_START = b'{"format":"ppidask"'
 
 Manifest = dict[str, Any]
 
@@ -64,10 +65,14 @@ def read_manifest(folder: str) -> Manifest | None:
             "Leave that out, or download the run."
         )
     try:
-        manifest = json.loads(read_bytes(f"{folder}/{MANIFEST}"))
-    except InputError:
-        raise
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        data = read_bytes(f"{folder}/{MANIFEST}")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    try:
+        manifest = json.loads(data)
+    except ValueError:
+        if _START.startswith(b"".join(data.split())[: len(_START)]):
+            raise _damaged(folder) from None
         return None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         return None
@@ -78,14 +83,18 @@ def read_manifest(folder: str) -> Manifest | None:
             f"format {FORMAT_VERSION}. Upgrade ppidask."
         )
     if not _is_sound(manifest):
-        raise InputError(
-            f"{redact(folder)}/{MANIFEST} is damaged. Restore it, or run the job into a new folder."
-        )
+        raise _damaged(folder)
     return manifest
 
 
 def write_manifest(folder: str, manifest: Manifest) -> None:
     write_bytes(f"{folder}/{MANIFEST}", json.dumps(manifest, indent=1).encode() + b"\n")
+
+
+def _damaged(folder: str) -> InputError:
+    return InputError(
+        f"{redact(folder)}/{MANIFEST} is damaged. Restore it, or run the job into a new folder."
+    )
 
 
 def _is_sound(manifest: Manifest) -> bool:

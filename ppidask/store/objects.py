@@ -15,8 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Array
-from ppidask.errors import InputError
-from ppidask.locations import local_path, read_bytes, redact, writing
+from ppidask.locations import damaged, local_path, read_bytes, writing
 from ppidask.storable import STORABLE
 
 _DEFINED_IN = ("features", "evidence", "topology", "model", "store")
@@ -67,7 +66,7 @@ def load(url: str) -> Any:
         with file, np.load(file, allow_pickle=False) as archive:
             return _assemble(archive)
     except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{redact(url)} is damaged ({error}). Run the job again.") from error
+        raise damaged(url, str(error)) from error
 
 
 def _assemble(archive: Any) -> Any:

@@ -17,6 +17,7 @@ from ppidask.errors import InputError
 from ppidask.locations import (
     Location,
     absolute,
+    damaged,
     filesystem,
     local_path,
     reaching,
@@ -24,6 +25,7 @@ from ppidask.locations import (
 )
 from ppidask.proteome import Proteome
 from ppidask.store.columns import positions, values
+from ppidask.store.integrity import verify
 from ppidask.store.manifest import current
 
 if TYPE_CHECKING:
@@ -43,11 +45,18 @@ class RunReplacedError(InputError):
 
 
 class Tables:
-    """The Parquet tables among `files`, which maps names under `root` to their sizes."""
+    """The Parquet tables among `files`, which maps names under `root` to their sizes.
 
-    def __init__(self, root: str, files: dict[str, int]) -> None:
+    Each file is checked on first use against its size, and its checksum in `tails` if it has one.
+    """
+
+    def __init__(
+        self, root: str, files: dict[str, int], tails: dict[str, int] | None = None
+    ) -> None:
         self.root = root
         self._files = files
+        self._tails = tails or {}
+        self._verified: set[str] = set()
         self._footers: dict[str, pq.FileMetaData] = {}
         self._recent = lru_cache(KEPT_ROW_GROUPS)(self.read)
 
@@ -59,17 +68,36 @@ class Tables:
             if name.startswith(f"{table}/") and name.endswith("parquet")
         )
 
+    def verified(self, name: str) -> str:
+        """The file's URL. Raises DamagedError if the file there is not this run's."""
+        url = f"{self.root}/{name}"
+        if name not in self._verified:
+            verify(url, self._files[name], self._tails.get(name))
+            self._verified.add(name)
+        return url
+
     @contextmanager
     def _open(self, name: str) -> Iterator[pq.ParquetFile]:
-        url = f"{self.root}/{name}"
+        url = self.verified(name)
         with reaching(url, "read"):
             if (path := local_path(url)) is not None:
                 source = pa.OSFile(str(path))
             else:
                 fs, remote = filesystem(url)
                 source = fs.open(remote, block_size=READ_AHEAD_BYTES, size=self._files[name])
-            with source:
-                yield pq.ParquetFile(source, metadata=self._footers.get(name), pre_buffer=False)
+            try:
+                with source:
+                    yield pq.ParquetFile(
+                        source,
+                        metadata=self._footers.get(name),
+                        pre_buffer=False,
+                        page_checksum_verification=True,
+                    )
+            except (pa.ArrowInvalid, OSError) as error:
+                # Arrow reports bad bytes as a bare OSError. A failed read has a number or a class.
+                if isinstance(error, OSError) and (type(error) is not OSError or error.errno):
+                    raise
+                raise damaged(url, str(error).strip()) from None
 
     def footer(self, name: str) -> pq.FileMetaData:
         if name not in self._footers:
@@ -145,7 +173,7 @@ class Snapshot:
         self.url = absolute(url)
         self.manifest, root = current(self.url)
         self._token = token or self.manifest["token"]
-        self.tables = Tables(root, self.manifest["files"])
+        self.tables = Tables(root, self.manifest["files"], self.manifest.get("tails"))
 
     def consistently(self, read: Callable[[], T]) -> T:
         """What `read` gives, provided that all the files it saw were this run's.
@@ -179,6 +207,9 @@ class Snapshot:
     def state(self) -> State:
         from ppidask.store.state import load_state
 
+        for name in self.manifest["files"]:
+            if name.startswith("state/") and name.endswith(".npz"):
+                self.tables.verified(name)
         with reaching(self.url, "read"):
             return load_state(self.tables.root)
 

@@ -13,6 +13,7 @@ from ppidask.locations import redact
 from ppidask.model.scorer import ModelCard, Scorer
 from ppidask.storable import storable
 from ppidask.store import objects
+from ppidask.store.integrity import verify
 from ppidask.store.manifest import current
 
 STATE = "state/scorer.npz"
@@ -52,11 +53,11 @@ def load_card(root: str) -> ModelCard | None:
 
 
 def load_model(run: str) -> Any:
-    _, root = current(run)
-    try:
-        return objects.load(f"{root}/{MODEL}")
-    except FileNotFoundError:
+    manifest, root = current(run)
+    if MODEL not in manifest["files"]:
         raise InputError(
             f"model.reuse: {redact(run)} holds an untrained score, not a model. "
             "Name a folder that `ppidask run` wrote."
-        ) from None
+        )
+    verify(url := f"{root}/{MODEL}", manifest["files"][MODEL], manifest.get("tails", {}).get(MODEL))
+    return objects.load(url)

@@ -74,5 +74,6 @@ def write_table(table: pa.Table, url: str, row_group_rows: int = ROW_GROUP_ROWS)
         use_dictionary=names,
         write_statistics=searched,
         store_schema=False,
+        write_page_checksum=True,
     )
     write_bytes(url, memoryview(sink.getvalue()))

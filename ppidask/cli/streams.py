@@ -1,0 +1,43 @@
+"""Set up stdout and stderr, so that output is whole or the command fails with a message."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from ppidask.errors import RunError
+
+
+class _Stdout(io.FileIO):
+    """After one failure it drops what it is given, so that Python's last flush is quiet."""
+
+    _has_failed = False
+
+    def write(self, data: Any) -> int:
+        if self._has_failed:
+            return len(data)
+        try:
+            return super().write(data)
+        except OSError as error:
+            self._has_failed = True
+            if isinstance(error, BrokenPipeError):  # as after `| head`, which needs no message
+                raise
+            raise RunError(f"The output is cut off: {error.strerror}.") from None
+
+
+def open_streams() -> None:
+    """Files and pipes get UTF-8 in any locale. A terminal gets escapes for what it cannot show."""
+    if sys.stderr is None:
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise RunError("Standard output is closed. To discard the output, add > /dev/null.")
+    is_terminal = sys.stdout.isatty()
+    # Always buffered: an unbuffered write may take only a part of its bytes, and raise nothing.
+    sys.stdout = io.TextIOWrapper(
+        io.BufferedWriter(_Stdout(sys.stdout.fileno(), "w", closefd=False)),
+        encoding=sys.stdout.encoding if is_terminal else "utf-8",
+        errors="backslashreplace",
+        newline="\n",
+        line_buffering=is_terminal,
+    )
