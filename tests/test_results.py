@@ -251,7 +251,9 @@ def test_a_query_fetches_little_from_an_object_store(paper, tmp_path):
         for group in [own, *[filler] * 20]:
             writer.write_table(group)
     files = {name: size for name, size in list_files(folder).items() if name != "manifest.json"}
-    (folder / "manifest.json").write_text(json.dumps(paper.manifest | {"files": files, "tails": {}}))
+    (folder / "manifest.json").write_text(
+        json.dumps(paper.manifest | {"files": files, "tails": {}})
+    )
     protein = own["protein"][0].as_py()
     with s3_server() as store:
         for name in list_files(folder):

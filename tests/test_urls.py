@@ -92,11 +92,11 @@ def test_an_error_gives_its_cause_and_no_secret(host, call, path, message):
     assert "SECRET" not in str(refusal.value)
 
 
-def test_a_job_file_is_fetched_through_the_proxy(host, monkeypatch):
+def test_a_run_is_read_through_the_proxy(host, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://{host}")
     monkeypatch.setenv("no_proxy", "example.org")
-    with pytest.raises(InputError, match="HTTP 403"):
-        load_job(f"http://{host}/absent.toml")
+    with pytest.raises(InputError, match="403, message"):
+        ppidask.open_run(f"http://{host}/absent")
 
 
 def test_the_settings_record_what_uniprot_was_asked_for():
