@@ -26,6 +26,20 @@ def shape_of(rows: slice, cols: slice) -> tuple[int, int]:
     return rows.stop - rows.start, cols.stop - cols.start
 
 
+def power(base: Array, exponent: float) -> Floats:
+    """`base ** exponent` in float32, with the same bits on every processor.
+
+    NumPy's powers and logarithms differ in the last bit between processors. Computing in float64
+    and rounding hides that.
+    """
+    return np.array(np.power(base, exponent, dtype=np.float64), np.float32)
+
+
+def logarithm(values: Array) -> Floats:
+    """The natural logarithm in float32, with the same bits on every processor: see `power`."""
+    return np.array(np.log(values, dtype=np.float64), np.float32)
+
+
 def order_by(keys: Array) -> Array:
     """The stable order of 32-bit keys. A sort of plain numbers is far quicker than `argsort`."""
     packed = keys.astype(np.int64) << 32 | np.arange(len(keys))

@@ -188,3 +188,86 @@ def test_known_complexes_teach_it_to_find_new_ones(tmp_path, client):
     shuffled = job | {"known": members[:480].sample(frac=1, random_state=0)}
     again = ppidask.run(shuffled, tmp_path / "again", client)
     assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)
+
+
+def test_a_reused_model_stays_whole_with_a_renamed_profile_and_between(job, run, tmp_path, client):
+    first, second = job["evidence"]["expression"]
+    names = sorted(run.proteins.protein)
+    settings = {
+        "model.reuse": run.url,
+        "evidence.expression": [write(read(first), tmp_path / "renamed.tsv"), second],
+        "between": [names[:40], names[30:]],
+    }
+    again = ppidask.run(job, tmp_path / "run", client, settings=settings)
+    assert again.manifest["modules"] == run.manifest["modules"]
+    assert "'renamed' takes the place of" in " ".join(again.manifest["notes"])
+    best = new_pairs(again)[:500]
+    np.testing.assert_array_equal(run.score(best[PAIR]).score, best.score)
+
+
+def test_a_reused_model_says_what_its_trees_lack(job, run, tmp_path, client):
+    settings = {"model.reuse": run.url, "evidence.ptm": [], "output.top": 10}
+    notes = ppidask.run(job, tmp_path, client, settings=settings).manifest["notes"]
+    assert any("trees" in note and note.endswith(": ptm.") for note in notes)
+
+
+@pytest.mark.parametrize("ontology", [False, True], ids=["no ontology", "one that lacks them"])
+def test_terms_that_may_be_complexes_are_not_used(job, ontology, tmp_path, client):
+    known, go = read(job["known"]), read(job["evidence"]["go"])[["protein", "term"]]
+    terms = [f"GO:4{i:06d}" for i in range(len(known))]
+    added = [pd.DataFrame({"protein": known[end], "term": terms}) for end in PAIR]
+    evidence = {key: job["evidence"][key] for key in ["disorder", "ontology"][: 1 + ontology]}
+    tainted, clean = (
+        ppidask.run(
+            job | {"evidence": evidence | {"go": rows}, "output": {"top": 2000}},
+            tmp_path / name,
+            client,
+        )
+        for name, rows in [("tainted", pd.concat([go, *added])), ("clean", go)]
+    )
+    assert_frame_equal(new_pairs(tainted), new_pairs(clean))
+    assert ("go" in tainted.manifest["modules"]) == ontology
+    assert ("evidence.go is not used" in " ".join(tainted.manifest["notes"])) != ontology
+
+
+@pytest.mark.slow
+def test_300_profiles_run_and_the_last_one_counts(tmp_path, client):
+    job, random = simulated_job(tmp_path / "inputs", 300), np.random.default_rng(0)
+    real = read(job["evidence"]["expression"][0])
+    noise = [
+        pd.DataFrame(random.normal(size=(len(real), 4)))
+        .add_prefix("s")
+        .assign(protein=real.protein)
+        for _ in range(299)
+    ]
+    job |= {"evidence": {"expression": [*noise, real]}}
+    job["model"] |= {"modules": ["expression"], "negatives": {"ratio": 10}}
+    run = ppidask.run(job, tmp_path / "run", client, settings={"output.top": 1000})
+    assert load_state(run.url).scorer.model.forest.splits[..., 0].max() > 256
+    assert hits(run, job, 1000) > 15
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_three_tables_and_2000_categories_run(job, preset, tmp_path, client):
+    proteins = read(job["proteins"]).protein
+    many = pd.DataFrame({"protein": [*proteins] * 2, "category": np.arange(2 * N) % 2000})
+    settings = {"evidence.categories.many": many, "output.top": 2000}
+    settings |= {"model.preset": preset, "model.modules": ["expression", "triangle"]}
+    run = ppidask.run(job, tmp_path, client, settings=settings)
+    steps = {step.module: step for step in run.explain(*new_pairs(run).iloc[0][PAIR]).steps}
+    assert len(steps["triangle"].findings) == 3
+    assert hits(run, job) > 5 * by_chance(job)
+
+
+def test_features_read_a_bounded_sample_of_a_huge_complex(tmp_path, client):
+    members = pd.DataFrame({"complex": "huge", "protein": [f"P{i:03d}" for i in range(500)]})
+    chain = pd.DataFrame({"protein_a": range(400), "protein_b": range(1, 401)}).astype(str)
+    job = {
+        "known": [members, chain],
+        "evidence": {"disorder": members[["protein"]].assign(disorder=0.5)},
+    }
+    run = ppidask.run(job, tmp_path, client, settings={"output.top": 10, "output.partners": 1})
+    assert run.manifest["counts"]["known"] == 500 * 499 // 2 + 400
+    degrees = np.diff(load_state(run.url).scorer.features["network: L3"].adjacency.indptr)
+    assert 190 < degrees[401:].mean() < 210
+    assert degrees[:401].sum() == 2 * 400

@@ -22,7 +22,7 @@ from ppidask.engine.writing import write_tables
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_job
 from ppidask.locations import Location, redact, write_bytes
-from ppidask.model.presets import check_trainable
+from ppidask.model.presets import check_trainable, unused_evidence
 from ppidask.progress import log, stage
 from ppidask.readers import load_inputs
 from ppidask.report.run import render
@@ -138,7 +138,7 @@ def _counts(inputs: Inputs) -> dict[str, int]:
 
 
 def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
-    notes = []
+    notes = [*unused_evidence(inputs), *fitted.trained.notes]
     if job.model.reuse:
         notes.append(
             f"The model comes from {redact(job.model.reuse)} and uses only evidence that both jobs "

@@ -13,10 +13,12 @@ from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
 from ppidask.features.products import STEPS, DenseProduct, lacking, one, rounded_units
 from ppidask.inputs import Inputs, Profile
+from ppidask.kernels.algebra import exact_product, orthonormal
 from ppidask.kernels.correlation import LEAST_SHARED_SAMPLES, pearson, shared_sums
 from ppidask.storable import storable
 
 POOLED_DIMENSIONS = 64
+_ROWS_AT_ONCE = 2048  # keeps the float64 copies small
 
 
 @storable("correlation-with-gaps")
@@ -106,15 +108,24 @@ def side_by_side(profiles: Sequence[Profile]) -> Profile:
     return Profile("all data sets", np.hstack(pieces))
 
 
+def _on_principal_axes(rows: Floats) -> Floats:
+    """Project on nearly the first principal axes, found in linear time by subspace iteration."""
+    blocks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+    # Saved models were fitted to this very start.
+    start = np.random.default_rng(0).standard_normal((rows.shape[1], 96), np.float32)
+    axes = start[:, :POOLED_DIMENSIONS]
+    for _ in range(3):
+        pulled = sum(exact_product(block.T, exact_product(block, axes)) for block in blocks)
+        axes = orthonormal(np.asarray(pulled))
+    return np.vstack([exact_product(block, axes) for block in blocks])
+
+
 def _pooled(correlations: Sequence[DenseProduct | CorrelationWithGaps]) -> Feature:
     """One short vector per protein, so that all pairs cost the same however many samples exist."""
     units = [c.left if isinstance(c, DenseProduct) else c.values for c in correlations]
     joined = np.nan_to_num(np.hstack(units), copy=False)
     if joined.shape[1] > POOLED_DIMENSIONS:
-        axes = np.random.default_rng(0).standard_normal((joined.shape[1], 96), np.float32)
-        for _ in range(3):  # subspace iteration: close to the principal axes, in linear time
-            axes = np.linalg.qr(joined.T @ (joined @ axes)).Q
-        joined = joined @ axes[:, :POOLED_DIMENSIONS]
+        joined = _on_principal_axes(joined)
     vectors = rounded_units(joined)
     return DenseProduct(vectors, vectors, "similarity {value:.2f} over all data sets")
 

@@ -40,10 +40,25 @@ def at_or_below(go: GeneOntology, terms: tuple[str, ...]) -> Flags:
     return found
 
 
+def _is_safe(go: GeneOntology) -> Flags:
+    """The terms that are known not to restate interactions.
+
+    Only the ontology can tell complexes and kinds of protein binding from other terms. So a term
+    that it does not place must be marked as a process.
+    """
+    placed = (row_sizes(go.parents) > 0) | (column_sizes(go.parents) > 0)
+    is_process = np.array(go.aspects, str) == "P"
+    safe: Flags = (placed | is_process) & ~at_or_below(go, (PROTEIN_BINDING, *COMPLEXES))
+    return safe
+
+
+def has_safe_terms(go: GeneOntology) -> bool:
+    return bool(column_sizes(go.direct.has)[_is_safe(go)].any())
+
+
 def usable_terms(go: GeneOntology, aspects: str, propagate: bool = True) -> Annotation:
     """The annotations in these aspects that do not restate interactions, labelled for people."""
-    banned = at_or_below(go, (PROTEIN_BINDING, *COMPLEXES))
-    wanted = np.isin(np.array(go.aspects, str), list(aspects) or [""]) & ~banned
+    wanted = np.isin(np.array(go.aspects, str), list(aspects) or [""]) & _is_safe(go)
     has = scaled(go.direct.has, by_column=wanted)
     if propagate:
         has = _with_ancestors(has, go.parents)
@@ -62,7 +77,7 @@ def specific(terms: Annotation) -> Annotation:
 
 
 def safe_aspects(go: GeneOntology) -> dict[str, str]:
-    """Without an ontology, complexes and kinds of protein binding cannot be told from the rest."""
+    """The aspects that can hold safe terms, each with its name."""
     aspects = ASPECTS if go.parents.nnz else {"P": ASPECTS["P"]}
     return aspects if any(go.aspects) else {"": "term"}
 

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, power
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues, best_label_pair
@@ -135,7 +135,7 @@ def _shares(homologs: Sparse) -> Sparse:
         homologs, np.maximum(homologs.data, 0) / max(homologs.data.max(initial=0), 1)
     )
     family = np.maximum(scores.sum(axis=0), 1)
-    return scaled(scores, np.maximum(scores.sum(axis=1), 1) ** -0.5, family**-0.5)
+    return scaled(scores, power(np.maximum(scores.sum(axis=1), 1), -0.5), power(family, -0.5))
 
 
 def _symmetric(matrix: Sparse) -> Sparse:
@@ -149,7 +149,7 @@ def ortholog_signals(inputs: Inputs) -> list[Signal]:
     reach = matrix_product(shares, network, keep=256)
     direct = _symmetric(matrix_product(reach, tidy(shares.T), keep=512))
     specific = scaled(reach, by_column=np.maximum(row_sizes(network), 1) ** -0.5)
-    specific = scaled(specific, by_row=(2 + (reach * reach).sum(axis=1)) ** -0.25)
+    specific = scaled(specific, by_row=power(2 + (reach * reach).sum(axis=1), -0.25))
     names = tuple(f"{name} ({source.title})" for source in sources for name in source.names or ())
     covered = row_sizes(shares) > 0
     none_found = OwnValues(np.where(covered, 0, np.nan).astype(np.float32), "add", "")

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ppidask.arrays import Floats, Sparse
+from ppidask.arrays import Floats, Sparse, power
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
@@ -27,7 +27,7 @@ _RANKS = (32, 96, 256)
 
 
 def similarities(
-    known: Sparse, power: float, shrinkage: float, rarity: float = 0, own_share: float = 0.5
+    known: Sparse, exponent: float, shrinkage: float, rarity: float = 0, own_share: float = 0.5
 ) -> Sparse:
     """Each protein's nearest look-alikes, by a power of the cosine of their partners.
 
@@ -35,14 +35,14 @@ def similarities(
     −`rarity`, and the protein's own size takes `1 − own_share` of the cosine's denominator.
     """
     degree = degrees(known)
-    weights = np.maximum(degree, 1) ** -rarity
+    weights = power(np.maximum(degree, 1), -rarity)
     sizes = known @ weights
     sizes += shrinkage * (sizes.sum() / known.nnz if known.nnz else 1)
-    own = scaled(known, sizes ** (own_share - 1), weights * (degree <= _LARGEST_HUB))
+    own = scaled(known, power(sizes, own_share - 1), weights * (degree <= _LARGEST_HUB))
     alike = off_diagonal(
-        matrix_product(own, scaled(known, by_column=sizes**-own_share), keep=_LOOKALIKES)
+        matrix_product(own, scaled(known, by_column=power(sizes, -own_share)), keep=_LOOKALIKES)
     )
-    return with_values(alike, alike.data**power)
+    return with_values(alike, power(alike.data, exponent))
 
 
 def votes(voters: Sparse, known: Sparse) -> SparseProduct:
@@ -74,7 +74,7 @@ class _Analysis:
 
     def __init__(self, known: Sparse) -> None:
         self.known = known
-        self.close = similarities(known, power=5, shrinkage=6)
+        self.close = similarities(known, exponent=5, shrinkage=6)
         self.shares = votes(as_shares(self.close), known)
         self.rare = fit_rare_votes(known)
         patterns = strongest_patterns(known, max(_RANKS))

@@ -17,7 +17,7 @@ _NOT_EVIDENCE = {"proteome", "known", "complexes", "reported", "between", "organ
 
 def fit_votes(known: Sparse) -> Feature:
     """Each partner of one protein votes for the other by their cubed, shrunk cosine similarity."""
-    return lookalikes.votes(lookalikes.similarities(known, power=3, shrinkage=3), known)
+    return lookalikes.votes(lookalikes.similarities(known, exponent=3, shrinkage=3), known)
 
 
 def _stands_alone(inputs: Inputs) -> bool:

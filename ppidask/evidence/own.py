@@ -1,13 +1,17 @@
 """Evidence that the user brings ready made: pair scores, and categories for the triangle rate."""
 
-from scipy import sparse
+from functools import partial
 
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.kernels.sparse import row_of_cell
+from ppidask.topology.priors import countable
 from ppidask.topology.triangles import fit_triangle_rate
+
+_MOST_VECTORS = 320
+"""Each fold has its own table of triplets, which at this size takes 125 MiB."""
 
 
 def fit_listed(pairs: Pairs, n_proteins: int) -> Feature:
@@ -24,7 +28,10 @@ def pair_signals(inputs: Inputs) -> list[Signal]:
 
 
 def triangle_signals(inputs: Inputs) -> list[Signal]:
-    def fit(known: sparse.csr_array) -> Feature:
-        return fit_triangle_rate(known, inputs.categories, leave_one_out=False, partial=True)
-
-    return [Signal("rate", fit)]
+    return [
+        Signal(
+            f"rate{name}",
+            partial(fit_triangle_rate, categories=group, leave_one_out=False, partial=True),
+        )
+        for name, group in countable(inputs.categories, _MOST_VECTORS).items()
+    ]

@@ -1,9 +1,10 @@
-"""Logistic regression on one-hot states, without building the one-hot matrix."""
+"""Logistic regression: on one-hot states, without building their matrix, or on a few terms."""
 
 import numpy as np
 
 from ppidask.arrays import Array
 from ppidask.kernels import kernel
+from ppidask.kernels.algebra import solve_positive
 
 
 @kernel
@@ -28,3 +29,20 @@ def newton_terms(
             for j in range(i + 1):
                 line[row[j]] += curvature
     return loss
+
+
+def fit_logistic(terms: Array, positive: Array, ridge: float, offset: Array | float = 0) -> Array:
+    """Weights of a few dense `terms` (terms × rows), by Newton's method, drawn toward 0."""
+    from scipy.special import expit
+
+    weights, pull = np.zeros(len(terms)), ridge * np.eye(len(terms))
+    for _ in range(200):
+        p = expit(offset + (weights[:, None] * terms).sum(axis=0))
+        gradient = (terms * (p - positive)).sum(axis=1) + ridge * weights
+        hessian = np.array([(terms * (term * p * (1 - p))).sum(axis=1) for term in terms])
+        step = solve_positive(hessian + pull, gradient)
+        # Short steps cannot overshoot.
+        weights -= step / max(1, np.abs((step[:, None] * terms).sum(axis=0)).max() / 4)
+        if np.abs(step).max() < 1e-4:
+            break
+    return weights.astype(np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, States
+from ppidask.arrays import Array, Floats, Ids, States
 from ppidask.kernels import kernel
 from ppidask.kernels.lanes import LANES, load, reaching, splat, store, where_reaching
 
@@ -68,7 +68,7 @@ def class_at(table: Floats, classes: Ids, a: Ids, b: Ids, out: Floats) -> None:
 
 @kernel
 def forest_at(
-    states: States, splits: States, leaves: Floats, intercept: float, slope: float, score: Floats
+    states: States, splits: Array, leaves: Floats, intercept: float, slope: float, score: Floats
 ) -> None:
     """Add the trees over `states` (features × pairs) to a line in log `score`, and undo the log.
 
@@ -87,7 +87,7 @@ def forest_at(
                 place[i] = 0
             for index in range(splits.shape[1]):
                 split, node = splits[tree, index], np.uint8(index)
-                threshold, left, right = split[1], split[2], split[3]
+                threshold, left, right = np.uint8(split[1]), np.uint8(split[2]), np.uint8(split[3])
                 column = states[split[0], start : start + size]
                 for i in range(size):
                     child = left if column[i] <= threshold else right

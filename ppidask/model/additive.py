@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ppidask.arrays import Array, Floats, States
+from ppidask.kernels.algebra import solve_positive
 from ppidask.kernels.logistic import newton_terms
 from ppidask.model.lookups import Bins
 
@@ -23,7 +24,7 @@ def bins_for(feature: str, of_positives: Floats, of_negatives: Floats, most: int
     least = min(positives[0], negatives.min(initial=np.inf))
     above = positives[positives > least]
     count = int(np.clip(len(above) // _LEAST_PER_BIN, 1, most))
-    levels = 1 - (1 - np.arange(count) / count) ** 1.5
+    levels = 1 - (rest := 1 - np.arange(count) / count) * np.sqrt(rest)
     edges = [above[(levels * len(above)).astype(int)]] if len(above) else []
     if len(low := negatives[negatives > least]):
         edges.append(low[: 1 + len(low) // 2 : max(len(low) // 2, 1)] if count > 4 else low[:1])
@@ -50,17 +51,17 @@ def fit_ratios(
     best = np.inf
     for _ in range(40):
         trial = weights - step
-        gradient, half = penalty @ trial, np.zeros_like(penalty)
-        loss = trial @ gradient / 2 + newton_terms(
+        gradient, half = (penalty * trial).sum(axis=1), np.zeros_like(penalty)
+        loss = (trial * gradient).sum() / 2 + newton_terms(
             columns, n_positives, offset, trial, gradient, half
         )
         if not loss <= best:
             step /= 2
             continue
         weights, best = trial, loss
-        hessian = half + np.tril(half, -1).T + penalty
-        step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
-        if step @ gradient < 1e-3 * loss:
+        hessian = half.T + penalty
+        step[free] = solve_positive(hessian[np.ix_(free, free)], gradient[free])
+        if (step * gradient).sum() < 1e-3 * loss:
             weights = weights - step
             break
     return np.split(np.exp(weights).astype(np.float32), starts[1:-1])

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, logarithm
 from ppidask.errors import InputError
+from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
+from ppidask.features.products import listing
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
@@ -29,7 +31,9 @@ PASSING_PER_PROTEIN = 100
 
 _MOST_POSITIVES = 60_000
 _TABLE_BINS, _TREE_BINS = 9, 29
+_FITTED_JOINTLY = 32  # a joint fit costs the cube of its features
 _NETWORK_CUTOFF = 1.0
+PROFILE = "expression: in "
 
 
 def _lookups(
@@ -79,7 +83,10 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
 
     in_gate = [name for name, signal in signals.items() if signal.gate] or list(signals)
     groups = [(in_gate, False), ([name for name in in_gate if not signals[name].uses_known], True)]
-    groups += [([name for name in signals if module_of(name) == m], True) for m in modules]
+    for names in ([name for name in signals if module_of(name) == m] for m in modules):
+        groups += [
+            (names[i : i + _FITTED_JOINTLY], True) for i in range(0, len(names), _FITTED_JOINTLY)
+        ]
     gate, portable, *own = map_(lambda g: _lookups(g[0], positives, random, g[1]), groups)
     threshold = _threshold(gate, random, inputs.n_proteins)
     model = GatedModel(gate, sum(own, ()), portable, settings.network_partners, threshold)
@@ -151,7 +158,7 @@ class _SecondStep:
         model = replace(model, forest_bins=bins)
         states = model.forest_states(gate, columns.__getitem__)
         # The odds among the drawn pairs are the ratio times this.
-        offset = np.log(len(positives) / self.random.weight.sum() / self.drawing.chance(gate))
+        offset = logarithm(len(positives) / self.random.weight.sum() / self.drawing.chance(gate))
         is_positive = np.arange(len(both)) < split
         capped = self.crossfit.effort.capped
         forest = grow_forest(gate, states, is_positive, offset, self.settings.seed, capped)
@@ -164,7 +171,7 @@ class _SecondStep:
         a few pairs from deciding the mean.
         """
         cap = weight.sum() / len(self.known)
-        means = [float(weight @ np.minimum(scores, cap)) for scores in (in_fold, as_new)]
+        means = [float((weight * np.minimum(scores, cap)).sum()) for scores in (in_fold, as_new)]
         return float(np.clip(means[0] / means[1], 0.5, 1))
 
 
@@ -175,19 +182,42 @@ def _table(lookup: Lookup, known: Sample, random: Sample) -> RatioTable:
     return RatioTable(lookup.module, bins.feature, bins.state_names(), lookup.ratios, *counts)
 
 
+def _under_saved_names(signals: dict[str, Signal], wanted: list[str]) -> dict[str, str]:
+    """The job's name for each wanted profile that it has under another name.
+
+    Profiles are named after their files. If as many are missing as are new, they were renamed.
+    """
+    missing = [name for name in wanted if name.startswith(PROFILE) and name not in signals]
+    new = [name for name in signals if name.startswith(PROFILE) and name not in wanted]
+    return dict(zip(missing, new, strict=True)) if len(missing) == len(new) else {}
+
+
 def reuse(
     model: GatedModel, inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
 ) -> Draft:
     """Apply the whole model if the job has all its evidence, and else the portable part of it."""
     known, signals = inputs.known, gather_signals(evidence_of(inputs, settings), modules, map_)
     signals = {name: s for name, s in signals.items() if len(known) or not s.uses_known}
-    wanted = {lookup.bins[0].feature for lookup in model.own}
-    if not wanted <= {*signals, *modules}:
+    wanted = [lookup.bins[0].feature for lookup in model.own]
+    renamed = _under_saved_names(signals, wanted)
+    signals |= {saved: signals[given] for saved, given in renamed.items()}
+    notes = [
+        f"The profile {given.removeprefix(PROFILE)!r} takes the place of the model's "
+        f"{saved.removeprefix(PROFILE)!r}."
+        for saved, given in renamed.items()
+    ]
+    if lacking := [name for name in wanted if name not in {*signals, *modules}]:
         shared = tuple(lookup for lookup in model.portable if lookup.bins[0].feature in signals)
         if not shared:
             raise nothing_shared(lookup.module for lookup in model.portable)
-        wanted = {lookup.bins[0].feature for lookup in shared}
+        wanted = [lookup.bins[0].feature for lookup in shared]
         model = GatedModel(shared, shared, shared, model.network_partners)
+        present = set(map(module_of, signals))
+        causes = (name if module_of(name) in present else module_of(name) for name in lacking)
+        notes = [
+            "The model's trees, and its features that read known pairs, are left out, because "
+            f"this job lacks evidence that they were trained on: {listing(dict.fromkeys(causes))}."
+        ]
     signals = {name: signal for name, signal in signals.items() if name in wanted}
     crossfit = CrossFit.of(signals, inputs, settings.seed, map_)
     derived = [name for name, signal in signals.items() if signal.uses_known]
@@ -195,7 +225,8 @@ def reuse(
 
     def finish(transitive: Floats | None) -> Trained:
         features = crossfit.whole | ({} if transitive is None else {TRANSITIVE: Transitive()})
-        return Trained(GatedScorer(model, features, known, held_out, settings.prior_odds), model)
+        scorer = GatedScorer(model, features, known, held_out, settings.prior_odds)
+        return Trained(scorer, model, notes=tuple(notes))
 
     none = np.empty(0, np.int32)
     return Draft(_plan(model, crossfit.whole, none, none) if TRANSITIVE in wanted else None, finish)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Array, Flags, Floats, States
+from ppidask.arrays import Array, Flags, Floats, States, logarithm
+from ppidask.kernels.logistic import fit_logistic
 from ppidask.kernels.lookups import forest_at
 from ppidask.storable import storable
 
@@ -40,7 +41,7 @@ class Forest:
 
     intercept: float
     slope: float
-    splits: States
+    splits: Array
     leaves: Floats
     ceiling: float = np.inf
 
@@ -61,7 +62,7 @@ def grow_forest(
     """
     has_trees = min(positive.sum(), (~positive).sum()) >= _LEAST_POSITIVES_FOR_TREES
     ceiling = float(np.quantile(score[positive], _CEILING)) if capped and has_trees else np.inf
-    log_score = np.log(np.minimum(score, ceiling).astype(np.float64))
+    log_score = logarithm(np.minimum(score, ceiling)).astype(np.float64)
     intercept, slope = _fit_line(log_score, positive, offset)
     n_leaves, trees = int(np.clip(positive.sum() // 200, 4, 32)), []
     if has_trees:
@@ -76,7 +77,7 @@ def grow_forest(
         booster = lightgbm.train(settings | {"num_leaves": n_leaves, "seed": seed}, data, n_trees)
         trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
         trees = [tree for tree in trees if "split_index" in tree]
-    splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint8)
+    splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint16)
     leaves = np.zeros((len(trees), _LEAF), np.float32)
     for index, tree in enumerate(trees):
         _flatten(tree, splits[index], leaves[index])
@@ -86,20 +87,13 @@ def grow_forest(
 def _fit_line(x: Array, positive: Flags, offset: Array) -> tuple[float, float]:
     """Platt's scaling, drawn toward no change, which is all that a few pairs can support."""
     centre = x.mean()
-    design = np.column_stack([np.ones_like(x), x - centre])
-    change, pull = np.zeros(2), 2 * np.eye(2)
-    for _ in range(50):
-        p = (1 + np.tanh((offset + x + design @ change) / 2)) / 2
-        hessian = design.T * (p * (1 - p)) @ design + pull
-        step = np.linalg.solve(hessian, design.T @ (p - positive) + pull @ change)
-        change -= step / max(1, np.abs(step * [1, 4]).max())  # short steps cannot overshoot
-        if np.abs(step).max() < 1e-3:
-            break
+    terms = np.array([np.ones_like(x), x - centre])
+    change = fit_logistic(terms, positive, ridge=2, offset=offset + x)
     slope = max(1 + change[1], 0.1)  # never reverse the order
     return float(change[0] + (1 - slope) * centre), float(slope)
 
 
-def _flatten(node: dict[str, Any], splits: States, leaves: Floats) -> int:
+def _flatten(node: dict[str, Any], splits: Array, leaves: Floats) -> int:
     if "split_index" not in node:
         leaves[node["leaf_index"]] = node["leaf_value"]
         return _LEAF + int(node["leaf_index"])

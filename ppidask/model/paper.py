@@ -27,6 +27,7 @@ from ppidask.model.sampling import sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
 from ppidask.storable import storable
+from ppidask.topology.priors import MAX_VECTORS, countable
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.topology.triangles import fit_triangle_rate
 
@@ -68,7 +69,8 @@ def _features(inputs: Inputs, model: PaperModel, module: str) -> dict[str, Featu
     if module == "disorder" and inputs.disorder is not None:
         return {module: disorder.fit_summed_percent(inputs.disorder)}
     if module == "triangle":
-        return {module: fit_triangle_rate(known, inputs.categories)}
+        groups = countable(inputs.categories, MAX_VECTORS).items()
+        return {module + name: fit_triangle_rate(known, group) for name, group in groups}
     if module == "orthology":
         shared = [name for name in model.organisms if name in inputs.orthologs]
         sources = [homologs.Source.of(name, inputs.orthologs[name]) for name in shared]
@@ -110,13 +112,13 @@ class _Trainer:
     def _blank(self) -> PaperModel:
         return PaperModel((), {}, tuple(self.inputs.orthologs), self.settings.network_cutoff)
 
-    def train(self, module: str) -> _Module:
+    def train(self, module: str) -> list[_Module]:
         if module == "combined":
-            return self._combined()
-        features = _features(self.inputs, self._blank, module)
-        return self.alone(module, features[module], features[module].at(self.a, self.b))
+            return [self._combined()]
+        features = _features(self.inputs, self._blank, module).items()
+        return [self.alone(module, name, each, each.at(self.a, self.b)) for name, each in features]
 
-    def alone(self, module: str, feature: Feature, values: Floats) -> _Module:
+    def alone(self, module: str, name: str, feature: Feature, values: Floats) -> _Module:
         if module == "expression":
             bins = Bins(module, (np.arange(-9, 10) / 10).astype(np.float32))
         elif module == "disorder":
@@ -124,11 +126,11 @@ class _Trainer:
         elif module == "orthology":
             bins = _named_bins(module, homologs.state_names(self._blank.organisms))
         else:
-            bins = quantile_bins(module, values[: len(self.inputs.known)], 5)
+            bins = quantile_bins(name, values[: len(self.inputs.known)], 5)
         state_of = np.arange(bins.n_states)
         if module == "orthology":
             state_of[1] = 0  # orthologs in different organisms only
-        return self._count(module, [bins], {module: values}, state_of, {module: feature})
+        return self._count(module, [bins], {name: values}, state_of, {name: feature})
 
     def _combined(self) -> _Module:
         inputs, known = self.inputs, self.inputs.known
@@ -182,7 +184,8 @@ class _Trainer:
         ]
         names = [", ".join(parts) for parts in every_combination(*labels)]
         counts = positives[shown].astype(np.float32), negatives[shown].astype(np.float32)
-        table = RatioTable(module, module, tuple(names[s] for s in shown), ratios[shown], *counts)
+        title = bins[0].feature if module == "triangle" else module
+        table = RatioTable(module, title, tuple(names[s] for s in shown), ratios[shown], *counts)
         return _Module(Lookup(module, tuple(bins), ratios), table, ratios.take(joint), features)
 
 
@@ -199,7 +202,8 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
     known, negatives = inputs.known, sample_negatives(inputs, settings)
     a, b = np.r_[known.a, negatives.a], np.r_[known.b, negatives.b]
     trainer = _Trainer(inputs, settings, negatives, a, b)
-    trained = map_(trainer.train, [module for module in modules if module != TRANSITIVE])
+    each = map_(trainer.train, [module for module in modules if module != TRANSITIVE])
+    trained = [part for parts in each for part in parts]
 
     def scorer_of(parts: list[_Module]) -> ProductScorer:
         features = {name: feature for part in parts for name, feature in part.features.items()}
@@ -208,7 +212,7 @@ def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
     def finish(values: Floats | None) -> Trained:
         parts = list(trained)
         if values is not None:
-            parts.append(trainer.alone(TRANSITIVE, Transitive(), values))
+            parts.append(trainer.alone(TRANSITIVE, TRANSITIVE, Transitive(), values))
         scorer = scorer_of(parts)
         learned = {name: table for part in parts for name, table in part.learned.items()}
         model = PaperModel(scorer.lookups, learned, tuple(inputs.orthologs), cutoff)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 from ppidask.errors import InputError
+from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
 from ppidask.job.model import ModelSettings
@@ -28,6 +30,20 @@ _PAPER_NEEDS = {
 def _has(inputs: Inputs, field: str) -> bool:
     value = getattr(inputs, field)
     return value is not None and not (hasattr(value, "__len__") and len(value) == 0)
+
+
+def _has_unsafe_go(inputs: Inputs) -> bool:
+    return inputs.go is not None and not has_safe_terms(inputs.go)
+
+
+def unused_evidence(inputs: Inputs) -> list[str]:
+    """A note on evidence that the job gives and no model may use."""
+    note = (
+        "evidence.go is not used. Without evidence.ontology, terms for complexes and for protein "
+        "binding, which restate known interactions, cannot be told from the others. Add the "
+        "ontology, or an `aspect` column that marks the processes."
+    )
+    return [note] if _has_unsafe_go(inputs) else []
 
 
 def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
@@ -55,7 +71,8 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
             )
         if name not in possible and name != TRANSITIVE:
             keys = " or ".join(f"evidence.{field}" for field in needs[name])
-            keys = "random negatives" if any(_has(inputs, f) for f in needs[name]) else keys
+            if any(_has(inputs, field) for field in needs[name]):
+                keys = "evidence.ontology" if _has_unsafe_go(inputs) else "random negatives"
             raise InputError(f"model.modules: {name} needs {keys}. Add that, or leave {name} out.")
     if not chosen or (TRANSITIVE in settings.modules and not predicts_network):
         raise InputError(
@@ -80,13 +97,22 @@ def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
 
 
 def begin(
-    inputs: Inputs, settings: ModelSettings, map_: Map = in_turn, reused: Any = None
+    inputs: Inputs,
+    settings: ModelSettings,
+    map_: Map = in_turn,
+    reused: Any = None,
+    predicts: bool = True,
 ) -> Draft:
-    """Start training, or start applying a `reused` model, whose own preset then counts."""
+    """Start training, or start applying a `reused` model, whose own preset then counts.
+
+    `predicts` says that the caller can predict a network for a reused model that reads one.
+    """
     if reused is None:
         check_trainable(inputs, settings)
         start = paper.begin if settings.preset == "paper" else default.begin
         return start(inputs, settings, choose_modules(inputs, settings), map_)
     settings = settings.model_copy(update={"preset": reused.preset})
     reuse = paper.reuse if reused.preset == "paper" else default.reuse
-    return reuse(reused, inputs, settings, choose_modules(inputs, settings), map_)
+    # The saved model decides whether a network is predicted, with or without `between`.
+    modules = choose_modules(replace(inputs, between=None) if predicts else inputs, settings)
+    return reuse(reused, inputs, settings, modules, map_)

@@ -1,6 +1,7 @@
 """Folds and negatives. Both follow from the seed and the proteins' names alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from math import isqrt
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
+from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.localization import found_in, without_places
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs, Pairs
@@ -128,7 +130,12 @@ def negative_pools(inputs: Inputs, settings: ModelSettings) -> tuple[Flags, Flag
 
 
 def evidence_of(inputs: Inputs, settings: ModelSettings) -> Inputs:
-    """What defines the negatives is no evidence."""
+    """The inputs, without what would give labels away.
+
+    That is GO terms that may restate interactions, and whatever defines the negatives.
+    """
+    if inputs.go and not has_safe_terms(inputs.go):
+        inputs = replace(inputs, go=None)
     return without_places(inputs) if settings.negatives.kind == "localization" else inputs
 
 

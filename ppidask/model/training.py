@@ -45,6 +45,7 @@ class Trained:
     scorer: Scorer
     model: Any = None
     card: ModelCard | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

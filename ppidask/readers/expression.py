@@ -60,7 +60,7 @@ def _values(account: Account, proteome: Proteome) -> Floats:
     if file.source.log and negative:
         raise file.error("`log` is true, but it has negative values. Remove `log`.")
     if file.source.log or (file.source.log is None and is_raw):
-        rows = np.log2(rows + 1)
+        rows = np.log2(rows + 1, dtype=np.float64).astype(np.float32)  # see `arrays.power`
         file.notes.append("raw values put on a log scale, log2(x + 1); `log = false` keeps them")
 
     values = np.full((len(proteome), len(samples)), np.nan, np.float32)

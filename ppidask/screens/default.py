@@ -15,7 +15,7 @@ from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
 from ppidask.model.crossfit import gather_signals
 from ppidask.model.presets import choose_modules
-from ppidask.model.sampling import folds_of
+from ppidask.model.sampling import evidence_of, folds_of
 from ppidask.model.training import in_turn
 from ppidask.process_wide import one_blas_thread
 from ppidask.readers.tables import distinct_names
@@ -76,7 +76,9 @@ def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[s
         unscreened = known[~pairs.holds(known.a, known.b)]
         paralogs = replace(paralogs, network=unscreened.adjacency(inputs.n_proteins))
     modules = usable_modules(inputs, settings)
-    inputs = replace(without_places(inputs), known=pairs[hits.direct], paralogs=paralogs)
+    inputs = replace(
+        without_places(evidence_of(inputs, settings)), known=pairs[hits.direct], paralogs=paralogs
+    )
     network = inputs.known.adjacency(inputs.n_proteins)
     signals = gather_signals(inputs, modules, in_turn)
     names = distinct_names([], [re.sub(r"\W+", "_", name).lower() for name in signals])

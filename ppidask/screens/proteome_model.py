@@ -43,7 +43,7 @@ def _scorer(inputs: Inputs, hits: Hits, job: Job) -> Scorer:
     settings = settings.model_copy(update={"modules": modules})
     inputs = replace(without_places(inputs), between=(hits.pairs.a, hits.pairs.b))
     advance("train the proteome model", 0, 1)
-    return begin(inputs, settings, _in_threads, reused).finish(None).scorer
+    return begin(inputs, settings, _in_threads, reused, predicts=False).finish(None).scorer
 
 
 def _decoys(hits: Hits, inputs: Inputs, seed: int) -> Pairs:

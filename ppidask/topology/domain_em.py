@@ -88,6 +88,8 @@ def fit_domain_em(
     domains: Annotation, organisms: Sequence[Organism], settings: MethodSettings
 ) -> DomainEM:
     """Learn from `organisms`, which all have domains, to score the proteins of `domains`."""
+    from scipy.special import expm1, log1p
+
     annotations = [domains, *(other.domains for other in organisms if other.domains)]
     stacked, labels = on_shared_labels(annotations)
     bounds = np.cumsum([annotation.has.shape[0] for annotation in annotations])
@@ -103,9 +105,9 @@ def fit_domain_em(
     n_carriers = n_pairs @ carries
     chances = n_edges @ carries / n_carriers
     for _ in range(settings.max_rounds):
-        with np.errstate(divide="ignore"):
-            apart = np.exp(carries @ np.log1p(-chances))
-        observed = (1 - apart) * (1 - fn) + apart * fp
+        # Unlike NumPy's, SciPy's functions give the same bits on every processor.
+        bound = -expm1(carries @ log1p(-chances))
+        observed = bound * (1 - fn) + (1 - bound) * fp
         support = n_edges * (1 - fn) / observed + (n_pairs - n_edges) * fn / (1 - observed)
         previous, chances = chances, np.minimum(chances * (support @ carries) / n_carriers, 1)
         if np.abs(chances - previous).max(initial=0) < settings.tolerance:

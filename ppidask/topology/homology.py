@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Floats, Ids, Sparse, shape_of
+from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
 from ppidask.errors import InputError
 from ppidask.features.products import one
 from ppidask.inputs import Homologs, Inputs
@@ -64,7 +64,7 @@ class Homology:
 def _log_scores(key: str, homologs: Homologs) -> Sparse:
     scores = homologs.map if homologs.bit_scores is None else homologs.bit_scores
     if (scores.data > 1).all():
-        logs = np.log(scores.data)
+        logs = logarithm(scores.data)
     else:
         log.warning(
             "%s: the scores are not BLAST bit scores, which all exceed 1. "

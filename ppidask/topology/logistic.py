@@ -12,6 +12,7 @@ from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import ListedPairs
 from ppidask.kernels.grouping import as_ids
+from ppidask.kernels.logistic import fit_logistic
 from ppidask.storable import storable
 from ppidask.topology.graph import degrees, fill_cells
 from ppidask.topology.triangles import PairRate, TriangleRate
@@ -62,9 +63,6 @@ def fit_logistic_rate(
     adjacency: Sparse, triangle: TriangleRate, pair: PairRate, seed: int
 ) -> LogisticRate:
     """Regress "is an edge" on both rates, over the eligible pairs."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
     proteins = np.random.default_rng(seed).permutation(adjacency.shape[0])
     paths = np.cumsum((adjacency @ degrees(adjacency).astype(np.float64))[proteins])
     proteins = np.sort(proteins[: np.searchsorted(paths, MAX_TRAINING_PATHS) + 1])
@@ -79,10 +77,5 @@ def fit_logistic_rate(
             "with both rates are edges, and it needs both kinds. Use triangle-rate or pair-rate."
         )
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        logit = terms @ weights
-        value = (np.logaddexp(0, logit) - is_edge * logit).sum() + _RIDGE * weights @ weights / 2
-        return value, (expit(logit) - is_edge) @ terms + _RIDGE * weights
-
-    fitted = minimize(loss, np.zeros(3), jac=True, method="BFGS")
-    return LogisticRate(triangle, pair, tuple(fitted.x.tolist()))
+    weights = fit_logistic(np.ascontiguousarray(terms.T), is_edge, _RIDGE)
+    return LogisticRate(triangle, pair, tuple(weights.tolist()))

@@ -11,12 +11,19 @@ from scipy import sparse
 from ppidask.arrays import Array, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.inputs import Annotation, GeneOntology, Organism
-from ppidask.kernels.sparse import from_cells, row_of_cell, row_sizes, tidy, with_values
+from ppidask.kernels.sparse import (
+    column_sizes,
+    from_cells,
+    row_of_cell,
+    row_sizes,
+    tidy,
+    with_values,
+)
 from ppidask.kernels.triplets import Lists, count_triplets
 from ppidask.storable import storable
 
 MAX_VECTORS = 640
-"""The table of triplets grows with the cube of this, and here takes 0.5 GiB."""
+"""The table of triplets grows with the cube of this, and here takes 1 GiB."""
 
 SELF = "self"
 
@@ -98,6 +105,35 @@ def cross_rows(first: Sparse, second: Sparse) -> tuple[Array, Array, Array]:
     crossed = second[rows]
     cell = row_of_cell(crossed)
     return rows[cell], first.indices[cell], crossed.indices
+
+
+def _coarsened(categories: Annotation, most: int) -> Annotation:
+    """Keep the commonest categories, and join the rest into one, so that there are `most`."""
+    if len(categories.labels) <= most:
+        return categories
+    has = categories.has
+    kept = np.sort(np.argsort(-column_sizes(has), kind="stable")[: most - 1])
+    column = np.full(has.shape[1], len(kept))
+    column[kept] = np.arange(len(kept))
+    joined = from_cells(row_of_cell(has), column[has.indices], (has.shape[0], most))
+    return Annotation(joined, (*(categories.labels[i] for i in kept), "(any other)"))
+
+
+def countable(categories: Mapping[str, Annotation], most: int) -> dict[str, dict[str, Annotation]]:
+    """Any tables of categories, in groups of one or two that have at most `most` vectors.
+
+    The groups are named by what follows "rate" in their features' names.
+    """
+    tables = [each.has for each in categories.values()]
+    if (
+        len(tables) == 2
+        and max(*(t.shape[1] for t in tables), (tables[0].T @ tables[1]).nnz) <= most
+    ):
+        return {"": dict(categories)}
+    return {
+        f" by {name}" if len(tables) > 1 else "": {name: _coarsened(each, most)}
+        for name, each in categories.items()
+    }
 
 
 def _vectors(characteristics: Sequence[Sparse]) -> Sparse:

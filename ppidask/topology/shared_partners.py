@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ppidask.arrays import Floats, Ids, Sparse, shape_of
+from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
 from ppidask.features.products import listing
 from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.sparse import parts, row_of_cell, tidy
@@ -80,7 +80,7 @@ def fit_dice(adjacency: Sparse) -> SharedPartners:
 
 def fit_adamic_adar(adjacency: Sparse) -> SharedPartners:
     # A protein of degree 1 is nobody's shared partner, so any finite weight will do for it.
-    weights = 0.5 / np.log(np.maximum(degrees(adjacency), 2))
+    weights = 0.5 / logarithm(np.maximum(degrees(adjacency), 2))
     return SharedPartners(_halves(adjacency, weights[adjacency.indices]))
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Floats, Ids, Sparse, power
 from ppidask.features.products import DenseProduct, one, rounded_units
+from ppidask.kernels.algebra import exact_product, orthonormal, symmetric_eigen
 from ppidask.kernels.sparse import scaled
 from ppidask.storable import storable
 from ppidask.topology.graph import degrees
@@ -42,18 +43,16 @@ class LowRank:
 
 def strongest_patterns(adjacency: Sparse, count: int) -> tuple[Floats, Floats]:
     """Eigenvalues, largest in size first, and their vectors, by seeded subspace iteration."""
-    damping = (degrees(adjacency) + 1) ** -_DAMPING
+    damping = power(degrees(adjacency) + 1, -_DAMPING)
     matrix, n = scaled(adjacency, damping, damping), len(damping)
     basis = np.random.default_rng(0).standard_normal((n, min(count + _SPARE_VECTORS, n)), "f")
     for _ in range(_ROUNDS):
-        basis = matrix @ (matrix @ basis)
-        # Through the small Gram matrix, which unlike QR also drops a small network's null space.
-        squares, turn = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-        kept = squares > 1e-6 * squares.max(initial=0)
-        basis = basis @ (turn[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
-    values, turn = np.linalg.eigh(basis.T @ (matrix @ basis))
+        basis = orthonormal(matrix @ (matrix @ basis)).astype(np.float32)
+        basis = basis[:, basis.any(axis=0)]  # a small network has fewer patterns
+    values, turn = symmetric_eigen(exact_product(basis.T, matrix @ basis))
     order = np.argsort(-np.abs(values), kind="stable")[:count]
-    return values[order], basis @ turn[:, order] / damping[:, None]
+    vectors = exact_product(basis, turn[:, order]) / damping[:, None]
+    return values[order].astype(np.float32), vectors.astype(np.float32)
 
 
 def fit_low_rank(values: Floats, vectors: Floats, rank: int) -> LowRank:

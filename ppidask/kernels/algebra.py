@@ -1,0 +1,103 @@
+"""Dense linear algebra that gives the same bits on every processor and for any number of threads.
+
+BLAS and LAPACK add in an order that depends on both, and training magnifies the last bit into
+another ranking. So BLAS only ever multiplies whole numbers, and small systems are solved here.
+"""
+
+import numpy as np
+
+from ppidask.arrays import Array
+from ppidask.kernels import kernel
+
+_LENGTH_BITS = 26
+"""Two vectors of whole numbers, each shorter than 2**26, have a product that float64 holds."""
+
+
+def _whole_rows(matrix: Array) -> tuple[Array, Array]:
+    """Each row scaled by a power of two and rounded, and the factor that scales it back."""
+    lengths = np.sqrt(np.square(matrix, dtype=np.float64).sum(axis=1))
+    steps = np.ldexp(1.0, np.frexp(lengths)[1] - _LENGTH_BITS)
+    whole = matrix / steps[:, None]
+    return np.rint(whole, out=whole), steps
+
+
+def exact_product(left: Array, right: Array) -> Array:
+    """`left @ right` in float64, after rounding both to about float32's precision."""
+    (rows, row_steps), (cols, col_steps) = _whole_rows(left), _whole_rows(right.T)
+    product: Array = rows @ cols.T
+    product *= row_steps[:, None]
+    product *= col_steps
+    return product
+
+
+@kernel
+def _eliminate(rows: Array, least_pivot: float) -> None:
+    """Cholesky's method in place: [A | B] becomes [Lᵀ | L⁻¹ B], where A = L Lᵀ.
+
+    A row whose pivot is no more than `least_pivot` depends on earlier ones, and becomes zeros.
+    """
+    for i in range(len(rows)):
+        line = rows[i, i:]
+        scale = 1 / np.sqrt(line[0]) if line[0] > least_pivot else 0.0
+        for k in range(len(line)):
+            line[k] *= scale
+        for j in range(i + 1, len(rows)):
+            source, target, factor = rows[i, j:], rows[j, j:], rows[i, j]
+            for k in range(len(target)):
+                target[k] -= factor * source[k]
+
+
+def solve_positive(matrix: Array, vector: Array) -> Array:
+    """Solve `matrix @ x = vector` for a positive definite matrix. Only its upper half is read."""
+    rows = np.column_stack([matrix, vector]).astype(np.float64, order="C")
+    _eliminate(rows, 0.0)
+    x: Array = rows[:, -1].copy()
+    for i in reversed(range(len(x))):
+        x[i] /= rows[i, i]
+        x[:i] -= x[i] * rows[:i, i]
+    return x
+
+
+def orthonormal(columns: Array) -> Array:
+    """Gram and Schmidt's basis, in order. A column that earlier ones span becomes zeros."""
+    whole = _whole_rows(columns.T)[0]
+    gram = whole @ whole.T
+    rows = np.hstack([gram, np.eye(len(gram))])
+    _eliminate(rows, 1e-10 * gram.diagonal().max(initial=0))
+    return exact_product(whole.T, rows[:, len(gram) :].T)
+
+
+@kernel
+def _rotate(first: Array, second: Array, cosine: float, sine: float) -> None:
+    for k in range(len(first)):
+        x, y = first[k], second[k]
+        first[k], second[k] = cosine * x - sine * y, sine * x + cosine * y
+
+
+@kernel
+def _jacobi(matrix: Array, vectors: Array, tolerance: float) -> None:
+    """Rotate a symmetric matrix until it is diagonal, and the rows of `vectors` along with it."""
+    rotated = True
+    while rotated:
+        rotated = False
+        for p in range(len(matrix)):
+            for q in range(p + 1, len(matrix)):
+                off, first, second = matrix[p, q], matrix[p, p], matrix[q, q]
+                if not abs(off) > tolerance:
+                    continue
+                gap = (second - first) / (2 * off)
+                tangent = np.copysign(1.0, gap) / (abs(gap) + np.sqrt(gap * gap + 1))
+                cosine, rotated = 1 / np.sqrt(tangent * tangent + 1), True
+                _rotate(matrix[p], matrix[q], cosine, tangent * cosine)
+                _rotate(vectors[p], vectors[q], cosine, tangent * cosine)
+                matrix[p, p], matrix[q, q] = first - tangent * off, second + tangent * off
+                matrix[p, q] = matrix[q, p] = 0
+                for k in range(len(matrix)):
+                    matrix[k, p], matrix[k, q] = matrix[p, k], matrix[q, k]
+
+
+def symmetric_eigen(matrix: Array) -> tuple[Array, Array]:
+    """A symmetric matrix's eigenvalues, in no order, and its eigenvectors as columns."""
+    work, vectors = np.array((matrix + matrix.T) / 2, np.float64, order="C"), np.eye(len(matrix))
+    _jacobi(work, vectors, 1e-7 * float(np.abs(work).max(initial=0)))
+    return work.diagonal(), vectors.T
