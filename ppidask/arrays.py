@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Sparse: TypeAlias = "csr_array"
-"""CSR with float32 values and sorted, unique int32 indices: see `kernels.sparse.tidy`."""
+"""CSR with float32 values and sorted, unique int32 indices: see `kernels.sparse.as_csr`."""
 
 
 def shape_of(rows: slice, cols: slice) -> tuple[int, int]:

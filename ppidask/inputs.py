@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
-from ppidask.kernels.sparse import tidy
+from ppidask.kernels.sparse import as_csr
 from ppidask.proteome import Proteome
 from ppidask.storable import storable
 
@@ -78,7 +78,7 @@ class Pairs:
         """The symmetric 0/1 matrix."""
         cells = np.ones(len(self), np.float32), (self.a, self.b)
         upper = sparse.csr_array(cells, (n_proteins, n_proteins))
-        return tidy(upper + upper.T)
+        return as_csr(upper + upper.T)
 
 
 @storable("annotation")

@@ -13,7 +13,7 @@ from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import matrix_product
 from ppidask.inputs import Pairs, Profile
 from ppidask.job import load_job
-from ppidask.kernels.sparse import symmetric, tidy
+from ppidask.kernels.sparse import as_csr, symmetric
 from ppidask.model.sampling import draw_pairs, folds_of
 from ppidask.readers import load_inputs
 from ppidask.simulator import simulate
@@ -86,7 +86,7 @@ def test_correlation_with_gaps_is_pearsons_over_shared_samples(seed, missing):
 @given(seeds, st.integers(1, 12))
 def test_a_pruned_product_keeps_each_rows_largest_cells(seed, keep):
     rng = np.random.default_rng(seed)
-    left, right = (tidy(sparse.random_array((10, 10), density=0.4, rng=rng)) for _ in range(2))
+    left, right = (as_csr(sparse.random_array((10, 10), density=0.4, rng=rng)) for _ in range(2))
     expected = (left @ right).toarray()
     expected[(-expected).argsort(1).argsort(1) >= keep] = 0
     np.testing.assert_allclose(matrix_product(left, right, keep=keep).toarray(), expected, 1e-5)

@@ -14,7 +14,7 @@ from ppidask.errors import InputError
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.inputs import Annotation, GeneOntology, Homologs, Inputs, Organism, Pairs
 from ppidask.job.method import MethodSettings
-from ppidask.kernels.sparse import tidy
+from ppidask.kernels.sparse import as_csr
 from ppidask.proteome import Proteome
 from ppidask.store import objects
 from ppidask.topology.methods import METHODS
@@ -51,7 +51,7 @@ def inputs_of(n, edges, score=None, **evidence):
 def annotation_of(sets):
     labels = tuple(sorted(set().union(*sets)))
     has = np.array([[label in own for label in labels] for own in sets]).reshape(len(sets), -1)
-    return Annotation(tidy(has), labels)
+    return Annotation(as_csr(has), labels)
 
 
 def categories_of(notes):
@@ -230,8 +230,8 @@ def test_homology_equals_its_definition(network, seed):
     bits, alike = (random.integers(50, 500, (n, m)) * (random.random((n, m)) < 0.4) for m in (5, n))
     experiments, alike = np.triu(random.integers(0, 3, (5, 5))), np.triu(alike, 1)
     experiments, alike = np.maximum(experiments, experiments.T), alike + alike.T
-    orthologs = {"fly": Homologs(tidy(bits), tuple("vwxyz"), tidy(experiments))}
-    inputs = inputs_of(*network, orthologs=orthologs, paralogs=Homologs(tidy(alike), (), None))
+    orthologs = {"fly": Homologs(as_csr(bits), tuple("vwxyz"), as_csr(experiments))}
+    inputs = inputs_of(*network, orthologs=orthologs, paralogs=Homologs(as_csr(alike), (), None))
 
     def expected(x, y):
         def total(scores, support):
@@ -252,8 +252,8 @@ def test_function_groups_are_the_commonest_children_of_the_root():
     links = {"binding": 2, "catalysis": 2, "kinase": 1, "rare": 2, "transport": 4}
     parents = np.array([[links.get(term) == i for i in range(7)] for term in terms])
     notes = [{"kinase", "binding"}, {"kinase", "transport"}, {"rare", "binding"}, {"transport"}]
-    direct = Annotation(tidy(np.array([[term in own for term in terms] for own in notes])), terms)
-    groups = function_groups(GeneOntology(direct, tuple("FFFFPFP"), tidy(parents), terms), 2)
+    direct = Annotation(as_csr(np.array([[term in own for term in terms] for own in notes])), terms)
+    groups = function_groups(GeneOntology(direct, tuple("FFFFPFP"), as_csr(parents), terms), 2)
     assert groups.labels == ("binding", "catalysis")
     assert groups.has.toarray().tolist() == [[1, 1], [0, 1], [1, 0], [0, 0]]
 

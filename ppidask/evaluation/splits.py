@@ -12,7 +12,7 @@ from ppidask.engine.tiles import Scope
 from ppidask.errors import InputError
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
-from ppidask.kernels.sparse import tidy, with_values
+from ppidask.kernels.sparse import as_csr, with_values
 from ppidask.model.sampling import folds_of_known
 
 HELD_OUT = "held-out pairs"
@@ -102,7 +102,7 @@ def hold_out(inputs: Inputs, folds: Ids, fold: int) -> Split:
     train, test = inputs.known[folds != fold], inputs.known[folds == fold]
     reported, paralogs = without(inputs.reported, test), inputs.paralogs
     if paralogs and (network := paralogs.network) is not None:  # it may repeat the known pairs
-        kept = tidy(network - network.multiply(test.adjacency(inputs.n_proteins)))
+        kept = as_csr(network - network.multiply(test.adjacency(inputs.n_proteins)))
         paralogs = replace(paralogs, network=kept)
     training = replace(inputs, known=train, reported=reported, paralogs=paralogs)
     return Split(training, union(train, reported), {HELD_OUT: test}, fold)

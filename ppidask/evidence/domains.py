@@ -16,13 +16,13 @@ from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs, Pairs
 from ppidask.kernels.labels import carried_cells
 from ppidask.kernels.sparse import (
+    as_csr,
     column_sizes,
     parts,
     row_of_cell,
     row_sizes,
     scaled,
     symmetric,
-    tidy,
     unit_rows,
     with_values,
 )
@@ -62,7 +62,7 @@ def learn_chi_squares(
     With `leave_one_out`, a training pair is first taken out of the counts.
     """
     has = domains.has
-    seen = tidy(sparse.triu(has.T @ positives.adjacency(has.shape[0]) @ has))
+    seen = as_csr(sparse.triu(has.T @ positives.adjacency(has.shape[0]) @ has))
     carried = [_carried(has, seen, pairs) for pairs in (positives, negatives)]
     a, b = (np.bincount(cells, minlength=seen.nnz) for _, cells in carried)
     c, d = len(positives) - a, len(negatives) - b
@@ -99,9 +99,9 @@ class BestChiSquare:
 
 
 def fit_chi_square(domains: Annotation, table: Sparse, contacts: Sparse | None) -> BestChiSquare:
-    contacts = tidy(sparse.csr_array(table.shape)) if contacts is None else contacts
+    contacts = as_csr(sparse.csr_array(table.shape)) if contacts is None else contacts
     phrase = "{first} with {second} recurs in known pairs (chi-square {value:.3g})"
-    joined = tidy(table.maximum(contacts * IN_CONTACT))
+    joined = as_csr(table.maximum(contacts * IN_CONTACT))
     best = fit_label_pairs(domains, joined, phrase, "no domain pair recurs in known pairs")
     return BestChiSquare(best, fit_contacts(domains, contacts))
 

@@ -7,11 +7,11 @@ from ppidask.features import Feature
 from ppidask.features.products import SparseProduct, matrix_product
 from ppidask.inputs import Annotation
 from ppidask.kernels.sparse import (
+    as_csr,
     column_sizes,
     row_of_cell,
     row_sizes,
     scaled,
-    tidy,
     with_values,
 )
 
@@ -21,7 +21,7 @@ _KEPT_PER_PROTEIN = 64
 def fit_enriched_pairs(annotation: Annotation, known: Sparse) -> Feature:
     """The mean, over a pair's label pairs, of their smoothed log enrichment among known pairs."""
     has = annotation.has
-    together = tidy(has.T @ known @ has)
+    together = as_csr(has.T @ known @ has)
     holders = column_sizes(has).astype(np.float64)
     density = known.nnz / has.shape[0] ** 2
     expected = holders[row_of_cell(together)] * holders[together.indices] * density

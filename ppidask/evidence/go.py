@@ -9,9 +9,9 @@ import numpy as np
 
 from ppidask.arrays import Flags, Sparse
 from ppidask.evidence.signals import Signal
-from ppidask.features.products import Fold, SparseProduct
+from ppidask.features.products import Reduction, SparseProduct
 from ppidask.inputs import Annotation, GeneOntology, Inputs
-from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, tidy, unit_rows, with_values
+from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, unit_rows, with_values
 
 ASPECTS = {"P": "process", "F": "function", "C": "component"}
 ROOTS = ("GO:0008150", "GO:0003674", "GO:0005575")
@@ -27,9 +27,9 @@ def _with_ancestors(terms: Sparse, parents: Sparse) -> Sparse:
     reached = fresh = terms
     while fresh.nnz:
         above = (fresh @ parents).sign()
-        fresh = tidy(above - above.multiply(reached))
+        fresh = as_csr(above - above.multiply(reached))
         reached = reached + fresh
-    return tidy(reached)
+    return as_csr(reached)
 
 
 def at_or_below(go: GeneOntology, terms: tuple[str, ...]) -> Flags:
@@ -65,7 +65,7 @@ def usable_terms(go: GeneOntology, aspects: str, propagate: bool = True) -> Anno
     wanted &= ~np.isin(np.array(go.direct.labels, str), ROOTS) & (column_sizes(has) > 0)
     kept = np.flatnonzero(wanted)
     labels = tuple(f"{go.direct.labels[term]} {go.titles[term]}".strip() for term in kept)
-    return Annotation(tidy(has[:, kept]), labels)
+    return Annotation(as_csr(has[:, kept]), labels)
 
 
 def specific(terms: Annotation) -> Annotation:
@@ -86,10 +86,12 @@ def signals(inputs: Inputs) -> list[Signal]:
     assert inputs.go is not None
     found, aspects = [], safe_aspects(inputs.go)
 
-    def shared(rows: Sparse, terms: Annotation, name: str, fold: Fold = "sum") -> SparseProduct:
+    def shared(
+        rows: Sparse, terms: Annotation, name: str, fold: Reduction = "sum"
+    ) -> SparseProduct:
         phrase, otherwise = f"shared {name}: {{keys}}", f"no specific {name} in common"
         covered = row_sizes(terms.has) > 0
-        return SparseProduct(rows, rows, fold, None, covered, terms.labels, phrase, otherwise)
+        return SparseProduct(rows, rows, by, None, covered, terms.labels, phrase, otherwise)
 
     for aspect, name in aspects.items():
         terms = usable_terms(inputs.go, aspect)

@@ -15,11 +15,11 @@ from ppidask.features.classes import OwnValues, best_label_pair
 from ppidask.features.products import ListedPairs, SparseProduct, listing, matrix_product
 from ppidask.inputs import Homologs, Inputs
 from ppidask.kernels.sparse import (
+    as_csr,
     off_diagonal,
     row,
     row_sizes,
     scaled,
-    tidy,
     with_values,
 )
 from ppidask.storable import storable
@@ -103,9 +103,9 @@ def _levels(source: Source) -> Sparse:
     if source.names is None:
         one_side = every @ source.network
         both_sides = one_side @ every - source.network.multiply(every)  # not the pair itself
-        return off_diagonal(tidy(both_sides.sign().maximum(2 * (one_side + one_side.T).sign())))
+        return off_diagonal(as_csr(both_sides.sign().maximum(2 * (one_side + one_side.T).sign())))
     weights = with_values(source.map, 1 + (source.map.data >= 1))
-    best = matrix_product(matrix_product(weights, source.network, "max"), tidy(weights.T), "max")
+    best = matrix_product(matrix_product(weights, source.network, "max"), as_csr(weights.T), "max")
     return off_diagonal(with_values(best, np.minimum(best.data, 3)))
 
 
@@ -114,7 +114,7 @@ def _mapped_together(sources: Sequence[Source], n_proteins: int) -> Feature:
     mapped = np.zeros((n_proteins, len(sources)), np.float32)
     for column, source in enumerate(sources):
         mapped[:, column] = (row_sizes(source.map) > 0) & (source.names is not None)
-    return best_label_pair(tidy(mapped), tidy(sparse.eye_array(len(sources))))
+    return best_label_pair(as_csr(mapped), as_csr(sparse.eye_array(len(sources))))
 
 
 def fit_states(sources: Sequence[Source], organisms: Sequence[str]) -> Interologs:
@@ -123,8 +123,8 @@ def fit_states(sources: Sequence[Source], organisms: Sequence[str]) -> Interolog
     levels = [_levels(source) for source in sources]
     offsets = [2 if s.names is None else 4 + 3 * organisms.index(s.title) for s in sources]
     states = [with_values(m, m.data + offset) for m, offset in zip(levels, offsets, strict=True)]
-    total = tidy(reduce(lambda x, y: x + y, states))
-    supporting = tidy(reduce(lambda x, y: x + y, (level.sign() for level in levels)))
+    total = as_csr(reduce(lambda x, y: x + y, states))
+    supporting = as_csr(reduce(lambda x, y: x + y, (level.sign() for level in levels)))
     values = with_values(total, np.where(supporting.data > 1, _SEVERAL, total.data))
     return Interologs(ListedPairs(values), _mapped_together(sources, n_proteins), tuple(sources))
 
@@ -139,15 +139,15 @@ def _shares(homologs: Sparse) -> Sparse:
 
 
 def _symmetric(matrix: Sparse) -> Sparse:
-    return off_diagonal(tidy(matrix + matrix.T))
+    return off_diagonal(as_csr(matrix + matrix.T))
 
 
 def ortholog_signals(inputs: Inputs) -> list[Signal]:
     sources = tuple(Source.of(name, homologs) for name, homologs in inputs.orthologs.items())
-    shares = tidy(sparse.hstack([_shares(source.map) for source in sources]))
-    network = tidy(sparse.block_diag([source.network for source in sources]))
+    shares = as_csr(sparse.hstack([_shares(source.map) for source in sources]))
+    network = as_csr(sparse.block_diag([source.network for source in sources]))
     reach = matrix_product(shares, network, keep=256)
-    direct = _symmetric(matrix_product(reach, tidy(shares.T), keep=512))
+    direct = _symmetric(matrix_product(reach, as_csr(shares.T), keep=512))
     specific = scaled(reach, by_column=np.maximum(row_sizes(network), 1) ** -0.5)
     specific = scaled(specific, by_row=power(2 + (reach * reach).sum(axis=1), -0.25))
     names = tuple(f"{name} ({source.title})" for source in sources for name in source.names or ())
@@ -180,8 +180,8 @@ def paralog_signals(inputs: Inputs) -> list[Signal]:
         source = Source.of(None, paralogs, known)
         support = matrix_product(shares, source.network, keep=512)
         if sides == 2:
-            itself = tidy(source.network.multiply(shares * shares))
-            support = tidy(matrix_product(support, shares, keep=256) - itself)
+            itself = as_csr(source.network.multiply(shares * shares))
+            support = as_csr(matrix_product(support, shares, keep=256) - itself)
             support = with_values(support, support.data * (support.data > 1e-6))
         return Interologs(ListedPairs(_symmetric(support)), None, (source,))
 

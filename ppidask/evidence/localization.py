@@ -10,7 +10,7 @@ from ppidask.features import Feature
 from ppidask.features.classes import fit_label_pairs
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs
-from ppidask.kernels.sparse import column_sizes, row_sizes, scaled, symmetric, tidy, unit_rows
+from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, symmetric, unit_rows
 
 RELATIONS = ("distant", "neighbouring", "same")
 """The values 0, 1 and 2 of `fit_closeness`."""
@@ -47,7 +47,7 @@ def fit_closeness(localization: Annotation) -> Feature:
     relation = 2.0 * (names[:, None] == names)
     for first, second in _NEIGHBOURS:
         relation[np.ix_(names == first, names == second)] = 1
-    table = tidy(np.maximum(relation, relation.T))
+    table = as_csr(np.maximum(relation, relation.T))
     return fit_label_pairs(localization, table, "{first} and {second}", "distant compartments")
 
 

@@ -10,15 +10,21 @@ from ppidask.evidence.go import safe_aspects, specific, usable_terms
 from ppidask.evidence.lookalikes import as_shares
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.products import Fold, Mirror, SparseProduct, largest_in_rows, matrix_product
+from ppidask.features.products import (
+    Mirror,
+    Reduction,
+    SparseProduct,
+    largest_in_rows,
+    matrix_product,
+)
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import (
+    as_csr,
     column_sizes,
     off_diagonal,
     row_of_cell,
     row_sizes,
     scaled,
-    tidy,
     unit_rows,
     with_values,
 )
@@ -68,7 +74,7 @@ def _favoured(annotation: Annotation) -> Callable[[Sparse], Feature]:
     shares = scaled(has, by_row=(row_sizes(has) + 1.0) ** -0.5)
 
     def fit(known: Sparse) -> Feature:
-        degrees, seen = row_sizes(known), tidy(known @ has)
+        degrees, seen = row_sizes(known), as_csr(known @ has)
         expected = degrees[row_of_cell(seen)] * (degrees @ has)[seen.indices] / max(known.nnz, 1)
         favour = with_values(seen, np.log(np.maximum((seen.data + 0.3) / (expected + 0.3), 1)))
         return SparseProduct(
@@ -85,12 +91,12 @@ def _favoured(annotation: Annotation) -> Callable[[Sparse], Feature]:
 
 def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
     """A protein tends to bind the partners of those few that are annotated most like it."""
-    units = unit_rows(tidy(sparse.hstack(weighted)))
+    units = unit_rows(as_csr(sparse.hstack(weighted)))
     units = scaled(units, by_column=column_sizes(units) <= _LARGEST_FAMILY)
-    alike = off_diagonal(matrix_product(units, tidy(units.T), keep=_LOOKALIKES))
+    alike = off_diagonal(matrix_product(units, as_csr(units.T), keep=_LOOKALIKES))
     alike = with_values(alike, alike.data**2)
 
-    def votes(voters: Sparse, fold: Fold, mirror: Mirror) -> Callable[[Sparse], Feature]:
+    def votes(voters: Sparse, fold: Reduction, mirror: Mirror) -> Callable[[Sparse], Feature]:
         phrase = "{b} binds {keys}, annotated like {a}"
         otherwise = "neither binds a protein annotated like the other"
         return lambda known: SparseProduct(
@@ -128,7 +134,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         if others:
             rest = specific(usable_terms(go, "".join(others), propagate=False))
             found.append(Signal("functions", resemblance(rest, "functions or places")))
-            terms = tidy(sparse.hstack([terms, rest.has]))
+            terms = as_csr(sparse.hstack([terms, rest.has]))
         weighted.append(unit_rows(terms))
     if domains := inputs.domains:
         rarity = np.log1p(inputs.n_proteins / np.maximum(column_sizes(domains.has), 1))

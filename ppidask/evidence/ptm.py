@@ -8,12 +8,12 @@ from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import fit_label_pairs
 from ppidask.inputs import Annotation, Inputs
-from ppidask.kernels.sparse import row_of_cell, row_sizes, tidy, with_values
+from ppidask.kernels.sparse import as_csr, row_of_cell, row_sizes, with_values
 
 
 def enrichment(ptm: Annotation, known: Sparse) -> Sparse:
     """Scott & Barton's P(i, j | I) / (P(i | I) P(j | I)), over both directions of known pairs."""
-    together = tidy(ptm.has.T @ known @ ptm.has)
+    together = as_csr(ptm.has.T @ known @ ptm.has)
     ends = ptm.has.T @ row_sizes(known).astype(np.float64)
     expected = ends[row_of_cell(together)] * ends[together.indices]
     return with_values(together, together.data * np.float64(known.nnz) / expected)

@@ -12,14 +12,14 @@ from scipy import sparse
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse, shape_of
 from ppidask.kernels import products
 from ppidask.kernels.grouping import by_first
-from ppidask.kernels.sparse import parts, row, row_of_cell, row_sizes, tidy
+from ppidask.kernels.sparse import as_csr, parts, row, row_of_cell, row_sizes
 from ppidask.storable import storable
 
 STEPS = 4000
 """Unit vectors are rounded to steps of 1/4000. Products of such whole numbers stay below 2**24, so
 float32 holds them exactly, in whatever order BLAS adds them."""
 
-Fold = Literal["sum", "max"]
+Reduction = Literal["sum", "max"]
 Mirror = Literal["add", "maximum", "minimum"]
 
 _NAMED = 5
@@ -104,7 +104,7 @@ class SparseProduct:
 
     left: Sparse
     right: Sparse
-    fold: Fold = "sum"
+    fold: Reduction = "sum"
     mirror: Mirror | None = None
     covered: Flags | None = None
     labels: tuple[str, ...] | None = None
@@ -118,7 +118,7 @@ class SparseProduct:
     @cached_property
     def _directions(self) -> tuple[products.Factors, products.Factors]:
         def direction(rows: Sparse, cols: Sparse) -> products.Factors:
-            return parts(rows), parts(tidy(cols.T))
+            return parts(rows), parts(as_csr(cols.T))
 
         if self.mirror:
             return direction(self.left, self.right), direction(self.right, self.left)
@@ -196,7 +196,7 @@ class ListedPairs:
 
 
 def matrix_product(
-    left: Sparse, right: Sparse, fold: Fold = "sum", keep: int | None = None
+    left: Sparse, right: Sparse, fold: Reduction = "sum", keep: int | None = None
 ) -> Sparse:
     """left @ right for positive matrices, with at most `keep` cells, the largest, in each row."""
     n_rows, n_cols = left.shape[0], right.shape[1]
@@ -211,8 +211,8 @@ def matrix_product(
     products.pruned_product(parts(left), parts(right), fold == "max", keep, work, out)
     size = starts[-1]
     unsorted = sparse.csr_array((values[:size], cols[:size], starts), (n_rows, n_cols))
-    return tidy(unsorted.tocsc())  # two transposes sort in linear time
+    return as_csr(unsorted.tocsc())  # two transposes sort in linear time
 
 
 def largest_in_rows(matrix: Sparse, keep: int) -> Sparse:
-    return matrix_product(matrix, tidy(sparse.eye_array(matrix.shape[1])), keep=keep)
+    return matrix_product(matrix, as_csr(sparse.eye_array(matrix.shape[1])), keep=keep)

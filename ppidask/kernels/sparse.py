@@ -8,16 +8,16 @@ from scipy import sparse
 from ppidask.arrays import Array, Ids, Sparse
 
 
-def tidy(matrix: Any) -> Sparse:
+def as_csr(matrix: Any) -> Sparse:
     """Return CSR with float32 values, sorted int32 indices and no stored zeros.
 
     One form means one compiled version of each kernel, and one order of summation.
     """
     shares_arrays = getattr(matrix, "format", "") == "csr"
-    return _tidied(sparse.csr_array(matrix, dtype=np.float32, copy=shares_arrays))
+    return _canonical(sparse.csr_array(matrix, dtype=np.float32, copy=shares_arrays))
 
 
-def _tidied(result: Sparse) -> Sparse:
+def _canonical(result: Sparse) -> Sparse:
     result.sum_duplicates()
     result.eliminate_zeros()
     result.indptr = result.indptr.astype(np.int32, copy=False)
@@ -30,12 +30,12 @@ def from_cells(rows: Array, cols: Array, shape: tuple[int, int], values: Any = 1
     values = np.broadcast_to(np.asarray(values, np.float32), rows.shape)
     summed = sparse.coo_array((values, (rows, cols)), shape).tocsr()
     if summed.nnz == len(rows):
-        return _tidied(summed)
+        return _canonical(summed)
     keys = rows.astype(np.int64) * shape[1] + cols
     order = np.argsort(keys)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     largest = np.maximum.reduceat(values[order], firsts)
-    return tidy(sparse.coo_array((largest, (rows[order[firsts]], cols[order[firsts]])), shape))
+    return as_csr(sparse.coo_array((largest, (rows[order[firsts]], cols[order[firsts]])), shape))
 
 
 def symmetric(a: Array, b: Array, size: int, values: Any = 1.0) -> Sparse:
@@ -62,7 +62,7 @@ def row_of_cell(matrix: Sparse) -> Ids:
 def with_values(matrix: Sparse, values: Any) -> Sparse:
     """The same cells with other values. Cells that become zero are dropped."""
     values = np.broadcast_to(values, matrix.data.shape)
-    return tidy(sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape))
+    return as_csr(sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape))
 
 
 def row(matrix: Sparse, index: int) -> tuple[Ids, Array]:

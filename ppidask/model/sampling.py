@@ -15,7 +15,7 @@ from ppidask.evidence.localization import found_in, without_places
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job.model import ModelSettings
-from ppidask.kernels.sparse import row_sizes, scaled, tidy
+from ppidask.kernels.sparse import as_csr, row_sizes, scaled
 
 MAX_NEGATIVES = 100_000_000
 
@@ -43,7 +43,7 @@ def folds_of_known(inputs: Inputs, n_folds: int, seed: int | str) -> Ids:
             members.indices[members.indptr[1:] - 1],
         )
         order = np.lexsort([lasts, firsts, row_sizes(members)])
-        belongs = tidy(members[order].T)
+        belongs = as_csr(members[order].T)
         numbered = scaled(belongs, by_column=np.arange(1, len(order) + 1))
         largest = SparseProduct(numbered, belongs, "max").at(a, b).astype(int)
         a, b = (

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.inputs import Annotation, Homologs, Pairs
-from ppidask.kernels.sparse import from_cells, row_sizes, symmetric, tidy
+from ppidask.kernels.sparse import as_csr, from_cells, row_sizes, symmetric
 from ppidask.proteome import Proteome
 from ppidask.readers.columns import Column, chunked, encode
 from ppidask.readers.files import BITS, LINE
@@ -86,14 +86,14 @@ def complexes(accounts: Accounts, proteome: Proteome) -> Sparse | None:
         shape = len(names), len(proteome)
         rows = from_cells(groups[members >= 0], members[members >= 0], shape)
         found.append(rows[row_sizes(rows) > 1])
-    return tidy(sparse.vstack(found)) if found else None
+    return as_csr(sparse.vstack(found)) if found else None
 
 
 def network(accounts: Accounts, proteome: Proteome) -> Sparse:
     """Symmetric, holding the number of rows for each pair, self-pairs too."""
     a, b, _ = _edges(accounts, proteome, loops=True)
     rows, cols, size = np.r_[a, b[a != b]], np.r_[b, a[a != b]], len(proteome)
-    return tidy(sparse.coo_array((np.ones(len(rows), np.float32), (rows, cols)), (size, size)))
+    return as_csr(sparse.coo_array((np.ones(len(rows), np.float32), (rows, cols)), (size, size)))
 
 
 def members(accounts: Accounts, proteome: Proteome) -> Ids:

@@ -17,7 +17,7 @@ from ppidask.inputs import Annotation, Organism, pair_keys
 from ppidask.job.method import MethodSettings
 from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.label_pairs import any_domain_pair_at
-from ppidask.kernels.sparse import from_cells, parts, row, row_sizes, symmetric, tidy
+from ppidask.kernels.sparse import as_csr, from_cells, parts, row, row_sizes, symmetric
 from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells
 from ppidask.topology.priors import cross_rows, on_shared_labels
@@ -39,7 +39,7 @@ class DomainEM:
 
     @cached_property
     def _carriers(self) -> Sparse:
-        return tidy(self.domains.has.T)
+        return as_csr(self.domains.has.T)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         reached = (self.domains.has[rows] @ self.chances @ self._carriers)[:, cols]
@@ -68,7 +68,7 @@ def _carried(has: Sparse, organism: Organism, m: Array, n: Array) -> tuple[Spars
     pairs it stands for, and how many of those are edges.
     """
     classes, architectures = classes_of(has)
-    with_domain = tidy(architectures.T)
+    with_domain = as_csr(architectures.T)
     n_terms = row_sizes(with_domain)[m].astype(np.int64) @ row_sizes(with_domain)[n]
     if n_terms > MAX_TERMS:
         raise InputError(
@@ -96,7 +96,7 @@ def fit_domain_em(
     each = [(stacked[bounds[i] : bounds[i + 1]], other) for i, other in enumerate(organisms)]
     # A domain pair that no edge carries starts at 0 and stays there.
     seen = sum(has.T @ other.network.adjacency(other.n_proteins) @ has for has, other in each)
-    m, n = tidy(sparse.triu(seen)).nonzero()
+    m, n = as_csr(sparse.triu(seen)).nonzero()
     blocks, pairs, edges = zip(*(_carried(has, other, m, n) for has, other in each), strict=True)
     carries = sparse.vstack(blocks, format="csr", dtype=np.float64)
     n_pairs, n_edges = np.concatenate(pairs), np.concatenate(edges)

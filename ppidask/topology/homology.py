@@ -14,7 +14,7 @@ from ppidask.features.products import one
 from ppidask.inputs import Homologs, Inputs
 from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.label_pairs import homolog_support_at
-from ppidask.kernels.sparse import parts, tidy
+from ppidask.kernels.sparse import as_csr, parts
 from ppidask.progress import log
 from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells
@@ -30,7 +30,7 @@ class HomologSupport:
 
     @cached_property
     def _by_homolog(self) -> Sparse:
-        return tidy(self.logs.T)
+        return as_csr(self.logs.T)
 
     def reached(self, rows: slice) -> Sparse:
         return self.logs[rows] @ self.network @ self._by_homolog

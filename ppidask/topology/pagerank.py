@@ -10,7 +10,7 @@ import numpy as np
 from ppidask.arrays import Array, Floats, Ids, Sparse, shape_of
 from ppidask.kernels.grouping import Groups, as_ids, by_first
 from ppidask.kernels.lanes import LANES, lane_table
-from ppidask.kernels.sparse import tidy
+from ppidask.kernels.sparse import as_csr
 from ppidask.kernels.walks import settle_walks
 from ppidask.storable import storable
 from ppidask.topology.graph import degrees
@@ -92,5 +92,5 @@ def fit_pagerank_affinity(adjacency: Sparse, restart: float, tolerance: float) -
     order = np.argsort(-degrees(adjacency), kind="stable")
     pace = _chebyshev_weights(1 - restart, tolerance)
     return PageRankAffinity(
-        tidy(adjacency[order][:, order]), as_ids(np.argsort(order)), float(restart), pace
+        as_csr(adjacency[order][:, order]), as_ids(np.argsort(order)), float(restart), pace
     )

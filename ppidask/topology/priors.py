@@ -12,11 +12,11 @@ from ppidask.arrays import Array, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.inputs import Annotation, GeneOntology, Organism
 from ppidask.kernels.sparse import (
+    as_csr,
     column_sizes,
     from_cells,
     row_of_cell,
     row_sizes,
-    tidy,
     with_values,
 )
 from ppidask.kernels.triplets import Lists, count_triplets
@@ -96,7 +96,7 @@ def on_shared_labels(annotations: Sequence[Annotation]) -> tuple[Sparse, tuple[s
         )
         for annotation in annotations
     ]
-    return tidy(sparse.vstack(blocks)), tuple(labels.tolist())
+    return as_csr(sparse.vstack(blocks)), tuple(labels.tolist())
 
 
 def cross_rows(first: Sparse, second: Sparse) -> tuple[Array, Array, Array]:
@@ -201,7 +201,7 @@ def fit_priors(
     priors = []
     for kind in range(1 if partial else complete, complete + 1):
         vectors = _vectors([has for bit, has in enumerate(stacked) if kind >> bit & 1])
-        annotations = tuple(tidy(vectors[own]) for own in sources[counted])
+        annotations = tuple(as_csr(vectors[own]) for own in sources[counted])
         priors.append(Prior(kind, vectors[: bounds[1]], tuple(networks[counted]), annotations))
     return tuple(priors), kinds[: bounds[1]].astype(np.int64)
 
@@ -213,7 +213,7 @@ def function_groups(go: GeneOntology, n_groups: int) -> Annotation:
     reached = step = go.direct.has
     for _ in go.aspects:  # no path is longer than this, even in a file with a cycle
         step = with_values(step @ go.parents, 1)
-        step = tidy(step - step.multiply(reached))
+        step = as_csr(step - step.multiply(reached))
         if not step.nnz:
             break
         reached = reached + step
@@ -224,4 +224,4 @@ def function_groups(go: GeneOntology, n_groups: int) -> Annotation:
             "evidence.go gives no function groups: they need molecular-function annotations and "
             "evidence.ontology. Add those, or set method.function_groups=0."
         )
-    return Annotation(tidy(reached[:, kept]), tuple(go.direct.labels[term] for term in kept))
+    return Annotation(as_csr(reached[:, kept]), tuple(go.direct.labels[term] for term in kept))

@@ -12,7 +12,7 @@ from scipy import sparse
 from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
 from ppidask.features.products import listing
 from ppidask.kernels.grouping import as_ids
-from ppidask.kernels.sparse import parts, row_of_cell, tidy
+from ppidask.kernels.sparse import as_csr, parts, row_of_cell
 from ppidask.kernels.wedges import Halves, wedge_tile, wedges_at
 from ppidask.storable import storable
 from ppidask.topology.graph import counted, degrees, shared_partners
@@ -163,7 +163,7 @@ def fit_collaborative(adjacency: Sparse, shrinkage: float, power: float) -> Over
 
 
 def _with_selves(adjacency: Sparse, formula: str, parameter: float = 0) -> Overlap:
-    closed = tidy(adjacency + sparse.eye_array(adjacency.shape[0]))
+    closed = as_csr(adjacency + sparse.eye_array(adjacency.shape[0]))
     return Overlap(formula, (fit_common_neighbours(closed),), degrees(closed), parameter)
 
 
