@@ -31,7 +31,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def runs(tmp_path_factory, client):
-    from tests.answered import Runs
+    from tests.support.queried_runs import Runs
 
     return Runs(tmp_path_factory.mktemp("runs"), client)
 

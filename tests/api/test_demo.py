@@ -1,0 +1,64 @@
+"""The simulator, and the demo that runs it."""
+
+from pathlib import Path
+
+import pytest
+
+import ppidask
+from ppidask import InputError
+from ppidask.api.simulating import held_out_found, inputs_of
+from ppidask.readers.limits import MAX_PROTEINS
+from ppidask.simulator import simulate
+from tests.support.simulated import pairs_of, read
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+def test_a_seed_gives_one_proteome(tmp_path):
+    seeds = {"first": 1, "again": 1, "other": 2}
+    first, again, other = (contents(simulate(tmp_path / n, 50, s).parent) for n, s in seeds.items())
+    assert first == again
+    assert first["known.tsv"] != other["known.tsv"]
+
+
+@pytest.mark.parametrize("n_proteins", [30, 12_000])
+def test_held_out_pairs_are_new_and_densities_do_not_grow(tmp_path, n_proteins):
+    simulate(tmp_path, n_proteins)
+    known, held_out = (pairs_of(read(tmp_path / f"{name}.tsv")) for name in ("known", "held_out"))
+    assert held_out
+    assert len({*known, *held_out}) == len(known) + len(held_out)
+    assert 1 < len(known) / n_proteins < 3
+
+
+@pytest.mark.parametrize("n_proteins", [5, MAX_PROTEINS + 1])
+def test_too_few_or_too_many_proteins_are_refused(tmp_path, client, n_proteins):
+    with pytest.raises(InputError, match="Choose from 30"):
+        ppidask.demo(tmp_path / "run", client, proteins=n_proteins)
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_demo_finds_held_out_pairs(tmp_path, cli):
+    done = cli("demo", "--proteins", 300, cwd=tmp_path)
+    assert done.stdout.startswith("rank\tprotein_a\tprotein_b")
+    held_out, found = held_out_found(ppidask.open_run(tmp_path / "ppidask-demo"))
+    assert f"hold {found} of them" in done.stderr
+    assert found > 10 * held_out**2 / (300 * 299 / 2)
+    assert (tmp_path / "ppidask-demo-inputs" / "job.toml").exists()
+
+
+def test_the_demo_repeats_but_changes_no_file_of_the_users(tmp_path, monkeypatch, client):
+    monkeypatch.chdir(tmp_path)
+    first = ppidask.demo(client=client, proteins=30)
+    assert ppidask.demo(client=client, proteins=30).url == first.url
+    with pytest.raises(InputError, match="--overwrite"):
+        ppidask.demo(first.url, client, proteins=30)
+
+    with Path(inputs_of(first), "job.toml").open("a") as job:
+        job.write("# mine\n")
+    Path("ppidask-demo-2").mkdir()
+    Path("ppidask-demo-2", "notes.txt").write_text("mine")
+    before = {folder: contents(folder) for folder in tmp_path.iterdir()}
+    assert Path(ppidask.demo(client=client, proteins=30).url).name == "ppidask-demo-3"
+    assert {folder: contents(folder) for folder in before} == before

@@ -1,0 +1,273 @@
+"""The default model on simulated proteomes: accuracy, calibration, little data, reuse."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import ppidask
+from ppidask import InputError
+from ppidask.evidence.modules import MODULES, Module
+from ppidask.store.state import load_state
+from tests.support import REPOSITORY
+from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
+
+pytestmark = pytest.mark.slow
+
+N = 1200
+GO = ("go", "ontology")
+
+
+def new_pairs(run):
+    ranking = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")
+    return ranking[~ranking.known]
+
+
+def hits(run, job, depth=2000):
+    held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
+    return len(held_out & set(pairs_of(new_pairs(run)[:depth])))
+
+
+def by_chance(job, depth=2000):
+    return depth * len(read(job["proteins"].parent / "held_out.tsv")) / (N * (N - 1) / 2)
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    return simulated_job(tmp_path_factory.mktemp("inputs"), N, seed=1)
+
+
+@pytest.fixture(scope="module")
+def run(job, tmp_path_factory, client):
+    return ppidask.run(job, tmp_path_factory.mktemp("run"), client)
+
+
+def test_it_finds_more_held_out_pairs_than_the_papers_model(job, run, tmp_path, client):
+    paper = ppidask.run(job, tmp_path, client, settings={"model.preset": "paper"})
+    assert hits(run, job) > 1.1 * hits(paper, job) > 10 * by_chance(job)
+
+
+def test_scores_say_how_many_held_out_pairs_they_hold(job, run):
+    held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
+    pairs = new_pairs(run)
+    odds = pairs.score * len(held_out) / len(pairs)
+    found = [pair in held_out for pair in pairs_of(pairs)]
+    decades = pd.DataFrame({"claimed": odds / (1 + odds), "found": found})
+    decades = decades.groupby(np.floor(np.log10(pairs.score))).sum().query("claimed > 50")
+    assert len(decades) >= 3
+    assert (decades.claimed / decades.found).between(0.5, 2).all()
+
+
+def test_an_edge_that_both_ends_choose_counts_once(run):
+    blocks = load_state(run.url).scorer.features["transitive"].neighbours.blocks
+    assert 2 * run.manifest["counts"]["network_edges"] == sum(block.lists.nnz for block in blocks)
+
+
+def test_trees_and_the_gate_give_the_same_run_for_any_block_size(job, run, tmp_path, client):
+    other = ppidask.run(job, tmp_path, client, settings={"cluster.block_size": 333})
+    assert_frame_equal(new_pairs(other), new_pairs(run), check_exact=True)
+    some = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")[::97]
+    np.testing.assert_array_equal(run.score(some[PAIR]).score, some.score)
+
+
+@pytest.mark.parametrize("evidence", [[], ["expression"], ["go", "ontology"], ["go"]], ids=str)
+def test_it_works_with_300_known_pairs_and_little_evidence(job, evidence, tmp_path, client):
+    known = read(job["known"]).sample(300, random_state=0)
+    small = job | {"known": known, "evidence": {key: job["evidence"][key] for key in evidence}}
+    assert hits(ppidask.run(small, tmp_path, client), job) > 3 * by_chance(job)
+
+
+def test_annotations_that_restate_interactions_change_nothing(job, tmp_path, client):
+    """Each known pair gets a complex of its own, a kind of binding, and a process by IPI."""
+    known, go, ontology = (read(path) for path in (job["known"], *map(job["evidence"].get, GO)))
+    for digit, aspect, code, parent in [
+        (4, "C", "IDA", "GO:0032991"),
+        (5, "F", "IDA", "GO:0005515"),
+        (6, "P", "IPI", "GO:0008150"),
+    ]:
+        terms = [f"GO:{digit}{i:06d}" for i in range(len(known))]
+        rows = [{"protein": known[end], "term": terms} for end in PAIR]
+        added = pd.concat(map(pd.DataFrame, rows)).assign(aspect=aspect, evidence=code)
+        links = pd.DataFrame({"term": terms, "parent": parent, "relation": "is_a"})
+        go, ontology = pd.concat([go, added]), pd.concat([ontology, links])
+    settings = {"model.modules": ["go", "partners"], "output.top": 5000}
+    clean = ppidask.run(job, tmp_path / "clean", client, settings=settings)
+    settings |= {"evidence.go": go, "evidence.ontology": ontology}
+    tainted = ppidask.run(job, tmp_path / "tainted", client, settings=settings)
+    assert_frame_equal(new_pairs(tainted), new_pairs(clean))
+
+
+def test_missing_evidence_is_neutral(job, tmp_path, client):
+    proteins = pd.concat([read(job["proteins"])[["protein"]], pd.DataFrame({"protein": ["BARE"]})])
+    run = ppidask.run(job | {"proteins": proteins}, tmp_path, client, settings={"output.top": 10})
+    pairs = run.score(pd.DataFrame({"protein_a": "BARE", "protein_b": proteins.protein[:50]}))
+    modules = ["expression", "orthology", "domains", "localization", "ptm", "disorder", "go"]
+    assert (pairs[[f"lr_{module}" for module in modules]] == 1).all(axis=None)
+
+
+def test_the_users_own_scores_count(job, tmp_path, client):
+    truth = pd.concat([read(job["known"]), read(job["proteins"].parent / "held_out.tsv")])
+    own = truth.sample(frac=0.5, random_state=0).assign(score=-1.5)
+    settings = {"evidence.pairs.folded": own, "model.modules": ["pairs", "disorder"]}
+    best = new_pairs(ppidask.run(job, tmp_path, client, settings=settings))[:100]
+    assert set(pairs_of(best)) <= set(pairs_of(own))
+    assert (best.lr_pairs > 100).all()
+
+
+def test_a_model_reused_on_its_own_job_gives_the_same_run(job, run, tmp_path, client):
+    again = ppidask.run(job, tmp_path, client, settings={"model.reuse": run.url})
+    assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_model_carries_over_to_an_organism_with_no_known_pairs(job, preset, tmp_path, client):
+    source = ppidask.run(job, tmp_path / "source", client, settings={"model.preset": preset})
+    other = simulated_job(tmp_path / "other", N, seed=2)
+    del other["known"], other["evidence"]["disorder"], other["evidence"]["orthologs"]["far"]
+    reused = ppidask.run(other, tmp_path / "run", client, settings={"model.reuse": source.url})
+    assert hits(reused, other) > 10 * by_chance(other)
+    assert reused.manifest["method"] == preset
+    assert "disorder" not in reused.manifest["modules"]
+    assert "not calibrated" in " ".join(reused.manifest["notes"])
+
+
+def test_reuse_with_no_evidence_in_common_is_refused(job, run, tmp_path, client):
+    bare = {"proteins": job["proteins"], "model": {"reuse": run.url}}
+    with pytest.raises(InputError, match="none of the evidence"):
+        ppidask.run(bare, tmp_path / "run", client)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_contributors_example_adds_a_module(job, tmp_path, client, monkeypatch):
+    page = (REPOSITORY / "docs" / "contributing.md").read_text()
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], example)
+    monkeypatch.setitem(MODULES, "pathways", Module(("categories",), example["signals"]))
+    pathways = read(job["evidence"]["go"]).query("aspect == 'P'")[["protein", "term"]]
+    settings = {
+        "evidence.categories": {"pathways": write(pathways, tmp_path / "pathways.tsv")},
+        "model.modules": ["pathways"],
+    }
+    run = ppidask.run(job, tmp_path / "run", client, settings=settings)
+    assert hits(run, job) > 5 * by_chance(job)
+    best = new_pairs(run).iloc[0]
+    assert best.lr_pathways > 2
+    assert "both in GO:" in run.explain(best.protein_a, best.protein_b).to_text(200)
+
+
+def test_components_are_no_evidence_against_negatives_chosen_by_compartment(job, tmp_path, client):
+    settings = {"model.negatives.kind": "localization", "model.modules": ["go"], "output.top": 500}
+    with_components = ppidask.run(job, tmp_path / "with", client, settings=settings)
+    reusing = settings | {"model.reuse": with_components.url}
+    again = ppidask.run(job, tmp_path / "again", client, settings=reusing)
+    assert_frame_equal(new_pairs(again), new_pairs(with_components))
+    go = read(job["evidence"]["go"])
+    assert (go.aspect == "C").any()
+    settings["evidence.go"] = go[go.aspect != "C"]
+    without = ppidask.run(job, tmp_path / "without", client, settings=settings)
+    assert_frame_equal(new_pairs(with_components), new_pairs(without))
+
+
+def test_known_complexes_teach_it_to_find_new_ones(tmp_path, client):
+    """Within a known complex the network gives every pair away, which a new one's does not."""
+    rng = np.random.default_rng(0)
+    members = pd.DataFrame([{"complex": f"C{i // 6}", "protein": f"P{i}"} for i in range(600)])
+    profiles = rng.normal(size=(100, 30)).repeat(6, axis=0) + 0.7 * rng.normal(size=(600, 30))
+    expression = pd.DataFrame(profiles).add_prefix("sample")
+    expression.insert(0, "protein", members.protein)
+    job = {"known": members[:480], "evidence": {"expression": expression}}
+    job["model"] = {"prior_odds": 5 / 600}
+    run = ppidask.run(job, tmp_path / "run", client)
+    likely = new_pairs(run).query("probability > 0.5")
+    group = members.set_index("protein").complex
+    together = group[likely.protein_a].to_numpy() == group[likely.protein_b].to_numpy()
+    assert together.sum() > 0.5 * 20 * 15
+    assert together.mean() > 0.5
+    shuffled = job | {"known": members[:480].sample(frac=1, random_state=0)}
+    again = ppidask.run(shuffled, tmp_path / "again", client)
+    assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)
+
+
+def test_a_reused_model_stays_whole_with_a_renamed_profile_and_between(job, run, tmp_path, client):
+    first, second = job["evidence"]["expression"]
+    names = sorted(run.proteins.protein)
+    settings = {
+        "model.reuse": run.url,
+        "evidence.expression": [write(read(first), tmp_path / "renamed.tsv"), second],
+        "between": [names[:40], names[30:]],
+    }
+    again = ppidask.run(job, tmp_path / "run", client, settings=settings)
+    assert again.manifest["modules"] == run.manifest["modules"]
+    assert "'renamed' takes the place of" in " ".join(again.manifest["notes"])
+    best = new_pairs(again)[:500]
+    np.testing.assert_array_equal(run.score(best[PAIR]).score, best.score)
+
+
+def test_a_reused_model_says_what_its_trees_lack(job, run, tmp_path, client):
+    settings = {"model.reuse": run.url, "evidence.ptm": [], "output.top": 10}
+    notes = ppidask.run(job, tmp_path, client, settings=settings).manifest["notes"]
+    assert any("trees" in note and note.endswith(": ptm.") for note in notes)
+
+
+@pytest.mark.parametrize("ontology", [False, True], ids=["no ontology", "one that lacks them"])
+def test_terms_that_may_be_complexes_are_not_used(job, ontology, tmp_path, client):
+    known, go = read(job["known"]), read(job["evidence"]["go"])[["protein", "term"]]
+    terms = [f"GO:4{i:06d}" for i in range(len(known))]
+    added = [pd.DataFrame({"protein": known[end], "term": terms}) for end in PAIR]
+    evidence = {key: job["evidence"][key] for key in ["disorder", "ontology"][: 1 + ontology]}
+    tainted, clean = (
+        ppidask.run(
+            job | {"evidence": evidence | {"go": rows}, "output": {"top": 2000}},
+            tmp_path / name,
+            client,
+        )
+        for name, rows in [("tainted", pd.concat([go, *added])), ("clean", go)]
+    )
+    assert_frame_equal(new_pairs(tainted), new_pairs(clean))
+    assert ("go" in tainted.manifest["modules"]) == ontology
+    assert ("evidence.go is not used" in " ".join(tainted.manifest["notes"])) != ontology
+
+
+@pytest.mark.slow
+def test_300_profiles_run_and_the_last_one_counts(tmp_path, client):
+    job, random = simulated_job(tmp_path / "inputs", 300), np.random.default_rng(0)
+    real = read(job["evidence"]["expression"][0])
+    noise = [
+        pd.DataFrame(random.normal(size=(len(real), 4)))
+        .add_prefix("s")
+        .assign(protein=real.protein)
+        for _ in range(299)
+    ]
+    job |= {"evidence": {"expression": [*noise, real]}}
+    job["model"] |= {"modules": ["expression"], "negatives": {"ratio": 10}}
+    run = ppidask.run(job, tmp_path / "run", client, settings={"output.top": 1000})
+    assert load_state(run.url).scorer.model.forest.splits[..., 0].max() > 256
+    assert hits(run, job, 1000) > 15
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_three_tables_and_2000_categories_run(job, preset, tmp_path, client):
+    proteins = read(job["proteins"]).protein
+    many = pd.DataFrame({"protein": [*proteins] * 2, "category": np.arange(2 * N) % 2000})
+    settings = {"evidence.categories.many": many, "output.top": 2000}
+    settings |= {"model.preset": preset, "model.modules": ["expression", "triangle"]}
+    run = ppidask.run(job, tmp_path, client, settings=settings)
+    steps = {step.module: step for step in run.explain(*new_pairs(run).iloc[0][PAIR]).steps}
+    assert len(steps["triangle"].findings) == 3
+    assert hits(run, job) > 5 * by_chance(job)
+
+
+def test_features_read_a_bounded_sample_of_a_huge_complex(tmp_path, client):
+    members = pd.DataFrame({"complex": "huge", "protein": [f"P{i:03d}" for i in range(500)]})
+    chain = pd.DataFrame({"protein_a": range(400), "protein_b": range(1, 401)}).astype(str)
+    job = {
+        "known": [members, chain],
+        "evidence": {"disorder": members[["protein"]].assign(disorder=0.5)},
+    }
+    run = ppidask.run(job, tmp_path, client, settings={"output.top": 10, "output.partners": 1})
+    assert run.manifest["counts"]["known"] == 500 * 499 // 2 + 400
+    degrees = np.diff(load_state(run.url).scorer.features["network: L3"].adjacency.indptr)
+    assert 190 < degrees[401:].mean() < 210
+    assert degrees[:401].sum() == 2 * 400

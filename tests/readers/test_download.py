@@ -1,0 +1,295 @@
+"""Downloads, and the jobs that `init` writes, against a local HTTP server with simulated files."""
+
+import gzip
+import hashlib
+import io
+import os
+import random
+import re
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import dask
+import pytest
+
+import ppidask
+from ppidask import InputError
+from ppidask.job import load_job
+from ppidask.readers import load_inputs, read_table
+from tests.support import format_examples as examples
+from tests.support.format_examples import BIOGRID_HEADER, biogrid, gaf, interproscan, tsv
+
+PAIRS = b"protein_a\tprotein_b\na\tb\na\tcd\n"
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Serves the file whose key is in the URL: bytes, or (bytes, the length to claim).
+
+    It first gives each of `troubles`: a status, headers and a body.
+    """
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        if self.server.troubles:
+            status, headers, body = self.server.troubles.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+            return
+        found = [body for key, body in self.server.files.items() if key in self.path]
+        if not found:
+            self.send_error(404)
+            return
+        body, length = found[0] if isinstance(found[0], tuple) else (found[0], len(found[0]))
+        self.send_response(200)
+        if length:
+            self.send_header("Content-Length", str(length))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("PPIDASK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("ppidask.download._FIRST_WAIT_SECONDS", 0.001)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.requests, server.troubles = {}, [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_download_is_cached_and_recorded_without_credentials(server, caplog):
+    caplog.set_level("DEBUG", "ppidask")
+    server.files["pairs"] = PAIRS
+    url = server.url.replace("//", "//me:hunter2@") + "/pairs?key=hunter2"
+    job = load_job({"known": url, "reported": url})
+    first, second = load_inputs(job), load_inputs(job)
+    ((_, headers),) = server.requests
+    assert headers["User-Agent"].startswith("ppidask/")
+    assert headers["Authorization"] == "Basic bWU6aHVudGVyMg=="
+    assert first.readings == second.readings
+    assert first.readings[0].sha256 == hashlib.sha256(PAIRS).hexdigest()
+    assert f"{len(PAIRS)} of {len(PAIRS)}" in caplog.text
+    assert "hunter2" not in caplog.text + str(first.readings)
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        ((PAIRS[:-5], len(PAIRS)), "cut off"),
+        ((PAIRS[:-2], None), "cut off"),
+        ((gzip.compress(PAIRS)[:-9], None), "cut off"),
+        (b"<html>\n<body>Down for maintenance</body>\n</html>\n", "web page"),
+        (b"Too many requests\n", "error message"),
+        (PAIRS + b"Error encountered when streaming data.\n", "server's message"),
+        (None, "404"),
+    ],
+)
+def test_a_bad_download_is_never_used_or_cached(server, tmp_path, response, message):
+    server.files = {"pairs": response} if response else {}
+    with pytest.raises(InputError, match=f"/pairs.*{message}"):
+        read_table(f"{server.url}/pairs", "interactions")
+    assert not list((tmp_path / "cache" / "downloads").iterdir())
+    server.files["pairs"] = PAIRS
+    assert len(read_table(f"{server.url}/pairs", "interactions")) == 2
+
+
+def test_a_busy_server_and_a_broken_transfer_are_tried_again(server, caplog):
+    server.files["pairs"] = PAIRS
+    longer = PAIRS + b"x\ty\n"
+    server.troubles = [(429, {"Retry-After": 1}, b""), (503, {}, b"")]
+    server.troubles += [(200, {"Content-Length": 999}, longer)]
+    assert len(read_table(f"{server.url}/pairs", "interactions")) == 2
+    assert len(server.requests) == 4
+    assert "Too Many Requests. Trying again in 1 s" in caplog.text
+
+
+def test_a_refusal_is_tried_once_and_shows_the_servers_reason_without_secrets(server):
+    server.troubles = [(400, {}, b"No field 'xref' in /pairs?key=hunter2; bad key hunter2")]
+    with pytest.raises(InputError, match=r"400.*No field 'xref'") as refused:
+        read_table(f"{server.url}/pairs?key=hunter2", "interactions")
+    assert "hunter2" not in str(refused.value)
+    assert len(server.requests) == 1
+
+
+def test_a_job_file_is_fetched_as_inputs_are_but_never_cached(server, monkeypatch):
+    """The server is its own proxy, and so sees the whole URL."""
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    server.troubles = [(503, {}, b"")]
+    for name in ("first", "second"):
+        server.files["job"] = f'known = "{name}.tsv"'.encode()
+        assert load_job(f"{server.url}/job.toml").known[0].path == f"{server.url}/{name}.tsv"
+    assert {path for path, _ in server.requests} == {f"{server.url}/job.toml"}
+
+
+def zipped(**members):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(f"{name}.txt", text)
+    return out.getvalue()
+
+
+HUMAN, YEAST = range(1, 61), range(101, 161)
+
+
+def network(genes, taxon, step=6):
+    """Genes interact with those of the same remainder by six, which also share their evidence."""
+    return [biogrid(n, n + step, taxon=taxon) for n in genes[:-step]]
+
+
+def uniprot(genes, taxon):
+    header = ["Entry", "Gene Names (primary)", "Gene Names (ordered locus)", "Organism (ID)"]
+    header += ["Sequence", "Pfam", "Subcellular location [CC]", "Keywords", "Region"]
+    rows = [
+        [
+            *[f"P{n:05}", f"G{n}", f"YAL{n}C" if genes is YEAST else "", taxon, "M" * 50],
+            *[f"PF0000{n % 6};", f"SUBCELLULAR LOCATION: {['Nucleus', 'Secreted'][n % 2]}."],
+            *["Glycoprotein" if n % 2 else "", f'REGION 1..{n % 40 + 2}; /note="Disordered"'],
+        ]
+        for n in genes
+    ]
+    return gzip.compress(tsv(header, *rows).encode())
+
+
+def databases():
+    rng = random.Random(0)
+
+    def profile(n):
+        return [round(500 * (n % 6 == sample) + 50 * rng.random(), 2) for sample in range(6)]
+
+    human, yeast = network(HUMAN, 9606), network(YEAST, 559292)
+    samples = [f"s{i}" for i in range(6)]
+    texts = {
+        "hgnc_complete_set": tsv(
+            ["hgnc_id", "symbol", "ensembl_gene_id"],
+            *([f"HGNC:{n}", f"G{n}", f"ENSG{n:011}"] for n in HUMAN),
+        ),
+        "GTEx": "#1.2\n60\t6\n"
+        + tsv(
+            ["Name", "Description", *samples],
+            *([f"ENSG{n:011}.3", "-", *profile(n)] for n in HUMAN),
+        ),
+        ".pcl": tsv(
+            ["YORF", "NAME", "GWEIGHT", *samples],
+            *([f"YAL{n}C", "", 1, *profile(n)] for n in YEAST),
+        ),
+        "HUMAN-uniprot": tsv(*(gaf(f"P{n:05}", f"GO:000000{n % 6}") for n in HUMAN)),
+        "YEAST-uniprot": tsv(*(gaf(f"P{n:05}", f"GO:000000{n % 6}", taxon=559292) for n in YEAST)),
+        "go-basic": examples.OBO,
+        "3did": examples.THREE_DID,
+        "sqltable": tsv(
+            *(
+                [n, 90, f"{t}.fa", "1.0", f"P{n + add:05}", "1.0"]
+                for n in HUMAN
+                for t, add in [(9606, 0), (559292, 100)]
+            )
+        ),
+    }
+    hpa = [
+        [f"ENSG{n:011}", f"G{n}", *cell]
+        for n in HUMAN
+        for cell in zip(samples, profile(n), strict=True)
+    ]
+    return {key: text.encode() for key, text in texts.items()} | {
+        "organism_id:9606": uniprot(HUMAN, 9606),
+        "organism_id:559292": uniprot(YEAST, 559292),
+        "rna_tissue": zipped(rna=tsv(["Gene", "Gene name", "Tissue", "nTPM"], *hpa)),
+        "MV-Physical": zipped(validated=tsv(BIOGRID_HEADER, *human, *yeast)),
+        "ORGANISM": zipped(
+            BIOGRID_Homo_sapiens_1=tsv(BIOGRID_HEADER, *human, *network(HUMAN, 9606, 12)),
+            BIOGRID_Saccharomyces_cerevisiae_S288c_1=tsv(BIOGRID_HEADER, *yeast),
+        ),
+    }
+
+
+def own_files():
+    """What a user brings to the custom job."""
+    scans = [interproscan(f"g{n}", "Pfam", f"PF0000{n % 6}", go=f"GO:000000{n % 6}") for n in HUMAN]
+    scans.append(interproscan("g1", "MobiDBLite", "mobidb-lite"))
+    orthologs = [[f"OG{n}", f"g{n}", f"sp|P{n + 100:05}|X_YEAST"] for n in HUMAN]
+    return {
+        "proteins.fasta": "".join(f">g{n}\nMKV\n" for n in HUMAN),
+        "interactions.tsv": tsv(*([f"g{n}", f"g{n + 6}"] for n in HUMAN[:-6])),
+        "interproscan.tsv": tsv(*scans),
+        "proteins__v__yeast.tsv": tsv(["Orthogroup", "proteins", "yeast"], *orthologs),
+    }
+
+
+def local_job(organism, folder, server):
+    server.files = databases()
+    for name, text in own_files().items():
+        (folder / name).write_text(text)
+    job = ppidask.init(organism, folder)
+    job.write_text(re.sub(r"https?://", f"{server.url}/", job.read_text()))
+    return job
+
+
+@pytest.mark.parametrize(
+    ("organism", "name"), [("human", "G7"), ("yeast", "YAL107C"), ("custom", "g7")]
+)
+def test_a_starting_job_goes_from_urls_to_a_ranking(server, tmp_path, client, organism, name):
+    run = ppidask.run(local_job(organism, tmp_path, server), tmp_path / "run", client)
+    counts, inputs = run.manifest["counts"], run.manifest["inputs"]
+    assert (counts["proteins"], counts["known"]) == (60, 54)
+    assert all(each["rows_used"] and not each["rows_unmatched"] for each in inputs)
+    assert len(server.requests) == len({path for path, _ in server.requests})
+    best = run.query(name, top=3, novel=True)
+    numbers = best[["protein_a", "protein_b"]].map(lambda n: int(re.sub(r"\D", "", n)) % 6)
+    assert list(numbers["protein_a"] == numbers["protein_b"]) == [True] * 3
+
+
+def test_a_gene_with_several_entries_keeps_its_name_and_evidence(server, tmp_path):
+    job = local_job("human", tmp_path, server)
+    second = ["Q00007", "G7", "", 9606, "M" * 9, "PF00009;", "", "", ""]
+    server.files["organism_id:9606"] += gzip.compress(tsv(second).encode())
+    inputs = load_inputs(load_job(job))
+    gene = inputs.proteome.names.index("G7")
+    assert list(inputs.proteome.resolve(["G7", "P00007", "Q00007"])) == [gene] * 3
+    assert inputs.proteome.to_tables()[0]["sequence"][gene].as_py() == "M" * 50
+    assert inputs.known.adjacency(60)[[gene]].nnz == inputs.domains.has[[gene]].nnz == 2
+    assert all(profile.values[gene].min() > 0 for profile in inputs.expression)
+
+
+def test_a_rerun_resumes_whatever_the_day_of_its_downloads(
+    server, tmp_path, client, monkeypatch, caplog
+):
+    caplog.set_level("INFO", "ppidask")
+    server.files["edges"] = tsv(*([f"g{n}", f"g{n + 6}"] for n in HUMAN)).encode()
+    arguments = f"{server.url}/edges", "l3", tmp_path / "run"
+    with dask.config.set({"ppidask.checkpoint-after": "0s"}):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr("ppidask.store.commit.Staging.commit", lambda *_: 1 / 0)
+            ppidask.network(*arguments, client=client)
+        (cached,) = (tmp_path / "cache" / "downloads").iterdir()
+        os.utime(cached, (1e9, 1e9))
+        ppidask.network(*arguments, client=client)
+    assert "Going on from an unfinished run" in caplog.text
+
+
+def test_check_reports_each_input_and_the_cost(server, tmp_path, cli):
+    job = local_job("custom", tmp_path, server)
+    with (tmp_path / "interactions.tsv").open("a") as file:
+        file.write("g1\tstranger\n")
+    done = cli("check", job)
+    assert "known\ttable\t55\t54\t1\t60\tstranger" in done.stdout
+    assert re.search(r"1,770 pairs.*\n.*time \d+.*memory \d+.*disk \d+", done.stderr)
+    (tmp_path / "interactions.tsv").write_text("g1\tg2\n")
+    with pytest.raises(InputError, match="Too few known pairs"):
+        ppidask.check(job)
+
+
+def test_init_never_replaces_a_file_unasked(tmp_path, cli):
+    (tmp_path / "yeast.toml").write_text("mine")
+    assert "--overwrite" in cli("init", "yeast", cwd=tmp_path, exit_code=2).stderr
+    assert (tmp_path / "yeast.toml").read_text() == "mine"
+    assert load_job(ppidask.init("yeast", tmp_path, overwrite=True)).taxon == (559292,)

@@ -1,0 +1,267 @@
+"""query, score and explain, held against a ranking that keeps every pair."""
+
+import json
+import math
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ppidask
+from ppidask import InputError
+from ppidask.locations import list_files, write_bytes
+from tests.support.queried_runs import FORMULA, N_PROTEINS, SCRIPT
+from tests.support.servers import s3_server
+
+
+@pytest.fixture(scope="module", params=["default", "paper"])
+def run(request, runs):
+    return runs[request.param]
+
+
+@pytest.fixture(scope="module")
+def paper(runs):
+    return runs["paper"]
+
+
+@pytest.fixture(scope="module")
+def ranking(run):
+    table = pd.read_parquet(f"{run.url}/ranking").sort_values("rank", ignore_index=True)
+    assert len(table) == math.comb(N_PROTEINS, 2)
+    return table
+
+
+def pairs(frame):
+    return list(zip(frame.protein_a, frame.protein_b, strict=True))
+
+
+def obvious(ranking, proteins, top, novel, least, most):
+    """Walk down the ranking once for each protein."""
+    uses, listed = Counter(), []
+    ranking = ranking[ranking.probability >= (least or 0)]
+    ranking = ranking[~(ranking.known | ranking.reported)] if novel else ranking
+    for protein in proteins or [None]:
+        own = []
+        for a, b in pairs(ranking):
+            if protein in (a, b, None) and len(own) < top and max(uses[a], uses[b]) < (most or 1e9):
+                uses.update([a, b])
+                own.append((b, a) if protein == b else (a, b))
+        listed += own
+    return listed
+
+
+@given(
+    chosen=st.lists(st.integers(0, N_PROTEINS - 1), max_size=3, unique=True),
+    top=st.sampled_from([0, 1, 8, 9, 60, 1500]),
+    novel=st.booleans(),
+    least=st.sampled_from([None, 0.001, 0.05]),
+    most=st.sampled_from([None, 1, 12]),
+)
+def test_query_lists_what_a_walk_down_the_ranking_would(
+    run, ranking, chosen, top, novel, least, most
+):
+    proteins = run.proteins.protein[chosen].tolist() or None
+    found = run.query(proteins, top=top, novel=novel, min_probability=least, max_per_protein=most)
+    assert pairs(found) == obvious(ranking, proteins, top, novel, least, most)
+
+
+def test_partners_past_the_stored_ones_have_the_rankings_values(run, ranking):
+    found = run.query(FORMULA, top=N_PROTEINS)
+    expected = ranking[(ranking.protein_a == FORMULA) | (ranking.protein_b == FORMULA)]
+    columns = [name for name in found if not name.startswith(("protein", "gene"))]
+    pd.testing.assert_frame_equal(found[columns], expected[columns].reset_index(drop=True))
+
+
+def test_doubtful_lists_known_pairs_worst_first(run, ranking):
+    known = ranking[ranking.known]
+    found = run.query(doubtful=True, top=400)
+    assert found.known.all()
+    assert found.score.tolist() == sorted(known.score)[:400]
+    own = known[(known.protein_a == SCRIPT) | (known.protein_b == SCRIPT)]
+    assert run.query(SCRIPT, doubtful=True, top=400).score.tolist() == sorted(own.score)
+
+
+def test_proteins_are_found_by_alias_in_any_case_or_suggested(paper, tmp_path, caplog):
+    protein, gene = paper.proteins.iloc[50][["protein", "gene"]]
+    assert set(paper.query(gene.lower()).protein_a) == {protein}
+    with pytest.raises(InputError, match=f"Did you mean {protein}"):
+        paper.query(protein.replace("SIM", "SMI"))
+    (listed := tmp_path / "mine.txt").write_text(f"protein\n# mine\n{gene}\r\n\nnothing\n{FORMULA}")
+    assert paper.query(proteins_file=listed, top=1).protein_a.tolist() == [protein, FORMULA]
+    assert "Passed over 1 of 3 ids" in caplog.text
+    listed.write_text("\n")
+    with pytest.raises(InputError, match="empty"):
+        paper.query(proteins_file=listed)
+    assert paper.query([]).empty
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"top": -1},
+        {"min_probability": 50},
+        {"max_per_protein": 0},
+        {"doubtful": True, "novel": True},
+    ],
+)
+def test_a_senseless_option_is_refused_by_name(paper, options):
+    with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
+        paper.query(**options)
+
+
+def test_a_run_that_kept_nothing_says_so_and_still_answers(paper, runs, tmp_path, client, caplog):
+    names = paper.proteins.protein.tolist()
+    (tmp_path / "baits.tsv").write_text("\n".join(["protein", *names[:2]]))
+    (tmp_path / "preys.tsv").write_text("\n".join(["protein", *names[1:30]]))
+    settings = {"model.preset": "paper", "output.top": 0, "output.partners": 0}
+    settings["between"] = [str(tmp_path / "baits.tsv"), str(tmp_path / "preys.tsv")]
+    run = ppidask.run(runs.job, tmp_path / "run", client, settings=settings)
+    assert run.query().empty
+    assert "output.top" in caplog.text
+    assert sorted(run.query(names[0], top=99).protein_b) == names[1:30]
+    assert sorted(run.query(names[5], top=99).protein_b) == names[:2]
+    assert run.query(names[99]).empty
+    assert run.explain(names[0], names[1]).rank is None
+    assert "Summary" in (tmp_path / "run" / "report.html").read_text()
+
+
+def test_an_untrained_run_lists_only_missing_edges(runs):
+    run = runs["untrained"]
+    found = run.query(SCRIPT, top=30)
+    assert len(found) == 30
+    assert not found.known.any()
+    assert found.probability.isna().all()
+    assert found.score.is_monotonic_decreasing
+    why = run.explain(SCRIPT, found.protein_b[0])
+    assert (why.score, why.probability) == (found.score[0], None)
+    assert "shared partner" in why.to_text()
+    with pytest.raises(InputError, match="no probability"):
+        run.query(min_probability=0.5)
+
+
+def test_score_gives_the_rankings_row_in_either_direction(run, ranking):
+    some = ranking.sample(3000, replace=True, random_state=0, ignore_index=True)
+    found = run.score(pd.DataFrame({"protein_a": some.protein_b, "protein_b": some.protein_a}))
+    assert pairs(found) == [(b, a) for a, b in pairs(some)]
+    columns = [name for name in some if not name.startswith(("protein", "rank_band"))]
+    pd.testing.assert_frame_equal(found[columns], some[columns], check_dtype=False)
+
+
+def test_score_keeps_and_marks_the_rows_it_cannot_score(paper, tmp_path, cli):
+    protein, gene = paper.proteins.iloc[50][["protein", "gene"]]
+    rows = [(gene, FORMULA), ("nothing", protein), (gene, protein), ("x", "y"), (gene, FORMULA)]
+    text = "".join(f"{a}\t{b}\tmine{row}\n" for row, (a, b) in enumerate(rows))
+    (tmp_path / "pairs.tsv").write_text("protein_a\tprotein_b\tnote\n" + text)
+    done = cli("score", paper.url, tmp_path / "pairs.tsv")
+    found = pd.read_csv(StringIO(done.stdout), sep="\t")
+    assert found.protein_a.tolist() == [protein, "nothing", protein, "x", protein]
+    assert found.input_protein_a.tolist() == [a for a, _ in rows]
+    assert found.score.notna().tolist() == [True, False, False, False, True]
+    assert found.note[1:4].tolist() == ["unmatched protein_a", "self-pair", "both unmatched"]
+    assert found.input_note.tolist() == [f"mine{row}" for row in range(5)]
+    assert "No score for 2 of 5 rows" in done.stderr
+    assert paper.score(pd.DataFrame({"protein_a": ["x"], "protein_b": ["y"]})).score.isna().all()
+
+
+def test_explain_multiplies_to_the_rankings_score(run, ranking):
+    some = pd.concat([ranking[:15], ranking[ranking.known][-5:], ranking[::1500]])
+    for row in some.to_dict("records"):
+        why = run.explain(row["protein_b"], row["protein_a"])
+        assert (why.rank, why.score, why.known) == (row["rank"], row["score"], row["known"])
+        assert why.probability == pytest.approx(row["probability"])
+        assert np.prod([step.ratio for step in why.steps]) == pytest.approx(row["score"], rel=1e-4)
+        for step in why.steps:
+            assert step.ratio == pytest.approx(row[f"lr_{step.module}"], rel=1e-4)
+            assert all(finding.evidence for finding in step.findings)
+
+
+def test_explain_prints_json_and_refuses_one_protein_twice(paper, cli):
+    printed = json.loads(cli("explain", paper.url, SCRIPT, FORMULA, "--format", "json").stdout)
+    why = paper.explain(SCRIPT, FORMULA)
+    assert printed == json.loads(json.dumps(why.to_dict(), allow_nan=False))
+    *steps, total = why.to_frame().ratio
+    assert np.nanprod(steps) == pytest.approx(total, rel=1e-4)
+    with pytest.raises(InputError, match="two different proteins"):
+        paper.explain(FORMULA, FORMULA.upper())
+
+
+def test_notebook_views_show_names_as_text(paper):
+    assert "<table" in paper._repr_html_()
+    assert "<script" not in paper._repr_html_() + paper.explain(SCRIPT, FORMULA)._repr_html_()
+
+
+def test_tables_are_lazy_dask_frames(run, ranking):
+    assert run.ranking["score"].compute().tolist() == ranking.score.tolist()
+    assert run.partners.groupby("protein").size().compute().eq(run.manifest["partners"]).all()
+    with pytest.raises(InputError, match="min_score"):
+        _ = run.pairs
+
+
+def test_a_run_opened_before_an_overwrite_never_answers_from_the_new_one(
+    paper, runs, tmp_path, client
+):
+    folder = shutil.copytree(paper.url, tmp_path / "run")
+    old = ppidask.open_run(folder)
+    lazy, before = old.ranking, old.query(FORMULA, top=50)
+    settings = {"model.preset": "paper", "model.modules": "expression"}
+    ppidask.run(runs.job, folder, client, settings=settings, overwrite=True)
+    for ask in old.query, lambda: old.explain(SCRIPT, FORMULA), lazy.compute:
+        with pytest.raises(InputError, match="overwritten"):
+            ask()
+    assert pairs(ppidask.query(folder, FORMULA, top=50)) != pairs(before)
+
+
+def test_each_folder_that_is_no_readable_run_has_its_own_message(paper, tmp_path, cli):
+    assert "no ppidask run" in cli("query", tmp_path, exit_code=2).stderr
+    write_bytes(tmp_path / "_staging" / "0123456789abcdef" / "part", b"")
+    assert "unfinished" in cli("query", tmp_path, exit_code=2).stderr
+    (tmp_path / "manifest.json").write_text(json.dumps(paper.manifest | {"format_version": 99}))
+    assert "newer ppidask" in cli("query", tmp_path, exit_code=2).stderr
+    (tmp_path / "manifest.json").write_text(json.dumps(paper.manifest))
+    assert "proteins.parquet" in cli("query", tmp_path, exit_code=2).stderr
+
+
+def test_a_query_of_stored_pairs_loads_no_slow_library(paper):
+    command = [sys.executable, "-X", "importtime", "-m", "ppidask", "query", paper.url]
+    for more in ["gene051", "--top", "5"], ["--novel", "--max-per-protein", "2"]:
+        done = subprocess.run(command + more, capture_output=True, text=True, check=True)
+        loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert "pyarrow" in loaded
+        assert not loaded & {"pandas", "scipy", "numba", "dask", "ppidask.job"}
+
+
+def test_a_query_fetches_little_from_an_object_store(paper, tmp_path):
+    """One partners file is swollen with proteins that sort last, in row groups of their own."""
+    folder = Path(shutil.copytree(paper.url, tmp_path / "run"))
+    last = sorted((folder / "partners").iterdir())[-1]
+    own = pq.read_table(last)
+    filler = own.take(np.zeros(20_000, int))
+    filler = filler.set_column(0, "protein", [["~"] * len(filler)])
+    filler = filler.set_column(2, "score", [np.random.default_rng(0).random(len(filler))])
+    with pq.ParquetWriter(last, own.schema) as writer:
+        for group in [own, *[filler] * 20]:
+            writer.write_table(group)
+    files = {name: size for name, size in list_files(folder).items() if name != "manifest.json"}
+    (folder / "manifest.json").write_text(
+        json.dumps(paper.manifest | {"files": files, "tails": {}})
+    )
+    protein = own["protein"][0].as_py()
+    with s3_server() as store:
+        for name in list_files(folder):
+            write_bytes(f"s3://runs/run/{name}", (folder / name).read_bytes())
+        store.requests.clear()
+        found = ppidask.query("s3://runs/run", protein, top=5)
+        fetched = [(path, size) for method, path, size in store.requests if method == "GET"]
+        assert ppidask.explain("s3://runs/run", SCRIPT, FORMULA).rank
+    pd.testing.assert_frame_equal(found, paper.query(protein, top=5))
+    assert sum(size for _, size in fetched) < last.stat().st_size / 5
+    assert not [path for path, _ in fetched if "ranking" in path or path.endswith(".npz")]

@@ -1,0 +1,37 @@
+"""A run stored by any released version opens, whole. The runs here are never rewritten."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ppidask
+from ppidask.store.manifest import FORMAT_VERSION
+from tests.support import REPOSITORY
+from tests.support.simulated import PAIR, simulated_job
+
+STORED = REPOSITORY / "tests" / "stored_runs"
+RUNS = sorted(path.parent for path in STORED.glob("*/*/manifest.json"))
+
+
+def test_the_current_format_has_stored_runs():
+    assert {"default", "paper"} <= {
+        run.name for run in (STORED / f"format-{FORMAT_VERSION}").iterdir()
+    }
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_stored_run_is_queried_scored_and_explained_as_it_was(folder):
+    run, stored = ppidask.open_run(folder), pd.read_parquet(folder / "ranking").sort_values("rank")
+    assert run.query(top=len(stored))[PAIR].values.tolist() == stored[PAIR].values.tolist()
+    assert len(run.query(stored.protein_a.iloc[0], top=10)) == 10
+    columns = ["score", *stored.filter(like="lr_")]
+    np.testing.assert_allclose(run.score(stored[PAIR])[columns], stored[columns], rtol=1e-5)
+    best = stored.iloc[0]
+    assert run.explain(*best[PAIR]).to_dict()["score"] == pytest.approx(best.score, rel=1e-5)
+
+
+@pytest.mark.parametrize("folder", [run for run in RUNS if (run / "model").is_dir()])
+def test_a_stored_model_is_reused(folder, tmp_path, client):
+    job = simulated_job(tmp_path / "inputs", 60, reuse=folder)
+    del job["known"]
+    assert ppidask.run(job, tmp_path / "run", client).query().score.nunique() > 1
