@@ -86,9 +86,7 @@ def signals(inputs: Inputs) -> list[Signal]:
     assert inputs.go is not None
     found, aspects = [], safe_aspects(inputs.go)
 
-    def shared(
-        rows: Sparse, terms: Annotation, name: str, fold: Reduction = "sum"
-    ) -> SparseProduct:
+    def shared(rows: Sparse, terms: Annotation, name: str, by: Reduction = "sum") -> SparseProduct:
         phrase, otherwise = f"shared {name}: {{keys}}", f"no specific {name} in common"
         covered = row_sizes(terms.has) > 0
         return SparseProduct(rows, rows, by, None, covered, terms.labels, phrase, otherwise)
