@@ -8,27 +8,27 @@ from ppidask.errors import InputError
 __version__ = "0.1.0"
 
 # Verbs load on first use, so that `ppidask --help` waits for no numerical library.
-VERBS = {
-    "check": "checking",
-    "convert": "converting",
-    "demo": "simulating",
-    "evaluate": "evaluating",
-    "explain": "results",
-    "filter": "filtering",
-    "init": "starting",
-    "network": "networks",
-    "open_run": "results",
-    "query": "results",
-    "run": "running",
-    "score": "results",
+_MODULES = {
+    "check": "ppidask.api.check",
+    "convert": "ppidask.api.check",
+    "demo": "ppidask.api.demo",
+    "evaluate": "ppidask.api.evaluate",
+    "explain": "ppidask.results.run",
+    "filter": "ppidask.api.filter",
+    "init": "ppidask.api.init",
+    "network": "ppidask.api.network",
+    "open_run": "ppidask.results.run",
+    "query": "ppidask.results.run",
+    "run": "ppidask.api.run",
+    "score": "ppidask.results.run",
 }
-__all__ = ["InputError", "__version__", *VERBS]
+__all__ = ["InputError", "__version__", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in VERBS:
+    if name not in _MODULES:
         raise AttributeError(f"module 'ppidask' has no attribute {name!r}")
-    return getattr(import_module(f"ppidask.api.{VERBS[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

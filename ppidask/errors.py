@@ -1,4 +1,12 @@
-"""The errors that users are meant to see."""
+"""The errors that users are meant to see, and how a message names an argument.
+
+Below `cli/`, errors and log messages name an argument as Python takes it, in backticks: `top=`,
+`overwrite=True` or `settings=["output.top=10"]`. The command line shows them `with_flags`.
+"""
+
+import re
+
+_ARGUMENT = re.compile(r'`([a-z_]+)=(?:True|\["([^"`]*)"\])?`')
 
 
 class InputError(ValueError):
@@ -17,3 +25,18 @@ class DamagedError(StoreError):
     """A file of a run is missing, cut short, changed or another run's."""
 
     url: str
+
+
+def with_flags(message: str) -> str:
+    """Spell the keyword arguments that a message names as the command line's flags.
+
+    >>> with_flags('Raise `max_residues=`, or add `settings=["output.top=10"]`.')
+    'Raise --max-residues, or add --set output.top=10.'
+    """
+
+    def flag(argument: re.Match[str]) -> str:
+        keyword, value = argument.groups()
+        name = "set" if keyword == "settings" else keyword.replace("_", "-")
+        return f"--{name} {value}" if value else f"--{name}"
+
+    return _ARGUMENT.sub(flag, message)

@@ -1,4 +1,4 @@
-"""The command line: a thin layer over `ppidask.api`, with a module for each group of commands."""
+"""The command line: a thin layer over `ppidask.api`."""
 
 
 def main() -> None:

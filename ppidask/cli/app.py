@@ -1,51 +1,20 @@
-"""Gather the commands, and turn errors into one message and an exit status."""
+"""Start the command line: set up the process, and turn errors into a message and exit status."""
 
 import atexit
 import gc
+import io
 import os
 import sys
-from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Any
 
-import typer
-
-import ppidask
-from ppidask.errors import InputError, RunError
+from ppidask.cli.commands import app
+from ppidask.cli.display import showing_progress
+from ppidask.errors import InputError, RunError, with_flags
 from ppidask.text import escape_controls
-
-_ORDER = ["demo", "init", "check", "run", "query", "explain", "score"]
-_ORDER += ["evaluate", "network", "filter", "convert"]
-
-app = typer.Typer(
-    help="Rank every protein pair of a proteome by how likely it is to interact, and say why.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # they print local variables, which may hold credentials
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for verb in _ORDER:
-    app.command(verb)(getattr(import_module(f"ppidask.cli.{ppidask.VERBS[verb]}"), verb))
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(ppidask.__version__)
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
 
 
 def launch() -> None:
-    from ppidask.cli.output import showing_progress
-    from ppidask.cli.streams import open_streams
     from ppidask.memory import reuse_freed_memory
 
     # A command lives for seconds and frees its arrays by reference counts. Python's default would
@@ -65,5 +34,39 @@ def launch() -> None:
     except BrokenPipeError:
         sys.exit(1)
     except (InputError, RunError) as error:
-        print(escape_controls(f"Error: {error}"), file=sys.stderr)
+        print(escape_controls(with_flags(f"Error: {error}")), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+class _Stdout(io.FileIO):
+    """After one failure it drops what it is given, so that Python's last flush is quiet."""
+
+    _has_failed = False
+
+    def write(self, data: Any) -> int:
+        if self._has_failed:
+            return len(data)
+        try:
+            return super().write(data)
+        except OSError as error:
+            self._has_failed = True
+            if isinstance(error, BrokenPipeError):  # as after `| head`, which needs no message
+                raise
+            raise RunError(f"The output is cut off: {error.strerror}.") from None
+
+
+def open_streams() -> None:
+    """Files and pipes get UTF-8 in any locale. A terminal gets escapes for what it cannot show."""
+    if sys.stderr is None:
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise RunError("Standard output is closed. To discard the output, add > /dev/null.")
+    is_terminal = sys.stdout.isatty()
+    # Always buffered: an unbuffered write may take only a part of its bytes, and raise nothing.
+    sys.stdout = io.TextIOWrapper(
+        io.BufferedWriter(_Stdout(sys.stdout.fileno(), "w", closefd=False)),
+        encoding=sys.stdout.encoding if is_terminal else "utf-8",
+        errors="backslashreplace",
+        newline="\n",
+        line_buffering=is_terminal,
+    )

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ppidask.arrays import Array
-from ppidask.report.numbers import number, percent
+from ppidask.text import number, percent
 
 MOST_TICKS = 6
 

@@ -10,28 +10,24 @@ import pyarrow as pa
 from ppidask.locations import list_files
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.proteome import Proteome
-from ppidask.report import (
-    Axis,
-    Bar,
-    BarChart,
+from ppidask.report.blocks import (
     Block,
-    Folded,
+    Details,
     Page,
     Panels,
     Section,
     Table,
-    number,
-    percent,
+    input_blocks,
     render_page,
     settings_table,
 )
+from ppidask.report.charts import Axis, Bar, BarChart
 from ppidask.report.explorer import explorer
-from ppidask.report.inputs import input_blocks
-from ppidask.report.quality import calibration
-from ppidask.report.summary import summary
+from ppidask.report.run_summary import calibration, summary
 from ppidask.store.columns import values
 from ppidask.store.reading import Tables
 from ppidask.store.state import State, load_card, load_state
+from ppidask.text import number, percent
 
 BEST_PAIRS = 10_000
 FEW_PAIRS = 5
@@ -93,7 +89,7 @@ def _evidence(card: ModelCard, best: pa.Table) -> list[Block]:
     for module, panels in charts.items():
         ratios = [bar.value for chart in panels for bar in chart.bars if bar.value] or [1]
         title = f"{module}: ratios from {number(min(ratios))} to {number(max(ratios))}"
-        blocks.append(Folded(title, [Panels(panels)]))
+        blocks.append(Details(title, [Panels(panels)]))
     if len(card.known_scores) and len(card.random_scores):
         blocks.append(calibration(card))
     return blocks
@@ -144,6 +140,6 @@ def _settings(manifest: dict[str, Any]) -> list[Block]:
     timings = [Bar(stage, seconds) for stage, seconds in manifest["timings"].items()]
     return [
         BarChart("Time by stage", timings, Axis("Seconds")),
-        Folded("The job's settings, with defaults", [settings_table(manifest["settings"])]),
-        Folded("Library versions", [settings_table(manifest["versions"])]),
+        Details("The job's settings, with defaults", [settings_table(manifest["settings"])]),
+        Details("Library versions", [settings_table(manifest["versions"])]),
     ]

@@ -19,10 +19,9 @@ from ppidask.model.sampling import evidence_of, folds_of
 from ppidask.model.training import in_turn
 from ppidask.process_wide import one_blas_thread
 from ppidask.readers.tables import distinct_names
-from ppidask.screens.error_rates import from_compartments
+from ppidask.screens.fdr import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
-from ppidask.screens.hits import Hits
-from ppidask.screens.verdict import Verdict
+from ppidask.screens.hits import Hits, Verdict
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
 from ppidask.topology.transitive import TRANSITIVE
 

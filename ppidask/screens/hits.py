@@ -11,9 +11,9 @@ import pandas as pd
 from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.errors import InputError
 from ppidask.inputs import Pairs, pair_keys
-from ppidask.job.filter import FilterSettings
+from ppidask.job.filter import FilterSettings, Ratios
 from ppidask.proteome import Proteome
-from ppidask.screens.reading import SIDES, Screens
+from ppidask.screens.load import SIDES, Screens
 
 MOST_MATRIX_PAIRS = 10_000_000
 
@@ -133,3 +133,20 @@ def _between_preys(preys: pd.DataFrame) -> pd.DataFrame:
     first = preys[["screen", "bait", "group"]].assign(a=preys["b"])
     joined = first.merge(preys[["group", "b"]], on="group")
     return joined.loc[joined["a"] < joined["b"], ["screen", "bait", "a", "b"]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Each array has a value for each pair. `notes` say how the scores came about.
+
+    `held_out` scores come from a fit that saw neither the pair's label nor the rest of its fold.
+    """
+
+    method: str
+    notes: list[str]
+    features: dict[str, Array]
+    score: Floats
+    accepted: Flags
+    held_out: Floats | None = None
+    q_value: Floats | None = None
+    ratios: Ratios | None = None

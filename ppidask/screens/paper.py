@@ -23,8 +23,7 @@ from ppidask.kernels.sparse import scaled
 from ppidask.model.lookups import likelihood_ratios
 from ppidask.model.sampling import folds_of
 from ppidask.screens.gold import N_FOLDS, Gold
-from ppidask.screens.hits import Hits
-from ppidask.screens.verdict import Verdict
+from ppidask.screens.hits import Hits, Verdict
 
 NEEDS = {
     "d": "evidence.domains and evidence.domain_contacts",

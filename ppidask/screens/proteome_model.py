@@ -20,9 +20,8 @@ from ppidask.model.scorer import Scorer
 from ppidask.model.training import T, U
 from ppidask.progress import advance
 from ppidask.screens import default
-from ppidask.screens.error_rates import from_decoys
-from ppidask.screens.hits import Hits
-from ppidask.screens.verdict import Verdict
+from ppidask.screens.fdr import from_decoys
+from ppidask.screens.hits import Hits, Verdict
 from ppidask.store.state import load_model
 
 _DECOYS = 50_000

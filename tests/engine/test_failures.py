@@ -287,7 +287,7 @@ def test_a_client_killed_at_any_moment_leaves_a_whole_run(
 ):
     monkeypatch.setenv("DASK_PPIDASK__CHECKPOINT_AFTER", "0s")
     forks = multiprocessing.get_context("forkserver")  # so that the imports are paid for once
-    forks.set_forkserver_preload(["ppidask.api.running", "dask.dataframe", "numba.np.linalg"])
+    forks.set_forkserver_preload(["ppidask.api.run", "dask.dataframe", "numba.np.linalg"])
 
     def staging(out):
         options = {"settings": SETTINGS, "overwrite": True}

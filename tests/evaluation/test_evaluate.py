@@ -14,8 +14,8 @@ from pytest import approx
 
 import ppidask
 from ppidask import InputError
+from ppidask.evaluation.chen import pattern_counts
 from ppidask.evaluation.metrics import Tally
-from ppidask.evaluation.priors import pattern_counts
 from ppidask.job import load_job
 from ppidask.kernels.counting import count_scores, index_edges
 from ppidask.readers import load_inputs

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ppidask.report import Axis, Bar, BarChart, Line, LineChart, Page, Section, Table, render_page
+from ppidask.report.blocks import Page, Section, Table, render_page
+from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
 from ppidask.store.state import load_model
 from tests.support.queried_runs import SCRIPT
 

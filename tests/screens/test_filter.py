@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import ppidask
 from ppidask import InputError
 from ppidask.evaluation.metrics import Tally
-from ppidask.screens.error_rates import from_decoys
+from ppidask.screens.fdr import from_decoys
 from tests.support.simulated import pairs_of, read, simulated_job, write
 
 PAPER = {"model.preset": "paper"}

@@ -1,0 +1,52 @@
+"""`check` and `convert`: show what ppidask reads from a job's files, before any run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from ppidask.engine.estimate import Estimate, estimate
+from ppidask.engine.room import count_pairs
+from ppidask.job import Job, Source, load_job
+from ppidask.job.loading import with_settings
+from ppidask.locations import Location
+from ppidask.model.presets import check_trainable
+from ppidask.progress import stage
+from ppidask.readers import load_inputs, read_table
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`inputs` has a row for each file, with the fields of `ppidask.inputs.Reading`."""
+
+    inputs: pd.DataFrame
+    n_proteins: int
+    n_pairs: int
+    n_known: int
+    estimate: Estimate
+
+
+def check(
+    job: Location | Mapping[str, Any] | Job, *, settings: Mapping[str, Any] | Sequence[str] = ()
+) -> Checked:
+    """Raise what `run` would raise before it scores, or report coverage and the expected cost."""
+    job, timings = load_job(job, settings), dict[str, float]()
+    with stage("read inputs", timings):
+        inputs = load_inputs(job)
+    check_trainable(inputs, job.model)
+    with stage("rehearse the run", timings):
+        cost = estimate(job, inputs, timings["read inputs"])
+    readings = pd.DataFrame([asdict(reading) for reading in inputs.readings])
+    return Checked(readings, inputs.n_proteins, count_pairs(inputs), len(inputs.known), cost)
+
+
+def convert(
+    file: Any, kind: str, *, settings: Mapping[str, Any] | Sequence[str] = ()
+) -> pd.DataFrame:
+    """Read a path, URL or data frame as one tidy kind, such as "interactions" or "domains".
+
+    `settings` are the options that a path takes in a job, such as `min_score` or `taxon`. Ids stay
+    as the file writes them, since there is no proteome to match them to.
+    """
+    return read_table(Source.of(with_settings(Source.of(file), settings)), kind)

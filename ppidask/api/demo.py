@@ -1,0 +1,118 @@
+"""`demo`: simulate a proteome, keep its files beside the run, and run the job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from ppidask.api.run import run
+from ppidask.errors import InputError, StoreError
+from ppidask.job import load_job
+from ppidask.locations import (
+    Location,
+    absolute,
+    filesystem,
+    list_files,
+    reaching,
+    read_bytes,
+    write_bytes,
+)
+from ppidask.progress import log
+from ppidask.readers import read_pair_list
+from ppidask.results.run import Run
+from ppidask.simulator import HELD_OUT, simulate
+from ppidask.store.commit import current, refuse_unless_writable
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+DEFAULT_OUT = "ppidask-demo"
+_SETTINGS = {"output.top": 100_000}
+
+
+def demo(
+    out: Location | None = None,
+    client: Client | None = None,
+    *,
+    proteins: int = 2000,
+    seed: int = 0,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Run a job on a simulated proteome, whose files and job file go to `OUT-inputs`.
+
+    A folder that holds something else under one of their names is passed over for a numbered one.
+    So is the default `out`, unless it holds this very demo.
+    """
+    if out is not None:
+        refuse_unless_writable(out, overwrite)
+    with TemporaryDirectory(prefix="ppidask-") as scratch:
+        files = sorted(simulate(scratch, proteins, seed).parent.iterdir())
+        if out is None:
+            out = next(f for f in _numbered(DEFAULT_OUT) if _suits(f, files, overwrite))
+            overwrite = True
+        with reaching(beside := f"{absolute(out)}-inputs", "write to"):
+            folder = next(f for f in _numbered(beside) if _has_room(f, files))
+            for file in files:
+                write_bytes(f"{folder}/{file.name}", file.read_bytes())
+    log.info(f"Simulated {proteins:,} proteins.")
+    job = load_job(f"{folder}/job.toml", _SETTINGS)
+    return run(job, out, client, overwrite=overwrite, workers=workers, scheduler=scheduler)
+
+
+def inputs_of(demo_run: Run) -> str:
+    return str(demo_run.manifest["settings"]["known"][0]).rpartition("/")[0]
+
+
+def held_out_found(demo_run: Run) -> tuple[int, int]:
+    """How many true pairs were held out, and how many of them are among as many best new pairs."""
+    held_out = read_pair_list(f"{inputs_of(demo_run)}/{HELD_OUT}")
+    best = demo_run.query(top=min(len(held_out), demo_run.manifest["counts"]["ranked"]), novel=True)
+    return len(held_out), len(best.merge(held_out, on=["protein_a", "protein_b"]))
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield absolute(name)
+    yield from (absolute(f"{name}-{number}") for number in count(2))
+
+
+def _has_room(folder: str, files: list[Path]) -> bool:
+    """Whether writing the files there would change nothing that exists."""
+    fs, path = filesystem(folder)
+    there = list_files(folder)
+    return not fs.isfile(path) and all(
+        read_bytes(f"{folder}/{file.name}") == file.read_bytes()
+        for file in files
+        if file.name in there
+    )
+
+
+def _suits(out: str, files: list[Path], overwrite: bool) -> bool:
+    try:
+        holds_a_run = refuse_unless_writable(out, overwrite)
+    except StoreError:  # as in a read-only folder, where no other name would do better
+        raise
+    except InputError:
+        return _holds_same_demo(out, files)
+    return overwrite or not holds_a_run or _holds_same_demo(out, files)
+
+
+def _holds_same_demo(out: str, files: list[Path]) -> bool:
+    """Whether a run there came from these files and settings, and is as it was written."""
+    try:
+        manifest, _ = current(out)
+        settings = load_job(f"{out}-inputs/job.toml", _SETTINGS).describe()
+    except InputError:
+        return False
+    checksums = {sha256(file.read_bytes()).hexdigest() for file in files}
+    return bool(
+        manifest["settings"] == settings
+        and _has_room(f"{out}-inputs", files)
+        and {reading["sha256"] for reading in manifest["inputs"]} <= checksums
+        and manifest["files"].items() <= list_files(out).items()
+    )

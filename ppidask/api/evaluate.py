@@ -1,0 +1,102 @@
+"""`evaluate`: cross-validate a job's model beside its baselines, and write what was found."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+import ppidask
+from ppidask.engine.cluster import connect
+from ppidask.engine.failures import explained
+from ppidask.engine.preflight import preflight
+from ppidask.engine.session import Session
+from ppidask.evaluation.cross_validate import Study
+from ppidask.evaluation.external import load_outside
+from ppidask.evaluation.fits import Trials
+from ppidask.job import Job, load_job
+from ppidask.locations import Location, absolute, write_bytes
+from ppidask.progress import log, stage
+from ppidask.readers import load_inputs
+from ppidask.report.evaluation import render
+from ppidask.store.commit import refuse_unless_writable, staged
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+KIND = "evaluation"
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """`metrics` is what `metrics.json` holds, and `manifest` says what was read."""
+
+    url: str
+    metrics: dict[str, Any]
+    manifest: dict[str, Any]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row for each model and set of true pairs. Cross-validation gives means over folds."""
+        models = self.metrics.get("models", {})
+        sets = {"cross-validation": models, **self.metrics.get("validation", {})}
+        rows = []
+        for name, results in sets.items():
+            for model, each in results.items():
+                keys = ["auprc", *(key for key in each if key.startswith("precision_at_"))]
+                keys += ["roc50", "roc100", "auroc"]
+                means = {key: each[key]["mean"] if results is models else each[key] for key in keys}
+                rows.append({"set": name, "model": model} | means)
+        return pd.DataFrame(rows)
+
+
+def evaluate(
+    job: Location | Mapping[str, Any] | Job,
+    out: Location,
+    client: Client | None = None,
+    *,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Evaluation:
+    """Cross-validate the job's model, and write `metrics.json`, `report.html` and `folds.tsv`.
+
+    Takes what `run` takes. The job's `evaluate` table adds methods, outside sets and studies.
+    """
+    job, timings = load_job(job, settings), dict[str, float]()
+    refuse_unless_writable(out, overwrite, KIND)
+    with stage("read inputs", timings):
+        inputs = load_inputs(job)
+        outside = load_outside(job.evaluate, inputs.proteome)
+    study = Study(job, inputs, outside)
+    with (
+        explained(out, resumes=False),
+        connect(client, workers, scheduler) as client,
+        staged(out, overwrite=overwrite, kind=KIND) as staging,
+    ):
+        preflight(client, staging.root)
+        session = Session(client, staging.root, timings)
+        blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
+        metrics = study.run(Trials(session, blocks))
+        manifest = {
+            "settings": job.describe(),
+            "inputs": [asdict(reading) for reading in inputs.readings + outside.readings],
+            "versions": {"ppidask": ppidask.__version__},
+            "timings": timings,
+        }
+        texts = {
+            "metrics.json": json.dumps(metrics, indent=1, allow_nan=False),
+            "report.html": render(metrics, manifest),
+        }
+        for name, table in study.tables.items():
+            texts[f"{name}.tsv"] = table.to_pandas().to_csv(sep="\t", index=False)
+        for name, text in texts.items():
+            write_bytes(f"{staging.root}/{name}", text.encode())
+        manifest = staging.commit(manifest)
+    for note in metrics["notes"]:
+        log.warning("%s", note)
+    return Evaluation(absolute(out), metrics, manifest)

@@ -1,0 +1,89 @@
+"""`filter`: tell a screen's true hits from its false ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ppidask.errors import InputError
+from ppidask.evidence.localization import without_places
+from ppidask.inputs import Inputs
+from ppidask.job import Job, Source, load_job
+from ppidask.job.source import as_list
+from ppidask.locations import Location, filesystem, reaching, redact, write_bytes
+from ppidask.progress import log
+from ppidask.readers import load_inputs
+from ppidask.report import screen as page
+from ppidask.report.blocks import input_problems
+from ppidask.screens import default, paper
+from ppidask.screens.gold import Gold
+from ppidask.screens.hits import Hits, Verdict, find_hits
+from ppidask.screens.load import read_contaminants, read_screens
+from ppidask.screens.result import result_table, summarise
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def filter(
+    job: Location | Mapping[str, Any] | Job,
+    *screens: Any,
+    report: Location | None = None,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+) -> pd.DataFrame:
+    """A row for each distinct pair of the screens, in order: its features, `score` and `accepted`.
+
+    A screen is a path, a data frame, a dict of `path` and options such as `name`, or a list of
+    those. The result's `attrs["summary"]` holds the figures of the summary and of the `report`.
+    """
+    job = load_job(job, settings)
+    if report is not None:
+        _refuse_to_replace_others(report)
+    rows = read_screens([Source.of(s) for given in screens for s in as_list(given)], job.filter)
+    inputs = load_inputs(job, also_named=rows.ids)
+    for problem in input_problems([asdict(reading) for reading in inputs.readings]):
+        log.warning("%s", problem)
+    contaminants = read_contaminants(job.filter.contaminants, inputs.proteome)
+    hits = find_hits(rows, inputs.proteome, contaminants, job.filter)
+    gold = Gold.among(hits.pairs, inputs)
+    verdict = _judge(hits, gold, inputs, job)
+    summary = summarise(hits, gold, verdict, inputs.proteome, job)
+    log.info("%s", page.as_text(summary))
+    if report is not None:
+        html = page.as_html(summary, gold, verdict, inputs, job)
+        with reaching(report, "write"):
+            write_bytes(report, html.encode())
+    table = result_table(hits, gold, verdict)
+    table.attrs["summary"] = summary
+    return table
+
+
+def _judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+    if job.filter.ratios or (job.model.preset == "paper" and not job.model.reuse):
+        return paper.judge(hits, gold, inputs, job)
+    if not len(hits.pairs):
+        return Verdict("none", [], {}, np.empty(0, np.float32), np.empty(0, bool))
+    if inputs.go is not None and without_places(inputs).go is None:
+        log.warning(
+            "evidence.go is not used: no term is marked as a process or a function, and components "
+            "would give the gold negatives away. Add an `aspect` column, or evidence.ontology."
+        )
+    if default.has_enough(gold, hits) and not job.model.reuse:
+        return default.judge(hits, gold, inputs, job)
+    from ppidask.screens import proteome_model
+
+    return proteome_model.judge(hits, inputs, job)
+
+
+def _refuse_to_replace_others(report: Location) -> None:
+    """`--report screens/*` would otherwise write over the first screen."""
+    fs, path = filesystem(report)
+    with reaching(report, "write"):
+        start = fs.cat_file(path, 0, 2000) if fs.isfile(path) else b""
+        if fs.isdir(path) or (start and f"<title>{page.TITLE}".encode() not in start):
+            raise InputError(
+                f"{redact(report)} exists, and is not a report of `filter`. Name a new file."
+            )

@@ -1,0 +1,223 @@
+"""`network`: rank a network's missing edges, or score given pairs, by its topology."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ppidask.arrays import Floats
+from ppidask.engine.best import Wanted, find_best
+from ppidask.engine.pipeline import Fitted, fit, fit_untrained, scope_of
+from ppidask.engine.rows import rank_in_threads
+from ppidask.engine.session import Session
+from ppidask.engine.tiles import Blocks
+from ppidask.errors import InputError
+from ppidask.features.neighbours import Neighbours
+from ppidask.inputs import Inputs, Pairs
+from ppidask.job import Job, load_job
+from ppidask.locations import Location
+from ppidask.model.scorer import Scorer
+from ppidask.model.untrained import Untrained
+from ppidask.process_wide import one_blas_thread
+from ppidask.progress import log, stage
+from ppidask.readers import load_inputs, read_pair_list
+from ppidask.readers.edges import plain_network
+from ppidask.store.state import State
+from ppidask.topology.methods import LEARNED, METHODS, find_method
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+
+    from ppidask.results.run import Run
+
+_SIDES = ["protein_a", "protein_b"]
+_NOT_INPUTS = {"known", "method", "model", "output", "cluster"}
+
+
+def network(
+    edges: Any,
+    method: str | Sequence[str],
+    out: Location | None = None,
+    pairs: Any = None,
+    *,
+    top: int | None = None,
+    categories: Mapping[str, Any] | None = None,
+    cutoff: float | None = None,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    overwrite: bool = False,
+    client: Client | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run | pd.DataFrame:
+    """Score a network, given as a path, a URL or a data frame.
+
+    With `out`, write a run of the best missing edges and open it. With `pairs`, return a row for
+    each and a column for each method. With neither, return the best `top` missing edges. Only `out`
+    uses a cluster. `top`, `categories` and `cutoff` stand for `output.top`, `evidence.categories`
+    and `method.cutoff` in `settings`.
+    """
+    names = method_names(method)
+    shorthands = {"output.top": top, "method.cutoff": cutoff}
+    shorthands |= {f"evidence.categories.{name}": file for name, file in (categories or {}).items()}
+    job = load_job({"known": edges}, settings)
+    job = load_job(job, {key: value for key, value in shorthands.items() if value is not None})
+    _check_request(job, names, out is not None, pairs is not None, top is not None)
+    if out is not None:
+        return _write(job, names[0], out, overwrite, client, workers, scheduler)
+    if client or workers or scheduler:
+        log.info("Without `out` no cluster is needed, so this runs on this machine's threads.")
+    alone = job.model_fields_set <= _NOT_INPUTS and job.known[0].model_fields_set == {"frame"}
+    inputs = (alone and len(job.known) == 1 and plain_network(job.known[0].frame)) or load_inputs(
+        job
+    )
+    _note_unused_weights(job, inputs, names)
+    return _rank(job, inputs, names[0]) if pairs is None else _score(job, inputs, names, pairs)
+
+
+def method_names(method: str | Sequence[str]) -> list[str]:
+    given = [method] if isinstance(method, str) else list(method) or [""]
+    names = list(dict.fromkeys(name.strip() for each in given for name in each.split(",")))
+    for name in names:
+        if name != LEARNED:
+            find_method(name)
+    return names
+
+
+def _check_request(job: Job, names: list[str], out: bool, pairs: bool, top: bool) -> None:
+    if pairs and (out or top):
+        raise InputError("--pairs scores every pair of its file: leave out --out and --top.")
+    if not pairs and len(names) > 1:
+        raise InputError(
+            f"A ranking takes one method, not {len(names)}. Choose one, or add --pairs."
+        )
+    if not pairs and job.method.cutoff is not None:
+        raise InputError("--cutoff drops rows of --pairs. To shorten a ranking, use --top.")
+    takers = [name for name, method in METHODS.items() if method.takes_weights]
+    if job.method.weighted and not set(names) & set(takers):
+        raise InputError(f"method.weighted applies only to {', '.join(takers)}. Leave it out.")
+
+
+def _note_unused_weights(job: Job, inputs: Inputs, names: list[str]) -> None:
+    could = any(name != LEARNED and METHODS[name].takes_weights for name in names)
+    if could and inputs.known.score is not None and not job.method.weighted:
+        log.info(
+            "Every edge starts at weight 1. To use its `score`, add --set method.weighted=true."
+        )
+
+
+def _untrained(job: Job, inputs: Inputs, name: str) -> Untrained:
+    method = METHODS[name]
+    return Untrained(name, method.fit_ranking(inputs, job.method), method.strip_shape)
+
+
+def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted:
+    with one_blas_thread():  # the folds already have a thread each
+        return fit(session, inputs.without_evidence(), job.model, blocks)
+
+
+def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:
+    session = Session()
+    blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
+    return session, _learn(job, inputs, session, blocks)
+
+
+def _write(
+    job: Job,
+    name: str,
+    out: Location,
+    overwrite: bool,
+    client: Client | None,
+    workers: int | None,
+    scheduler: str | None,
+) -> Run:
+    from ppidask.api.run import write_run
+    from ppidask.engine.cluster import connect
+    from ppidask.store.commit import refuse_unless_writable
+
+    timings: dict[str, float] = {}
+    refuse_unless_writable(out, overwrite)
+    with stage("read inputs", timings):
+        inputs = load_inputs(job)
+        _note_unused_weights(job, inputs, [name])
+        scorer = None if name == LEARNED else _untrained(job, inputs, name)
+
+    def fit_scorer(session: Session, blocks: Blocks) -> Fitted:
+        if scorer is None:
+            return _learn(job, inputs, session, blocks)
+        if not METHODS[name].reads_neighbours:
+            fitted = fit_untrained(session, scorer, blocks, None)
+            return replace(fitted, by_rows=METHODS[name].by_rows)
+        bare = replace(scorer, feature=scorer.feature.over(Neighbours()))  # type: ignore[attr-defined]
+        return fit_untrained(session, bare, blocks, inputs.known)
+
+    with connect(client, workers, scheduler) as client:
+        return write_run(
+            job,
+            inputs,
+            fit_scorer,
+            out,
+            client,
+            overwrite=overwrite,
+            timings=timings,
+            network_method=name,
+        )
+
+
+def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
+    known, top = inputs.known, job.output.top
+    session, fitted = _learned_here(job, inputs) if name == LEARNED else (None, None)
+    scorer: Scorer = fitted.trained.scorer if fitted else _untrained(job, inputs, name)
+    state = State(scorer, inputs.proteome.names, known, inputs.reported, inputs.between)
+    if session and fitted:
+        sweep = fitted.sweep(session.share(scorer), session.share(scope_of(state, True)))
+        (best,) = session.gather([find_best(session, sweep, Wanted(top, partners=0)).ranking])
+    else:
+        best = rank_in_threads(state, top)
+    names = inputs.proteome.to_tables()[0]["protein"].cast(pa.large_string())
+    columns = [np.arange(1, len(best.a) + 1), names.take(best.a), names.take(best.b)]
+    table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *_SIDES, "score"])
+    return table.to_pandas(use_threads=False)
+
+
+def _values(job: Job, inputs: Inputs, name: str, pairs: Pairs) -> Floats:
+    if name == LEARNED:
+        return _learned_here(job, inputs)[1].trained.scorer.at(pairs.a, pairs.b)
+    return METHODS[name].fit(inputs, job.method).at(pairs.a, pairs.b)
+
+
+def _score(job: Job, inputs: Inputs, names: list[str], source: Any) -> pd.DataFrame:
+    """A row for each given one, in its order, with its ids as typed."""
+    rows = read_pair_list(source)[_SIDES]
+    a, b = (inputs.proteome.resolve(pa.array(rows[side], from_pandas=True)) for side in _SIDES)
+    unknown = (a < 0) | (b < 0)
+    scorable = ~unknown & (a != b)
+    pairs = Pairs.of(a[scorable], b[scorable])
+    position = pairs.find(a, b)
+    for name in names:
+        rows[name] = np.append(_values(job, inputs, name, pairs), np.float32("nan"))[position]
+
+    if unknown.any():
+        first = int(unknown.argmax())
+        why = inputs.proteome.why_unmatched(rows.iloc[first, int(a[first] >= 0)])
+        why = why.replace("the proteome", "the network")
+        log.warning(
+            f"No values for {unknown.sum():,} of {len(a):,} rows. In row {first + 1}, {why}"
+        )
+    if n_selves := np.count_nonzero(~unknown & ~scorable):
+        log.warning(f"No values for {n_selves:,} of {len(a):,} rows that name one protein twice.")
+    return rows if job.method.cutoff is None else _reliable(rows, names, job.method.cutoff)
+
+
+def _reliable(rows: pd.DataFrame, names: list[str], cutoff: float) -> pd.DataFrame:
+    """Drop the rows that any method puts beyond the cut-off. A row without a value stays."""
+    worse = np.zeros(len(rows), bool)
+    for name in names:
+        values, limit = rows[name].to_numpy(), np.float32(cutoff)
+        worse |= values > limit if name != LEARNED and METHODS[name].is_distance else values < limit
+    log.warning(f"The cut-off of {cutoff:g} drops {worse.sum():,} of {len(rows):,} rows.")
+    return rows[~worse]

@@ -1,0 +1,158 @@
+"""`run`: train on a job's inputs, score every pair and write the run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ppidask.engine.attempt import attempting
+from ppidask.engine.cluster import connect
+from ppidask.engine.pipeline import Fitted, fit
+from ppidask.engine.preflight import PACKAGES
+from ppidask.engine.room import count_pairs, refuse_unless_room
+from ppidask.engine.session import Session, task
+from ppidask.engine.tiles import Blocks
+from ppidask.engine.writing import write_tables
+from ppidask.inputs import Inputs
+from ppidask.job import Job, load_job
+from ppidask.locations import Location, redact, write_bytes
+from ppidask.model.presets import check_trainable, unused_evidence
+from ppidask.progress import log, stage
+from ppidask.readers import load_inputs
+from ppidask.report.run import render
+from ppidask.results.run import Run, open_run
+from ppidask.store import objects
+from ppidask.store.commit import CommittedError, refuse_unless_writable
+from ppidask.store.reading import PROTEOME
+from ppidask.store.state import CARD, MODEL, State
+from ppidask.store.tables import write_table
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def run(
+    job: Location | Mapping[str, Any] | Job,
+    out: Location,
+    client: Client | None = None,
+    *,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Rank every pair of the job's proteome, write the run to `out`, and open it.
+
+    `job` is a job file, or a dict of its keys in which a data frame can stand for any path.
+    `settings` changes keys by their dotted names. Without `client`, `workers` or `scheduler`, a
+    cluster starts inside this process.
+    """
+    job, timings = load_job(job, settings), dict[str, float]()
+    refuse_unless_writable(out, overwrite)
+    with stage("read inputs", timings):
+        inputs = load_inputs(job)
+    check_trainable(inputs, job.model)
+    with connect(client, workers, scheduler) as client:
+        return write_run(
+            job,
+            inputs,
+            lambda session, blocks: fit(session, inputs, job.model, blocks),
+            out,
+            client,
+            overwrite=overwrite,
+            timings=timings,
+        )
+
+
+def write_run(
+    job: Job,
+    inputs: Inputs,
+    fit_scorer: Callable[[Session, Blocks], Fitted],
+    out: Location,
+    client: Client | None,
+    *,
+    overwrite: bool,
+    timings: dict[str, float],
+    network_method: str | None = None,
+) -> Run:
+    """The pipeline that `run` and `network` share. A `network_method` ranks only missing edges."""
+    versions = {name: version(name) for name in PACKAGES}
+    head = {
+        "method": network_method or job.model.preset,
+        "settings": job.describe(),
+        "inputs": [asdict(reading) for reading in inputs.readings],
+        "versions": versions,
+    }
+    with (
+        suppress(CommittedError),
+        attempting(job, inputs, head, out, client, overwrite, timings) as attempt,
+    ):
+        session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
+        fitted = attempt.fit_once(fit_scorer)
+        trained, network, names = fitted.trained, fitted.network, tuple(inputs.proteome.names)
+        n_blocks = len(blocks) if network else 0
+        state = State(
+            trained.scorer, names, inputs.known, inputs.reported, inputs.between, n_blocks
+        )
+        refuse_unless_room(root, inputs, job.output, (state, trained.card))
+        counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
+        written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
+        with stage("write report", timings):
+            for table, name in zip(inputs.proteome.to_tables(), PROTEOME, strict=True):
+                write_table(table, f"{root}/{name}", len(table) + 1)
+            for learned, name in [(trained.model, MODEL), (trained.card, CARD)]:
+                if learned:
+                    objects.save(learned, f"{root}/{name}")
+            manifest: dict[str, Any] = head | {
+                "method": network_method or trained.model.preset,
+                "counts": counts | written,
+                "timings": timings,
+                "prior_odds": trained.scorer.prior_odds,
+                "modules": list(trained.scorer.modules),
+                "notes": _notes(job, inputs, fitted),
+                "missing_edges_only": network_method is not None,
+                "partners": job.output.partners,
+                "block_size": blocks.size,
+            }
+            (page,) = session.gather([task("write-report", render, root, manifest, whole)])
+            write_bytes(f"{root}/report.html", page.encode())
+        attempt.staging.commit(manifest)
+    finished = open_run(out)
+    for note in finished.manifest["notes"]:
+        log.warning("%s", note)
+    return finished
+
+
+def _counts(inputs: Inputs) -> dict[str, int]:
+    return {
+        "proteins": inputs.n_proteins,
+        "pairs": count_pairs(inputs),
+        "known": len(inputs.known),
+        "reported": len(inputs.reported),
+    }
+
+
+def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
+    notes = [*unused_evidence(inputs), *fitted.trained.notes]
+    if job.model.reuse:
+        notes.append(
+            f"The model comes from {redact(job.model.reuse)} and uses only evidence that both jobs "
+            f"have ({', '.join(fitted.trained.scorer.modules)}). Its probabilities are not "
+            "calibrated here: trust the order, not the numbers."
+        )
+    elif inputs.between is not None and fitted.trained.card:
+        a, b = (
+            [np.isin(end, side) for side in inputs.between]
+            for end in (inputs.known.a, inputs.known.b)
+        )
+        if not (a[0] & b[1] | a[1] & b[0]).any():
+            notes.append(
+                "No known pair lies between the two lists, so the model learned from other pairs, "
+                "and its probabilities may not hold for these."
+            )
+    return notes

@@ -1,0 +1,117 @@
+"""One contender fitted to one split, and ranked against all its candidates."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ppidask.arrays import Array
+from ppidask.engine.census import N_GROUPS, Ranker
+from ppidask.engine.scored import Scored
+from ppidask.engine.session import Session
+from ppidask.engine.tiles import Blocks
+from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.models import Contender
+from ppidask.evaluation.splits import Split
+from ppidask.model.training import Trained
+from ppidask.progress import log, stage
+from ppidask.store.commit import WORK
+from ppidask.store.files import delete_folder
+
+ODDS = (0.01, 0.1, 1, 2, 5, 10, 100, 1000)
+"""The posterior odds above which pairs are counted exactly."""
+
+# A likelihood ratio that is no edge stands for the middle of its step, at most 1.2% away.
+_STEPS = 10.0 ** (np.arange(-1200, 2001) / 100)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one set of true pairs ranks: among all candidates, and by their proteins seen."""
+
+    overall: Tally
+    by_seen: tuple[Tally, ...]
+
+
+@dataclass(frozen=True)
+class Trial:
+    split: Split
+    trained: Trained
+    ranker: Ranker
+
+    @property
+    def prior_odds(self) -> float | None:
+        return self.trained.scorer.prior_odds
+
+    def rank(self, top: int) -> tuple[dict[str, Standing], Tally, Scored]:
+        """Each sought set's standing; all candidates, as negatives; and the best `top`.
+
+        Only the order of the true pairs among the others matters, so the counts are exact.
+        """
+        split = self.split
+        scores = {name: self.ranker.scores(pairs) for name, pairs in split.positives.items()}
+        fixed = [] if self.prior_odds is None else [_STEPS, np.divide(ODDS, self.prior_odds)]
+        edges = np.unique(np.concatenate([[0.0], *fixed, *scores.values()]))
+        edges = edges[~np.isnan(edges)]
+        census = self.ranker.census(edges, split.seen, top)
+        # Pairs without a score come last, in a slot of their own.
+        counts = np.c_[split.n_candidates - census.counts.sum(axis=1), census.counts]
+        levels = _levels(edges)[::-1]
+
+        def tally(positives: Array, candidates: Array) -> Tally:
+            negatives = np.maximum(candidates - positives, 0)
+            return Tally(levels, positives[::-1].astype(float), negatives[::-1].astype(float))
+
+        standings = {}
+        for name, found in scores.items():
+            slots = np.where(np.isnan(found), 0, 2 * np.searchsorted(edges, found) + 2)
+            true = np.zeros_like(counts)
+            np.add.at(true, (split.n_seen(split.positives[name]), slots), 1)
+            by_seen = tuple(tally(true[group], counts[group]) for group in range(N_GROUPS))
+            standings[name] = Standing(tally(true.sum(axis=0), counts.sum(axis=0)), by_seen)
+        return standings, tally(np.zeros(len(levels)), counts.sum(axis=0)), census.best
+
+
+def _levels(edges: Array) -> Array:
+    """A score for each slot, from the unscored one upwards."""
+    levels = np.full(2 * len(edges) + 2, -np.inf)
+    levels[2::2] = edges
+    levels[3:-1:2] = edges[:-1] / 2 + edges[1:] / 2
+    levels[[1, -1]] = np.nextafter(edges[[0, -1]], [-np.inf, np.inf])
+    return levels
+
+
+@dataclass
+class Trials:
+    """Starts trials on one cluster. Each is one stage, and a warning is given only once."""
+
+    session: Session
+    blocks: Blocks
+    _warned: set[str] = field(default_factory=set)
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return record.levelno == logging.DEBUG  # progress bars
+        is_new = record.getMessage() not in self._warned
+        self._warned.add(record.getMessage())
+        return is_new
+
+    @contextmanager
+    def start(self, contender: Contender, split: Split) -> Iterator[Trial]:
+        """What the workers are handed is removed afterwards."""
+        where = "all known" if split.fold is None else f"fold {split.fold + 1}"
+        root = f"{self.session.root}/{WORK}/{secrets.token_hex(8)}"
+        session = replace(self.session, root=root, timings={})
+        with stage(f"{where}: {contender.name}", self.session.timings):
+            log.addFilter(self._is_news)
+            try:
+                fitted = contender.fit(session, split.inputs, self.blocks, split.fold)
+                yield Trial(split, fitted.trained, Ranker.start(session, fitted, split.scope))
+            finally:
+                log.removeFilter(self._is_news)
+            delete_folder(root)

@@ -1,0 +1,148 @@
+"""From the ranks of true pairs to the numbers in `metrics.json`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from ppidask.arrays import Array
+from ppidask.engine.scored import Scored
+from ppidask.evaluation.fits import ODDS, Standing
+from ppidask.evaluation.metrics import Tally, share
+from ppidask.evaluation.statistics import Spread
+from ppidask.inputs import Pairs
+
+Results: TypeAlias = dict[str, Any]
+
+CLASSES = {"C1": 2, "C2": 1, "C3": 0}
+"""Park and Marcotte's classes, with the number of a pair's proteins that have a training pair."""
+PAPERS_TEST_RATIO = 100
+
+_RECALLS = np.unique(np.r_[np.geomspace(0.001, 0.1, 21), np.linspace(0.1, 1, 37)].round(5))
+_FALSE_RATES = np.geomspace(1e-7, 1, 57)
+_DEPTHS = np.geomspace(10, 1e7, 49).round()
+
+
+def measure(tally: Tally, depths: Sequence[int]) -> Results:
+    measured = {"auprc": tally.auprc(), "auroc": tally.auroc()}
+    for depth in depths:
+        measured[f"precision_at_{depth}"] = precision = tally.precision_at(depth)
+        measured[f"hits_at_{depth}"] = precision * depth
+    rankable = tally.n_positives > 0 and tally.n_negatives >= 100
+    for n in (50, 100):
+        measured[f"roc{n}"] = tally.at_ratio(PAPERS_TEST_RATIO).roc_n(n) if rankable else np.nan
+        measured[f"roc{n}_all_pairs"] = tally.roc_n(n) if rankable else np.nan
+    return measured | {"positives": tally.n_positives, "negatives": tally.n_negatives}
+
+
+def spread(values: Sequence[float]) -> Results:
+    return asdict(Spread.of(values)) | {"folds": list(values)}
+
+
+def _over_folds(measured: Sequence[Results]) -> Results:
+    return {key: spread([fold[key] for fold in measured]) for key in measured[0]}
+
+
+def curves(tally: Tally) -> dict[str, Array]:
+    """On fixed grids, so that folds can be averaged."""
+    recall, precision = tally.precision_recall()
+    reached = np.minimum(np.searchsorted(recall, _RECALLS - 1e-12), len(recall) - 1)
+    depths = np.minimum(_DEPTHS, tally.n_positives + tally.n_negatives)
+    return {
+        "recall": _RECALLS,
+        "precision": precision[reached],
+        "false_positive_rate": _FALSE_RATES,
+        "true_positive_rate": np.interp(_FALSE_RATES, *tally.roc()),
+        "depth": depths,
+        "precision_at_depth": tally.hits(depths) / depths,
+    }
+
+
+def _calibration(tallies: Sequence[Tally]) -> list[Results]:
+    """Summed over folds. A fold's prior is the share of its candidates that it holds out."""
+    folds = [t.calibration(share(t.n_positives, t.n_negatives)) for t in tallies]
+    rows = []
+    for decade in sorted(set().union(*folds)):
+        pairs, claimed, found = np.sum([fold[decade] for fold in folds if decade in fold], axis=0)
+        row = {"from_score": 10.0**decade, "pairs": pairs, "claimed": claimed, "found": found}
+        rows.append(row | {"overconfidence": share(claimed, found)})
+    return rows
+
+
+def _thresholds(tallies: Sequence[Tally], prior_odds: float) -> list[Results]:
+    true, false = np.sum([[t.above(odds / prior_odds) for odds in ODDS] for t in tallies], axis=0).T
+    positives, negatives = np.sum([(t.n_positives, t.n_negatives) for t in tallies], axis=0)
+    return [
+        {
+            "odds_above": odds,
+            "pairs_per_fold": (found + mistaken) / len(tallies),
+            "true_positive_rate": share(found, positives),
+            "false_positive_rate": share(mistaken, negatives),
+        }
+        for odds, found, mistaken in zip(ODDS, true, false, strict=True)
+    ]
+
+
+def summarise(folds: Sequence[Standing], depths: Sequence[int], prior: float | None) -> Results:
+    """One contender over all folds. Only a trained model, which has a prior, claims anything."""
+    tallies = [fold.overall for fold in folds]
+    results = _over_folds([measure(tally, depths) for tally in tallies])
+    results["classes"] = {
+        name: _over_folds([measure(fold.by_seen[n_seen], ()) for fold in folds])
+        for name, n_seen in CLASSES.items()
+    }
+    drawn = [curves(tally) for tally in tallies]
+    results["curves"] = {key: np.mean([fold[key] for fold in drawn], axis=0) for key in drawn[0]}
+    if prior is not None:
+        results |= {"calibration": _calibration(tallies), "thresholds": _thresholds(tallies, prior)}
+    return results
+
+
+def plain(value: Any) -> Any:
+    """Strict JSON: NaN and infinity become null, and counts whole numbers."""
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    if isinstance(value, float):
+        if not np.isfinite(value):
+            return None
+        return int(value) if value.is_integer() and abs(value) < 2**53 else float(f"{value:.10g}")
+    return value
+
+
+def validate(
+    standing: Standing,
+    positives: Pairs,
+    partners: Scored,
+    names: Sequence[str],
+    depths: Sequence[int],
+) -> tuple[Results, pa.Table]:
+    """The set's measures and, for each of its proteins, the partners found among its best."""
+    n_proteins = len(names)
+    sought = np.bincount(np.r_[positives.a, positives.b], minlength=n_proteins)
+    place = np.arange(len(partners.a)) - np.searchsorted(partners.a, partners.a)
+    hit = positives.holds(partners.a, partners.b)
+    found = np.bincount(partners.a[hit], minlength=n_proteins)
+    proteins: Array = np.flatnonzero(sought)
+    gains = np.bincount(place[hit], 1 / sought[partners.a[hit]], place.max(initial=0) + 1)
+    by_partners = np.cumsum(gains) / len(proteins)
+    results = measure(standing.overall, depths) | {
+        "proteins": len(proteins),
+        "recall_per_protein": by_partners[-1],
+        "proteins_with_a_hit": np.count_nonzero(found),
+        "curves": curves(standing.overall) | {"recall_by_partners": by_partners},
+    }
+    table = {
+        "protein": np.array(names, object)[proteins],
+        "partners": sought[proteins],
+        "found": found[proteins],
+        "recall": found[proteins] / sought[proteins],
+    }
+    return results, pa.table(table)

@@ -1,0 +1,177 @@
+"""The parts that all pages share. A page is sections of blocks; a plain string is a paragraph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
+
+from ppidask import __version__
+from ppidask.text import number, percent
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_NUMERIC = re.compile(r"|–|[-+<>]?\d[^a-zA-Z]*(e[-+]\d+| to [^a-zA-Z]*| s)?")
+Readings = Sequence[Mapping[str, Any]]
+
+NOTABLE_SHARE = 0.05
+
+
+class Drawn(Protocol):
+    """Anything that templates/TEMPLATE.html draws."""
+
+    template: ClassVar[str]
+
+
+Block: TypeAlias = "str | Drawn"
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: Any
+    label: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A row of headline numbers."""
+
+    template: ClassVar[str] = "figures"
+    figures: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells go through `number`. A column of numbers is set right."""
+
+    template: ClassVar[str] = "table"
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str = ""
+    caption: str = ""
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [
+            all(_NUMERIC.fullmatch(number(row[column])) for row in self.rows)
+            for column in range(len(self.columns))
+        ]
+
+
+@dataclass(frozen=True)
+class Notes:
+    """A list of remarks, drawn only if it has any. `warning` makes it stand out."""
+
+    template: ClassVar[str] = "notes"
+    notes: Sequence[str]
+    title: str = ""
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Charts or small tables side by side, or one above another on a narrow screen."""
+
+    template: ClassVar[str] = "panels"
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Details:
+    """Detail that opens on a click."""
+
+    template: ClassVar[str] = "details"
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def render_page(page: Page) -> str:
+    """One HTML document that loads nothing else."""
+    return templates().get_template("page.html").render(page=page, version=__version__)
+
+
+def settings_table(settings: Mapping[str, Any], title: str = "") -> Table:
+    """Nested settings, by the dotted keys that `--set` takes. Unset ones are left out."""
+    return Table(("Key", "Value"), list(_flatten(settings, "")), title)
+
+
+def _flatten(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _flatten(inner, f"{key}.{name}" if key else name)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _flatten(inner, key)
+    elif value is not None:
+        yield key, str(value)
+
+
+@cache
+def templates() -> Environment:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("ppidask.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = number
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+def _file(reading: Mapping[str, Any]) -> str:
+    return str(reading["location"]).rpartition("/")[2]
+
+
+def input_problems(readings: Readings) -> list[str]:
+    """The inputs that were of no use, or lost a notable share of their rows to unknown ids."""
+    problems = []
+    for reading in readings:
+        which = f"{reading['key']} ({_file(reading)})"
+        lost = reading["rows_unmatched"] / max(reading["rows_read"], 1)
+        if lost >= NOTABLE_SHARE:
+            examples = ", ".join(reading["unmatched_examples"][:3])
+            problems.append(
+                f"{which}: {percent(min(lost, 1))} of rows name no protein of the proteome, such "
+                f"as {examples}."
+            )
+        elif not reading["rows_used"]:
+            problems.append(f"{which}: no row was used.")
+    return problems
+
+
+def input_blocks(readings: Readings, n_proteins: int) -> list[Block]:
+    rows = [
+        [
+            reading["key"],
+            _file(reading),
+            *(reading[count] for count in ("rows_read", "rows_used", "rows_unmatched")),
+            percent(reading["proteins_covered"] / n_proteins or None),
+            ", ".join(reading["unmatched_examples"][:3]),
+        ]
+        for reading in readings
+    ]
+    columns = ("Input", "File", "Rows", "Used", "Unmatched", "Coverage", "Unmatched ids include")
+    caption = "Coverage is the share of the proteome that the input says something about."
+    notes = [f"{_file(reading)}: {note}" for reading in readings for note in reading["notes"]]
+    return [Table(columns, rows, caption=caption), Notes(notes, "Notes from reading")]

@@ -1,0 +1,324 @@
+"""The evaluation's report, drawn from its metrics alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ppidask.evaluation.scott_barton import RATIO_CUTOFFS
+from ppidask.evaluation.summary import CLASSES, Results
+from ppidask.report.blocks import (
+    Block,
+    Details,
+    Figure,
+    Figures,
+    Notes,
+    Page,
+    Panels,
+    Section,
+    Table,
+    render_page,
+    settings_table,
+)
+from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
+from ppidask.text import number, percent
+
+_ENOUGH_TO_JUDGE = 50
+_PRECISION = Axis("Precision", percent=True)
+_TWO = {"first": "First", "second": "Second"}
+_MOST_CORRELATIONS = 12
+
+
+def render(metrics: Results, manifest: Mapping[str, Any]) -> str:
+    sections = [Section("Summary", list(_summary(metrics)))]
+    if models := metrics.get("models"):
+        sections += [_ranking(models), _classes(models), _calibration(models)]
+    sections += [_validation(name, each) for name, each in metrics.get("validation", {}).items()]
+    sections += _studies(metrics)
+    columns = {"key": "Input", "location": "File", "rows_read": "Rows", "rows_used": "Used"}
+    inputs = rows_table(manifest["inputs"], columns | {"rows_unmatched": "Unmatched"})
+    settings = Details("Settings", [settings_table(manifest["settings"])])
+    sections.append(Section("Inputs", [inputs, settings]))
+    subtitle = f"{metrics['proteins']:,} proteins and {metrics['known']:,} known pairs"
+    return render_page(Page(f"Evaluation: {metrics['model']}", subtitle, sections))
+
+
+def _depths(results: Results) -> list[int]:
+    return [int(key.split("_")[-1]) for key in results if key.startswith("hits_at_")]
+
+
+def _summary(metrics: Results) -> Iterator[Block]:
+    if models := metrics.get("models"):
+        ours = models[metrics["model"]]
+        yield Figures(
+            [Figure(each["auprc"]["mean"], name, "AUPRC") for name, each in models.items()]
+        )
+        yield (
+            f"Each of {metrics['folds']} folds hides about {number(ours['positives']['mean'])} "
+            "known pairs, fits everything again without them, and ranks them among "
+            f"{number(ours['negatives']['mean'])} other pairs. True pairs that nobody has found "
+            "yet count as mistakes, so real precision is higher."
+        )
+        titles = {"auprc": "AUPRC"} | {f"precision_at_{d}": f"P@{d:,}" for d in _depths(ours)}
+        titles |= {"roc50": "ROC50", "roc100": "ROC100", "auroc": "AUROC"}
+        rows = [
+            [t, *(interval(each[key]) for each in models.values())] for key, t in titles.items()
+        ]
+        gaps = (interval(each["auprc_minus_model"]) for each in list(models.values())[1:])
+        yield Table(
+            ["Measure", *models],
+            [*rows, [f"AUPRC minus {metrics['model']}", None, *gaps]],
+            caption="Means over folds, with 95% intervals. ROC50 and ROC100 weigh the other pairs "
+            "as 100 for each hidden one. AUROC rewards degree alone: judge by AUPRC and precision.",
+        )
+    yield Notes(metrics["notes"], warning=True)
+
+
+def _curves(models: Mapping[str, Results]) -> list[Block]:
+    return [
+        curve_chart(
+            "Precision and recall (P-ROC)",
+            models,
+            "recall",
+            "precision",
+            Axis("Recall", log=True, percent=True),
+            _PRECISION,
+        ),
+        curve_chart(
+            "Precision at k",
+            models,
+            "depth",
+            "precision_at_depth",
+            Axis("Best pairs taken", log=True),
+            _PRECISION,
+        ),
+        curve_chart(
+            "ROC",
+            models,
+            "false_positive_rate",
+            "true_positive_rate",
+            Axis("False positive rate", log=True),
+            Axis("True positive rate", percent=True),
+        ),
+    ]
+
+
+def _ranking(models: Mapping[str, Results]) -> Section:
+    compared = [bars(title, models, title.lower()) for title in ("AUPRC", "ROC50", "AUROC")]
+    return Section("Against all pairs", [Panels([*_curves(models), *compared])])
+
+
+def _classes(models: Mapping[str, Results]) -> Section:
+    charts = []
+    for name, n_seen in CLASSES.items():
+        within = {model: each["classes"][name] for model, each in models.items()}
+        size = next(iter(within.values()))["positives"]["mean"]
+        title = f"{name}: {('neither protein', 'one protein', 'both proteins')[n_seen]} seen"
+        caption = f"AUPRC within the class. Hidden pairs per fold: {number(size)}."
+        charts.append(bars(title, within, "auprc", caption))
+    text = "A protein is seen if it has a training pair. The network says nothing of one without."
+    return Section("Proteins seen in training", [text, Panels(charts)])
+
+
+def _calibration(models: Mapping[str, Results]) -> Section:
+    lines, details = [], []
+    for name, each in models.items():
+        if "calibration" not in each:
+            continue
+        bands = each["calibration"]
+        judged = [b for b in bands if max(b["claimed"], b["found"]) >= _ENOUGH_TO_JUDGE]
+        claimed, found = ([b[key] / b["pairs"] for b in judged] for key in ("claimed", "found"))
+        lines.append(Line(name, claimed, found, points=True))
+        columns = {"from_score": "Score from", "pairs": "Pairs", "claimed": "Claimed"}
+        columns |= {"found": "Found", "overconfidence": "Overconfidence"}
+        rates = {"odds_above": "Posterior odds above", "pairs_per_fold": "Pairs per fold"}
+        rates |= {"true_positive_rate": "TPR", "false_positive_rate": "FPR"}
+        tables = [rows_table(bands, columns), rows_table(each["thresholds"], rates)]
+        details.append(Details(f"{name}: by decade and by threshold", tables))
+    ends = np.concatenate([line.x for line in lines])
+    chart = LineChart(
+        "Claimed and found",
+        [*lines, Line("calibrated", np.sort(ends), np.sort(ends), reference=True)],
+        Axis("Share of pairs claimed", log=True),
+        Axis("Share found", log=True),
+        f"A point for each decade of score with {_ENOUGH_TO_JUDGE} or more pairs claimed or found.",
+    )
+    text = (
+        "Read as a likelihood ratio, a score says how many hidden pairs there should be among the "
+        "pairs that have it. A model below the line promises more than it finds."
+    )
+    return Section("Calibration", [text, Panels([chart]), *details])
+
+
+def _validation(name: str, models: Mapping[str, Results]) -> Section:
+    first = next(iter(models.values()))
+    depths: Sequence[int] = _depths(first)
+    rows = [["AUPRC", *(each["auprc"] for each in models.values())]]
+    rows += [[f"Hits in {d:,}", *(m[f"hits_at_{d}"] for m in models.values())] for d in depths]
+    rows.append(
+        ["Recall per protein", *(percent(m["recall_per_protein"]) for m in models.values())]
+    )
+    recalls = {model: each["curves"]["recall_by_partners"] for model, each in models.items()}
+    per_protein = LineChart(
+        "Recall per protein",
+        [Line(model, np.arange(len(y)) + 1, y) for model, y in recalls.items()],
+        Axis("Best partners taken"),
+        Axis("Mean share of its partners found", percent=True),
+    )
+    text = (
+        f"{number(first['positives'])} pairs of {number(first['proteins'])} proteins that are not "
+        "known, sought by models that were trained on all known pairs."
+    )
+    table, charts = Table(["Measure", *models], rows), Panels([*_curves(models), per_protein])
+    return Section(f"Validation: {name}", [text, table, charts])
+
+
+def _studies(metrics: Results) -> Iterator[Section]:
+    for key, title in {"ablation": "Ablation", "negatives": "Negatives"}.items():
+        if key in metrics:
+            yield Section(title, _variants(metrics[key]))
+    yield Section("Predictions", list(_predictions(metrics["predictions"], metrics["examined"])))
+    yield Section("Prior odds", _prior_odds(metrics["prior_odds"]))
+    balanced = [
+        b for name, each in metrics["reference_sets"].items() for b in _balanced(name, each)
+    ]
+    if tests := metrics.get("homogeneity"):
+        columns = _TWO | {"annotation": "Annotation", "pattern": "Pattern", "chi_square": "χ²"}
+        columns |= {"degrees_of_freedom": "df", "p": "p"}
+        balanced.append(rows_table(tests, columns, "Do two priors count the same patterns?"))
+    text = (
+        "True pairs against as many random pairs that share no compartment, expression or "
+        "interacting homologs. Each method is judged on the pairs that it can score. Such "
+        "negatives are easy, above all for a model that uses the same evidence."
+    )
+    yield Section("Balanced reference sets", [text, *balanced])
+    if "epr" in metrics:
+        yield Section("EPR index", _epr(metrics["epr"], metrics["examined"]))
+
+
+def _variants(variants: Mapping[str, Results]) -> list[Block]:
+    keys = ("auprc", "auprc_minus_model", "roc50", "roc100")
+    rows = [
+        [
+            name,
+            *(interval(each[key]) for key in keys),
+            next(row["pairs_per_fold"] for row in each["thresholds"] if row["odds_above"] == 1),
+        ]
+        for name, each in variants.items()
+    ]
+    columns = ["Variant", "AUPRC", "Minus the model's", "ROC50", "ROC100", "New predictions"]
+    charts = [bars(title, variants, title.lower()) for title in ("AUPRC", "ROC50")]
+    return [Panels(charts), Table(columns, rows)]
+
+
+def _predictions(results: Results, examined: str) -> Iterator[Block]:
+    yield (
+        f"The model of {examined} calls {number(results['count'])} pairs likelier than not, "
+        "training pairs among them."
+    )
+    shares = Axis(percent=True)
+    bands = [
+        Bar(f"odds above {b['odds_above']:g}", b["share_in_training"], note=f"of {b['pairs']:,}")
+        for b in results["overlap_with_training"]
+    ]
+    alone = [row for row in results["contribution"] if len(row["modules"]) == 1]
+    helped = [Bar(row["modules"][0], row["above"]["1"] / results["studied"]) for row in alone]
+    correlated = sorted(results["independence"], key=lambda row: -abs(row["r"] or 0))
+    strongest = [Bar(f"{row['first']}, {row['second']}", row["r"]) for row in correlated]
+    charts = [
+        BarChart("Overlap with training", bands, shares, "Each band ends where the next begins."),
+        BarChart(
+            "Contribution", helped, shares, "Predictions to which a module gives more than 1."
+        ),
+        BarChart(
+            "Independence",
+            strongest[:_MOST_CORRELATIONS],
+            Axis("Pearson's r"),
+            "The most correlated modules, over random pairs.",
+        ),
+    ]
+    yield Panels([chart for chart in charts if chart.bars])
+    rows = [[" × ".join(row["modules"]), *row["above"].values()] for row in results["contribution"]]
+    table = Table(["Modules", *(f"Above {cutoff:,}" for cutoff in RATIO_CUTOFFS)], rows)
+    yield Details("Predictions by the likelihood ratio of each module and product", [table])
+    if genes := results.get("genes"):
+        yield f"They collapse to {genes['pairs']:,} pairs of {genes['genes']:,} genes."
+    shared = _TWO | {"pairs": "Pairs", "members": "Genes" if genes else "Proteins"}
+    yield rows_table(results["overlaps"], shared, "What the sets share")
+    if rates := results["dhaeseleer_church"]:
+        drawn = [Bar(r["set"], r["false_discovery_rate"], note=f"of {r['pairs']:,}") for r in rates]
+        caption = "From overlaps with two other sets, which it takes to be independent."
+        yield Panels([BarChart("False discoveries (D'Haeseleer-Church)", drawn, shares, caption)])
+
+
+def _prior_odds(estimates: list[Results]) -> list[Block]:
+    def one_in(odds: float | None) -> str | None:
+        return f"1/{number(1 / odds)}" if odds else None
+
+    rows = [
+        [e["set"], e["pairs"], e["proteins"], one_in(e["odds"]), one_in(e["odds_in_proteome"])]
+        for e in estimates
+    ]
+    columns = ["Set", "Pairs", "Proteins", "Odds among them", "In the proteome"]
+    return [Table(columns, rows, caption="No set is complete, so the real odds are higher.")]
+
+
+def _balanced(name: str, results: Results) -> Iterator[Block]:
+    def chart(key: str, title: str) -> BarChart:
+        drawn = []
+        for model, each in results["models"].items():
+            mean, sd = each[key]["mean"], each[key]["sd"]
+            low, high = (None, None) if sd is None else (mean - sd, mean + sd)
+            drawn.append(Bar(model, mean, low, high, f"{each['positives']:,} pairs"))
+        return BarChart(
+            f"{title}: {name}", drawn, caption="Mean and standard deviation over samples."
+        )
+
+    yield Panels([chart("auc", "AUC"), chart("accuracy", "Accuracy")])
+    yield Details(f"z-tests: {name}", [rows_table(results["z_tests"], _TWO | {"z": "z", "p": "p"})])
+
+
+def _epr(results: Results, examined: str) -> list[Block]:
+    index = Axis("EPR index", limits=(0, 1), percent=True)
+    lines = [
+        Line(name, [int(depth) for depth in each], list(each.values()), points=True)
+        for name, each in results["best_pairs"].items()
+    ]
+    best = LineChart(
+        f"Best new pairs: {examined}", lines, Axis("Best pairs taken", log=True), index
+    )
+    sets = BarChart("Sets", [Bar(name, epr) for name, epr in results["sets"].items()], index)
+    text = (
+        "The share of a set that is as co-expressed as the trusted pairs: the known ones, unless "
+        "evaluate.trusted names others. It flatters a model that ranks by expression."
+    )
+    return [text, Panels([best, sets] if sets.bars else [best])]
+
+
+def interval(spread: Results) -> str:
+    margin = "" if spread["high"] is None else f" ± {spread['high'] - spread['mean']:.2g}"
+    return number(spread["mean"]) + margin
+
+
+def rows_table(
+    rows: Sequence[Results], titles: Mapping[str, str], title: str = "", caption: str = ""
+) -> Table:
+    return Table([*titles.values()], [[row[key] for key in titles] for row in rows], title, caption)
+
+
+def bars(title: str, models: Mapping[str, Results], key: str, caption: str = "") -> BarChart:
+    """One measure's mean and interval over folds. None of them can be negative."""
+    drawn = []
+    for name, each in models.items():
+        low = each[key]["low"]
+        drawn.append(Bar(name, each[key]["mean"], low and max(low, 0), each[key]["high"]))
+    return BarChart(title, drawn, caption=caption)
+
+
+def curve_chart(
+    title: str, models: Mapping[str, Results], x: str, y: str, across: Axis, up: Axis
+) -> LineChart:
+    lines = [Line(name, each["curves"][x], each["curves"][y]) for name, each in models.items()]
+    return LineChart(title, lines, across, up)

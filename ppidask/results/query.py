@@ -1,0 +1,203 @@
+"""Pick the pairs that a query asks for, from batches that come best first and only as needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.arrays import Array, Flags, Ids
+from ppidask.errors import InputError
+from ppidask.progress import advance, log
+from ppidask.results.sequences import Sequences
+from ppidask.store.columns import positions, take, values
+from ppidask.store.reading import Snapshot
+
+DEFAULT_TOP = 20
+FIRST_BATCH = 256
+MANY_PROTEINS = 20
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to list. The options of `Run.query` say what each field means."""
+
+    top: int | None = None
+    novel: bool = False
+    min_probability: float | None = None
+    max_per_protein: int | None = None
+    doubtful: bool = False
+
+    def __post_init__(self) -> None:
+        if self.top is not None and self.top < 0:
+            raise InputError(f"--top is {self.top}. Give a number of pairs, 0 or more.")
+        if self.max_per_protein is not None and self.max_per_protein < 1:
+            raise InputError(f"--max-per-protein is {self.max_per_protein}. Give 1 or more.")
+        if self.min_probability is not None and not 0 <= self.min_probability <= 1:
+            raise InputError(f"--min-probability is {self.min_probability}. Give 0 to 1.")
+        if self.doubtful and (self.novel or self.min_probability is not None):
+            raise InputError(
+                "--doubtful lists the known pairs that score worst, so it cannot go with "
+                "--novel or --min-probability. Drop one of them."
+            )
+
+    @property
+    def limit(self) -> int:
+        if self.top is not None:
+            return self.top
+        return DEFAULT_TOP if self.min_probability is None else 2**62
+
+
+def shortlist(
+    run: Snapshot, proteins: list[int] | None, question: Question, sequences: Sequences | None
+) -> pa.Table:
+    """The answer for these proteins, each as `protein_a` of its own list, or else overall."""
+    if question.min_probability is not None and run.manifest["prior_odds"] is None:
+        raise InputError(
+            f"This run's score ({run.manifest['method']}) is untrained and has no probability. "
+            "Use --top in place of --min-probability."
+        )
+    picker = _Picker(run, question, sequences)
+    tables = []
+    n_proteins = len(proteins or ())
+    for done, protein in enumerate(proteins or ()):
+        if n_proteins >= MANY_PROTEINS:
+            advance("list partners", done, n_proteins)
+        if sequences is None or sequences.can_bait(protein):
+            batches = _known(run, protein) if question.doubtful else _partners(run, protein)
+            tables += picker.pick(batches, protein)
+    if n_proteins >= MANY_PROTEINS:
+        log.info(f"Listed the partners of {n_proteins:,} proteins.")
+    if proteins is None:
+        tables = picker.pick(_known(run, None) if question.doubtful else run.tables.ranking(), None)
+    if not tables:
+        tables = [_as_pairs(run.tables.empty("ranking" if proteins is None else "partners"))]
+    if sequences is not None:
+        sequences.report()
+    return with_genes(pa.concat_tables(tables, promote_options="permissive"), run)
+
+
+def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
+    """Add `gene_a` and `gene_b` if the proteome has a `gene` column beside its names."""
+    proteins = run.proteome.to_tables()[0]
+    if "gene" not in proteins.column_names:
+        return table
+    for side in "ba":
+        genes = proteins["gene"].take(pc.index_in(table[f"protein_{side}"], proteins["protein"]))
+        table = table.add_column(table.column_names.index("protein_b") + 1, f"gene_{side}", genes)
+    return table
+
+
+class _Picker:
+    """Remembers across proteins how often each has been listed."""
+
+    def __init__(self, run: Snapshot, question: Question, sequences: Sequences | None) -> None:
+        self.run, self.question, self.sequences = run, question, sequences
+        self.uses = np.zeros(len(run.proteome), np.int64)
+
+    def pick(self, batches: Iterable[pa.Table], protein: int | None) -> list[pa.Table]:
+        question, picked, room = self.question, [], self.question.limit
+        if protein is not None and question.max_per_protein:
+            room = min(room, question.max_per_protein - int(self.uses[protein]))
+        if not room:
+            return []
+        for batch in batches:
+            a, b = (positions(batch[f"protein_{side}"], self.run.proteome) for side in "ab")
+            likely = np.ones(len(batch), bool)
+            if question.min_probability is not None:
+                likely = values(batch["probability"]) >= question.min_probability
+            wanted = likely
+            if question.novel:
+                wanted = likely & ~values(batch["known"]) & ~values(batch["reported"])
+            rows = self._choose(a, b, wanted, room)
+            picked.append(take(batch, rows))
+            room -= len(rows)
+            if not room or not likely.all():
+                return picked
+        self._ran_out(protein, sum(map(len, picked)))
+        return picked
+
+    def _choose(self, a: Ids, b: Ids, wanted: Flags, room: int) -> Array:
+        fits = self.sequences.fit(a, b) if self.sequences else True
+        rows = np.flatnonzero(wanted & fits)
+        rows = self._spread(a, b, rows, room) if self.question.max_per_protein else rows[:room]
+        if self.sequences:
+            passed = np.flatnonzero(wanted[: rows[-1] if len(rows) == room else None])
+            self.sequences.count_left_out(a[passed], b[passed])
+        return rows
+
+    def _spread(self, a: Ids, b: Ids, rows: Array, room: int) -> Array:
+        """Take pairs in order, passing over those with a protein that has had its share."""
+        uses, most = self.uses, self.question.max_per_protein or 0
+        rows = rows[(uses[a[rows]] < most) & (uses[b[rows]] < most)]
+        kept: list[int] = []
+        for row, one, other in zip(rows.tolist(), a[rows].tolist(), b[rows].tolist(), strict=True):
+            if uses[one] < most and uses[other] < most:
+                uses[one] += 1
+                uses[other] += 1
+                kept.append(row)
+                if len(kept) == room:
+                    break
+        return np.array(kept, np.int64)
+
+    def _ran_out(self, protein: int | None, listed: int) -> None:
+        counts = self.run.manifest["counts"]
+        candidates = counts["pairs"] - counts["known"] * self.run.manifest["missing_edges_only"]
+        if protein is not None:
+            name = self.run.proteome.names[protein]
+            log.info("%s has only %s such pairs.", name, f"{listed:,}")
+        elif self.question.doubtful or counts["ranked"] >= candidates:
+            log.info("There are only %s such pairs.", f"{listed:,}")
+        else:
+            log.warning(
+                f"The list stops at {listed:,} pairs, where the run's ranking of the best "
+                f"{counts['ranked']:,} ends. For more, name proteins, or run the job again with a "
+                "larger output.top."
+            )
+
+
+def _as_pairs(partners: pa.Table) -> pa.Table:
+    renamed = {"protein": "protein_a", "partner": "protein_b"}
+    return partners.rename_columns([renamed.get(name, name) for name in partners.column_names])
+
+
+def _partners(run: Snapshot, protein: int) -> Iterator[pa.Table]:
+    """A protein's stored partners, and then the rest of the proteome, scored now."""
+    stored = _as_pairs(run.tables.partners_of(run.proteome.names[protein]))
+    yield stored
+
+    state = run.state
+    open_to = np.full(len(run.proteome), state.between is None)
+    if state.between is not None:
+        for side, other_side in (state.between, state.between[::-1]):
+            open_to[other_side] |= protein in side
+    open_to[protein] = open_to[positions(stored["protein_b"], run.proteome)] = False
+    b = np.flatnonzero(open_to).astype(np.int32)
+    if run.manifest["missing_edges_only"]:
+        b = b[~state.known.holds(np.full_like(b, protein), b)]
+    yield from _scored(run, np.full_like(b, protein), b, worst_first=False)
+
+
+def _known(run: Snapshot, protein: int | None) -> Iterator[pa.Table]:
+    a, b = run.state.known.a, run.state.known.b
+    if protein is not None:
+        b = np.concatenate([a[b == protein], b[a == protein]])
+        a = np.full_like(b, protein)
+    return _scored(run, a, b, worst_first=True)
+
+
+def _scored(run: Snapshot, a: Ids, b: Ids, worst_first: bool) -> Iterator[pa.Table]:
+    """Batches grow, since most queries want few rows and each row's ratios cost time."""
+    from ppidask.store.tables import pair_table
+
+    score = run.state.scorer.at(a, b)
+    order = np.argsort(score if worst_first else -score, kind="stable")
+    order = order[~np.isnan(score[order])]  # an untrained score may lack what it needs
+    names = run.proteome.to_tables()[0]["protein"].combine_chunks()
+    start = 0
+    while len(rows := order[start : 4 * start + FIRST_BATCH]):
+        yield pair_table(run.state, names, a[rows], b[rows], score[rows])
+        start += len(rows)

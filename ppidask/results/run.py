@@ -1,0 +1,225 @@
+"""Ask a finished run for its best pairs, any pair's score, and the reason for it.
+
+None of this starts a cluster, and a query of the stored tables loads no more than pyarrow.
+"""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+
+import pyarrow as pa
+
+from ppidask.errors import InputError
+from ppidask.locations import Location, redact
+from ppidask.progress import log
+from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
+from ppidask.results.query import Question, shortlist
+from ppidask.results.sequences import Sequences, read_fasta, read_lines
+from ppidask.store.reading import PROTEOME, RunReplacedError, Snapshot
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+    import pandas as pd
+
+    from ppidask.results.explain import Explanation
+
+T = TypeVar("T")
+_SERVER = "alphafold-server"
+Proteins = str | Iterable[str] | None
+
+
+class QueryOptions(TypedDict, total=False):
+    """See `Run.query`."""
+
+    top: int | None
+    novel: bool
+    min_probability: float | None
+    max_per_protein: int | None
+    doubtful: bool
+    proteins_file: Location | None
+    sequences: Location | None
+    max_residues: int | None
+
+
+class Run:
+    """One whole run. If its folder is overwritten, every method raises: open it again."""
+
+    def __init__(self, url: Location) -> None:
+        self._run = Snapshot(url)
+        self.url = self._run.url
+        self.manifest = self._run.manifest
+
+    def query(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> pd.DataFrame:
+        """The best pairs overall, or of each of these proteins, which is then `protein_a`.
+
+        top: pairs to list, for each protein if any is named. Default: 20, or all that reach
+            `min_probability`.
+        novel: leave out known and reported pairs.
+        max_per_protein: list no protein more often than this.
+        doubtful: list the known pairs that score worst.
+        proteins_file: more proteins, one on each line.
+        sequences: a FASTA file, in place of the proteome's `sequence` column. Pairs without
+            sequences are left out, before `top` applies.
+        max_residues: so are pairs whose two sequences are longer than this together.
+        """
+        return self.query_table(proteins, **options).to_pandas()
+
+    def query_table(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> pa.Table:
+        """`query`, as an Arrow table."""
+        return self._run.consistently(lambda: self._select(proteins, None, **options)[0])
+
+    def export(
+        self, format: str, proteins: Proteins = None, **options: Unpack[QueryOptions]
+    ) -> bytes:
+        """`query`, as a csv, json, parquet, graphml, colabfold or alphafold-server file's bytes."""
+        if format in TABLE_FORMATS:
+            return TABLE_FORMATS[format](self.query_table(proteins, **options))
+        if format not in FOLDING_FORMATS:
+            formats = ", ".join([*TABLE_FORMATS, *FOLDING_FORMATS])
+            raise InputError(f"There is no format {format!r}. Choose from {formats}.")
+        if format == _SERVER:
+            options["max_residues"] = options.get("max_residues") or SERVER_MAX_RESIDUES
+        found = self._run.consistently(lambda: self._select(proteins, format, **options))
+        return FOLDING_FORMATS[format](*found)
+
+    def score(self, pairs: Any) -> pd.DataFrame:
+        """The ranking's columns for each row of a file or data frame of pairs, in its order."""
+        import pandas as pd
+
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+        return self.score_table(pairs).to_pandas(types_mapper=nullable.get)
+
+    def score_table(self, pairs: Any) -> pa.Table:
+        """`score`, as an Arrow table."""
+        from ppidask.readers import read_pair_list
+        from ppidask.results.score import score_rows
+
+        given = read_pair_list(pairs)
+        return self._run.consistently(lambda: score_rows(self._run, given))
+
+    def explain(self, a: str, b: str) -> Explanation:
+        """Each module's likelihood ratio for one pair, with the evidence behind it."""
+        from ppidask.results.explain import explain_pair
+
+        return self._run.consistently(lambda: explain_pair(self._run, a, b))
+
+    @property
+    def ranking(self) -> dd.DataFrame:
+        """The best pairs, in rank order."""
+        return self._lazy("ranking")
+
+    @property
+    def partners(self) -> dd.DataFrame:
+        """Each protein's best partners."""
+        return self._lazy("partners")
+
+    @property
+    def pairs(self) -> dd.DataFrame:
+        """Every pair of at least `output.min_score`."""
+        if not self._run.tables.files("pairs"):
+            raise InputError("This run has no pairs/ table. Set output.min_score and run it again.")
+        return self._lazy("pairs")
+
+    @property
+    def proteins(self) -> pd.DataFrame:
+        return self._run.consistently(lambda: self._run.tables.read(PROTEOME[0])).to_pandas()
+
+    def __repr__(self) -> str:
+        counts = self.manifest["counts"]
+        return (
+            f"ppidask run at {redact(self.url)} ({self.manifest['method']}): "
+            f"{counts['proteins']:,} proteins, {counts['known']:,} known pairs, the best "
+            f"{counts['ranked']:,} of {counts['pairs']:,} pairs ranked"
+        )
+
+    def _repr_html_(self) -> str:
+        best = self.query(top=min(10, self.manifest["counts"]["ranked"]))
+        table = best.to_html(index=False, float_format="{:.4g}".format, na_rep="")
+        return f"<p>{html.escape(repr(self))}</p>{table}"
+
+    def _lazy(self, table: str) -> dd.DataFrame:
+        from ppidask.engine.frames import lazy_table
+
+        return self._run.consistently(lambda: lazy_table(self._run, table))
+
+    def _select(
+        self,
+        proteins: Proteins,
+        folding_format: str | None,
+        proteins_file: Location | None = None,
+        sequences: Location | None = None,
+        max_residues: int | None = None,
+        **options: Any,
+    ) -> tuple[pa.Table, dict[str, str]]:
+        question = Question(**options)
+        named = [proteins] if isinstance(proteins, str) else [] if proteins is None else [*proteins]
+        asked = self._run.find(named).tolist()
+        if proteins_file is not None:
+            asked += self._listed_in(proteins_file)
+        chains = None
+        if sequences or max_residues or folding_format:
+            found = self._sequences(sequences)
+            chains = Sequences(found, self._run.proteome, max_residues, folding_format == _SERVER)
+        overall = proteins is None and proteins_file is None
+        table = shortlist(self._run, None if overall else [*dict.fromkeys(asked)], question, chains)
+        return table, chains.by_name if chains else {}
+
+    def _sequences(self, fasta: Location | None) -> dict[str, str]:
+        found = read_fasta(fasta, self._run.proteome) if fasta else self._run.tables.sequences()
+        if found is None:
+            raise InputError(
+                "This needs the proteins' sequences, and the run has none. Give a FASTA file with "
+                "--sequences."
+            )
+        return found
+
+    def _listed_in(self, file: Location) -> list[int]:
+        """A long list is seldom perfect, so ids that match nothing are reported and passed over."""
+        proteome = self._run.proteome
+        ids = [line.partition("\t")[0].strip() for line in read_lines(file)]
+        ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
+        found = proteome.resolve(ids).tolist()
+        if max(found, default=-1) < 0:
+            why = proteome.why_unmatched(ids[0]) if ids else "It is empty."
+            raise InputError(f"{redact(file)} names no protein of this run, one to a line. {why}")
+        if missing := [name for name, protein in zip(ids, found, strict=True) if protein < 0]:
+            log.warning(
+                f"Passed over {len(missing):,} of {len(ids):,} ids in {redact(file)}: "
+                f"{', '.join(missing[:20])}{' and more' * (len(missing) > 20)}. "
+                f"{proteome.why_unmatched(missing[0])}"
+            )
+        return [protein for protein in found if protein >= 0]
+
+
+def open_run(url: Location) -> Run:
+    """Open a run's folder or URL. Only its manifest is read until something is asked."""
+    return Run(url)
+
+
+def ask(run: Run | Location, question: Callable[[Run], T]) -> T:
+    """Given a folder, answer from whichever run it holds, even one that replaces it meanwhile."""
+    if isinstance(run, Run):
+        return question(run)
+    while True:
+        with suppress(RunReplacedError):
+            return question(Run(run))
+
+
+def query(
+    run: Run | Location, proteins: Proteins = None, **options: Unpack[QueryOptions]
+) -> pd.DataFrame:
+    """The best pairs, overall or of these proteins. See `Run.query`."""
+    return ask(run, lambda opened: opened.query(proteins, **options))
+
+
+def score(run: Run | Location, pairs: Any) -> pd.DataFrame:
+    """The ranking's columns for any pairs, from a file or a data frame."""
+    return ask(run, lambda opened: opened.score(pairs))
+
+
+def explain(run: Run | Location, a: str, b: str) -> Explanation:
+    """Why a pair has its score."""
+    return ask(run, lambda opened: opened.explain(a, b))

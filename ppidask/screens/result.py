@@ -1,0 +1,190 @@
+"""What `filter` returns: a row for each distinct pair, and a summary. Undefined figures are NaN."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ppidask.arrays import Array, Flags
+from ppidask.evaluation.metrics import Tally, share
+from ppidask.job import Job
+from ppidask.proteome import Proteome
+from ppidask.readers.matching import likely_cause
+from ppidask.screens import paper
+from ppidask.screens.gold import Gold
+from ppidask.screens.hits import Hits, Verdict
+from ppidask.screens.load import SIDES
+
+SENSITIVITY = 0.9
+"""Specificity is quoted at this sensitivity, which is about where the paper's filter works."""
+
+_MOST_CLASSES = 12
+_ERROR_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+_NOTES = [None, "self-pair", "unmatched protein_a", "unmatched protein_b", "both unmatched"]
+
+
+def specificity_at(tally: Tally, sensitivity: float = SENSITIVITY) -> float:
+    """At the strictest cut-off that finds at least this share of the positives."""
+    false_rate, true_rate = tally.roc()
+    return float(1 - false_rate[np.argmax(true_rate >= sensitivity)]) if tally.found[-1] else np.nan
+
+
+def tested_scores(verdict: Verdict) -> Array:
+    return verdict.score if verdict.held_out is None else verdict.held_out
+
+
+def _calls(accepted: Flags, gold: Gold) -> dict[str, float]:
+    (found, mistaken), (n_positives, n_negatives) = gold.within(accepted).sizes, gold.sizes
+    return {
+        "sensitivity": float(share(found, n_positives)),
+        "specificity": float(1 - share(mistaken, n_negatives)),
+    }
+
+
+def _group(members: Flags, gold: Gold, verdict: Verdict) -> dict[str, Any]:
+    gold = gold.within(members)
+    return {
+        "pairs": int(members.sum()),
+        "accepted": int((verdict.accepted & members).sum()),
+        "positives": gold.sizes[0],
+        "negatives": gold.sizes[1],
+        "auc": gold.tally(tested_scores(verdict)).auroc(),
+    }
+
+
+def _confidence_classes(cells: pd.Series) -> pd.Series:
+    """A few values are classes as they stand; many numbers are cut at their quartiles."""
+    cells = cells.astype("string").str.strip().replace("", None)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    if numbers.nunique() > _MOST_CLASSES:
+        return pd.qcut(numbers.where(np.isfinite(numbers)), 4, duplicates="drop")
+    rare = cells.isin(cells.value_counts().index[_MOST_CLASSES:])
+    return cells.mask(rare, "others").astype("category")
+
+
+def _groups(hits: Hits, column: str) -> tuple[dict[str, Flags], dict[str, Flags]]:
+    """The pairs of each screen, and of each confidence class of each screen."""
+
+    def pairs_of(sightings: Array) -> Flags:
+        return np.bincount(hits.pair_of[sightings] + 1, minlength=len(hits.pairs) + 1)[1:] > 0
+
+    screens, classes, own = {}, {}, hits.screens.own
+    for index, name in enumerate(hits.screens.names):
+        rows = np.flatnonzero(hits.sightings["screen"] == index)
+        screens[name] = pairs_of(rows)
+        if column in own:
+            cells = own[column].iloc[rows[rows < len(own)]]
+            for label, members in cells.groupby(_confidence_classes(cells), observed=True):
+                classes[f"{name}: {label}"] = pairs_of(members.index.to_numpy())
+    return screens, classes
+
+
+def _unscored(hits: Hits, proteome: Proteome) -> tuple[int, int, list[str]]:
+    """The distinct self-pairs, those with an unknown protein, and why those are unknown."""
+    a, b = (end[hits.firsts] for end in hits.ends)
+    unmatched = np.maximum(a, b) >= hits.n_proteins
+    strangers, notes = hits.names[hits.n_proteins :], []
+    if 2 * unmatched.sum() > len(a):
+        notes = ["Most pairs name an unknown protein. " + likely_cause(strangers, proteome.names)]
+    elif strangers:
+        why = proteome.why_unmatched(strangers[-1][:60])
+        notes = [f"Unknown ids: {len(strangers):,}. For one, {why}"]
+    return int(((a == b) & ~unmatched).sum()), int(unmatched.sum()), notes
+
+
+def summarise(
+    hits: Hits, gold: Gold, verdict: Verdict, proteome: Proteome, job: Job
+) -> dict[str, Any]:
+    n_self, n_unmatched, notes = _unscored(hits, proteome)
+    if verdict.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
+        notes.append(
+            "The screens' own columns count as evidence only if filter.evidence names them."
+        )
+    if 2 * gold.sizes[0] > len(hits.pairs):
+        notes.append(
+            "Most pairs are in `known`. If that holds this very screen, its false hits are taught "
+            "as true: give `known` only interactions that were found in other ways."
+        )
+    screens, classes = _groups(hits, job.filter.confidence)
+    tested, q_value, seed = tested_scores(verdict), verdict.q_value, job.model.seed
+    decades = np.clip(np.floor(np.log10(np.maximum(verdict.score, 0.1))), -1, 3).astype(int) + 1
+    labels = ("under 1", "1 to 10", "10 to 100", "100 to 1,000", "from 1,000")
+    summary = {
+        "method": verdict.method,
+        "notes": verdict.notes + notes,
+        "rows": len(hits.screens.rows),
+        "distinct": len(hits.firsts),
+        "self_pairs": n_self,
+        "unmatched": n_unmatched,
+        **_group(np.ones(len(hits.pairs), bool), gold, verdict),
+        "cross_validated": verdict.held_out is not None,
+        "specificity_at_90": specificity_at(gold.tally(tested)),
+        **_calls(tested > 1 if verdict.ratios else verdict.accepted, gold),
+        "screens": {name: _group(members, gold, verdict) for name, members in screens.items()},
+        "classes": {name: _group(members, gold, verdict) for name, members in classes.items()},
+        "decades": {label: int((decades == index).sum()) for index, label in enumerate(labels)},
+    }
+    if verdict.ratios is not None:
+        summary["ratios"] = verdict.ratios.model_dump()
+        summary["combinations"] = paper.by_combination(verdict, gold, hits, seed)
+        summary["independence"] = paper.independence(verdict, hits, seed)
+    if q_value is not None:
+        summary["error_rates"] = [
+            {"rate": rate, "pairs": int((q_value <= rate).sum()), **_calls(q_value <= rate, gold)}
+            for rate in sorted({*_ERROR_RATES, job.filter.error_rate})
+        ]
+    return summary
+
+
+def result_table(hits: Hits, gold: Gold, verdict: Verdict) -> pd.DataFrame:
+    position, (a, b) = hits.pair_of[hits.firsts], (end[hits.firsts] for end in hits.ends)
+
+    def spread(values: Array) -> pd.Series:
+        """A value for each scored pair, and a gap for the others."""
+        column = pd.Series(values, dtype="boolean" if values.dtype == bool else values.dtype)
+        return column.reindex(position).reset_index(drop=True)
+
+    def texts(choices: list[str | None] | tuple[str, ...], chosen: Array) -> pd.Series:
+        return pd.Series(choices, dtype="string").take(chosen).reset_index(drop=True)
+
+    columns = {side: texts(hits.names, end) for side, end in zip(SIDES, (a, b), strict=True)}
+    columns |= {name: spread(v) for name, v in verdict.features.items() if name != "n_screens"}
+    columns |= {"score": spread(verdict.score)}
+    columns |= {"accepted": spread(verdict.accepted).fillna(False).astype(bool)}
+    if verdict.q_value is not None:
+        columns["q_value"] = spread(verdict.q_value)
+    classes = np.r_[gold.positive + 2 * gold.negative, 0]
+    columns["gold"] = texts([None, "positive", "negative"], classes[position])
+    columns["n_screens"] = pd.Series(hits.seen_by.sum(axis=0))
+    columns["screens"] = _screen_lists(hits)
+    if len(hits.sightings) > len(hits.screens.rows):
+        columns["direct"] = pd.Series(hits.firsts < len(hits.screens.rows))
+    if hits.contaminated is not None:
+        columns["contaminant"] = spread(hits.contaminated)
+    unmatched = (a >= hits.n_proteins) + 2 * (b >= hits.n_proteins)
+    columns["note"] = texts(_NOTES, np.where(unmatched, 1 + unmatched, a == b))
+
+    typed = hits.screens.rows[SIDES].reindex(hits.firsts).reset_index(drop=True)
+    renamed = any((typed[side] != columns[side]).any() for side in SIDES)
+    for name, column in [*(typed.items() if renamed else ()), *own_columns(hits).items()]:
+        while name in columns:
+            name = f"input_{name}"
+        columns[name] = column
+    return pd.DataFrame(columns)
+
+
+def _screen_lists(hits: Hits) -> pd.Series:
+    joined = pd.Series("", range(len(hits.firsts)), dtype="string")
+    for name, seen in zip(hits.screens.names, hits.seen_by, strict=True):
+        joined = joined.mask(seen, joined + f";{name}")
+    return joined.str.removeprefix(";")
+
+
+def own_columns(hits: Hits) -> pd.DataFrame:
+    """The screens' own cells, from each pair's first row in the first screen that fills them."""
+    own, screen = hits.screens.own, hits.screens.rows["screen"]
+    row = pd.Series(hits.distinct_of[: len(own)])
+    first = ~pd.DataFrame({"screen": screen, "row": row}).duplicated()
+    return own[first].groupby(row[first]).first().reindex(range(len(hits.firsts)))
