@@ -20,8 +20,7 @@ from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job, load_job
 from ppidask.locations import Location
-from ppidask.model.scorer import Scorer
-from ppidask.model.untrained import Untrained
+from ppidask.model.scorer import Scorer, Untrained
 from ppidask.process_wide import one_blas_thread
 from ppidask.progress import log, stage
 from ppidask.readers import load_inputs, read_pair_list

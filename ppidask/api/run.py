@@ -28,7 +28,7 @@ from ppidask.report.run import render
 from ppidask.results.run import Run, open_run
 from ppidask.store import objects
 from ppidask.store.commit import CommittedError, refuse_unless_writable
-from ppidask.store.reading import PROTEOME
+from ppidask.store.snapshot import PROTEOME
 from ppidask.store.state import CARD, MODEL, State
 from ppidask.store.tables import write_table
 

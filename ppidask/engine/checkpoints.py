@@ -20,8 +20,7 @@ from ppidask.locations import is_partial, list_files, read_bytes, write_bytes
 from ppidask.progress import log
 from ppidask.store import objects
 from ppidask.store.commit import WORK, Staging
-from ppidask.store.files import delete_files
-from ppidask.store.integrity import is_cut_short
+from ppidask.store.files import delete_files, is_cut_short
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dask.dataframe as dd
 import pandas as pd
 
-from ppidask.store.reading import Snapshot
+from ppidask.store.snapshot import Snapshot
 
 
 def lazy_table(run: Snapshot, table: str) -> dd.DataFrame:

@@ -18,9 +18,8 @@ from ppidask.inputs import Inputs, Pairs
 from ppidask.job.model import ModelSettings
 from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
-from ppidask.model.scorer import Scorer
+from ppidask.model.scorer import Scorer, Untrained
 from ppidask.model.training import NetworkPlan, Trained
-from ppidask.model.untrained import Untrained
 from ppidask.progress import stage
 from ppidask.store.state import State, load_model
 from ppidask.topology.transitive import TRANSITIVE, Transitive

@@ -21,8 +21,7 @@ from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip, strips
-from ppidask.model.scorer import Scorer
-from ppidask.model.untrained import Untrained
+from ppidask.model.scorer import Scorer, Untrained
 from ppidask.store.state import State
 from ppidask.topology.strongest import Search
 

@@ -16,7 +16,7 @@ from ppidask.job import Job
 from ppidask.job.method import MethodSettings
 from ppidask.job.model import ModelSettings, Negatives
 from ppidask.kernels.sparse import symmetric
-from ppidask.model.untrained import Untrained
+from ppidask.model.scorer import Untrained
 from ppidask.topology.methods import LEARNED, find_method
 from ppidask.topology.transitive import TRANSITIVE
 

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
 from ppidask.arrays import Floats, Ids
+from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
+from ppidask.features.products import one
 from ppidask.storable import storable
 
 
@@ -83,3 +88,52 @@ class Scorer(Protocol):
         """Each module's likelihood ratio, given the pairs' scores, to which they multiply."""
 
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]: ...
+
+
+@storable("untrained-scorer")
+class Untrained:
+    """Higher values of `feature` rank first, and a pair for which it is missing is not ranked."""
+
+    method: str
+    feature: Feature
+    strip_shape: tuple[int, int] = (64, 4096)
+
+    @property
+    def prior_odds(self) -> None:
+        return None
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return ()
+
+    def over(self, neighbours: Neighbours) -> Untrained:
+        over = getattr(self.feature, "over", None)
+        return replace(self, feature=over(neighbours)) if over and neighbours.blocks else self
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        return self.feature.tile(rows, cols)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return self.feature.at(a, b)
+
+    def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
+        return {}
+
+    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
+        score = float(self.at(one(a), one(b))[0])
+        value = None if np.isnan(score) else score
+        finding = Finding(self.method, value, self.feature.why(a, b, names))
+        return [Factor(self.method, score, (finding,))]
+
+
+def evidence_lines(findings: Sequence[Finding]) -> list[str]:
+    """Features often rest on the same facts, so say each once. Say which of them lack data."""
+    features: dict[str, list[str]] = {}
+    for finding in findings:
+        features.setdefault(finding.evidence, []).append(finding.feature.rpartition(": ")[2])
+    return [
+        f"{text} ({', '.join(names)})"
+        if len(features) > 1 and text.startswith("no data") and " in " not in text
+        else text
+        for text, names in features.items()
+    ]

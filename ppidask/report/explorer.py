@@ -11,10 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Array
-from ppidask.model.scorer import Scorer
-from ppidask.model.wording import evidence_lines
+from ppidask.model.scorer import Scorer, evidence_lines
 from ppidask.proteome import Proteome
-from ppidask.store.columns import positions, values
+from ppidask.store.tables import positions, values
 
 # These keep the page under 3 MB and quick to write, whatever the proteome's size.
 TABLE_PAIRS = 2000

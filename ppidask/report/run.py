@@ -24,9 +24,9 @@ from ppidask.report.blocks import (
 from ppidask.report.charts import Axis, Bar, BarChart
 from ppidask.report.explorer import explorer
 from ppidask.report.run_summary import calibration, summary
-from ppidask.store.columns import values
-from ppidask.store.reading import Tables
+from ppidask.store.snapshot import Tables
 from ppidask.store.state import State, load_card, load_state
+from ppidask.store.tables import values
 from ppidask.text import number, percent
 
 BEST_PAIRS = 10_000

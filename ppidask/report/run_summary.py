@@ -13,7 +13,7 @@ from ppidask.arrays import Array, Floats, order_by
 from ppidask.model.scorer import ModelCard
 from ppidask.report.blocks import Block, Figure, Figures, Notes, Panels, Table, input_problems
 from ppidask.report.charts import Axis, Line, LineChart
-from ppidask.store.columns import values
+from ppidask.store.tables import values
 from ppidask.text import number, percent
 
 PROBABILITIES = (0.9, 0.5, 0.1, 0.01)

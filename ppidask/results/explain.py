@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.errors import InputError
-from ppidask.model.wording import evidence_lines
+from ppidask.model.scorer import evidence_lines
 from ppidask.proteome import strings
-from ppidask.store.columns import floats
-from ppidask.store.reading import Snapshot
+from ppidask.store.snapshot import Snapshot
+from ppidask.store.tables import floats
 from ppidask.text import escape_controls, number, percent
 
 if TYPE_CHECKING:

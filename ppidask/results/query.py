@@ -13,8 +13,8 @@ from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
 from ppidask.progress import advance, log
 from ppidask.results.sequences import Sequences
-from ppidask.store.columns import positions, take, values
-from ppidask.store.reading import Snapshot
+from ppidask.store.snapshot import Snapshot
+from ppidask.store.tables import positions, take, values
 
 DEFAULT_TOP = 20
 FIRST_BATCH = 256

@@ -18,7 +18,7 @@ from ppidask.progress import log
 from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
 from ppidask.results.query import Question, shortlist
 from ppidask.results.sequences import Sequences, read_fasta, read_lines
-from ppidask.store.reading import PROTEOME, RunReplacedError, Snapshot
+from ppidask.store.snapshot import PROTEOME, RunReplacedError, Snapshot
 
 if TYPE_CHECKING:
     import dask.dataframe as dd

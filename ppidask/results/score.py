@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ppidask.inputs import Pairs
 from ppidask.progress import log
 from ppidask.results.query import with_genes
-from ppidask.store.reading import Snapshot
+from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import pair_table
 
 _SIDES = ("protein_a", "protein_b")

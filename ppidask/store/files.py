@@ -1,8 +1,9 @@
-"""Copy and delete named files, on a disk or an object store. Each step is safe to repeat."""
+"""List, copy, check and delete a run's files, on a disk or an object store."""
 
 import os
 import shutil
 import time
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,20 +11,27 @@ from pathlib import Path
 from typing import TypeVar
 
 from ppidask.locations import (
+    damaged,
+    file_size,
     filesystem,
     list_files,
     local_path,
+    reaching,
     read_bytes,
+    read_tail,
     sync_folder,
     write_bytes,
     writing,
 )
-from ppidask.store.integrity import tail_checksum
 
 T = TypeVar("T")
 
 REQUESTS_AT_ONCE = 16
 COPY_SECONDS = 600.0
+
+
+TAIL_BYTES = 4096
+_ZIP_END_BYTES = 22
 
 
 def children(url: str) -> list[str]:
@@ -117,3 +125,30 @@ def _request_each(request: Callable[[str], T], names: Iterable[str], at_once: bo
     # fsspec's own bulk calls would read a `*` or `[` in the folder's name as a pattern.
     with ThreadPoolExecutor(REQUESTS_AT_ONCE if at_once else 1) as threads:
         return list(threads.map(request, names))
+
+
+def tail_checksum(url: str, size_bytes: int) -> int:
+    """Parquet files and NumPy archives end in an index, so size and tail identify them."""
+    return zlib.crc32(read_tail(url, size_bytes, TAIL_BYTES))
+
+
+def verify(url: str, size_bytes: int, checksum: int | None) -> None:
+    """Raise DamagedError unless the file has this size and, if one is given, this tail."""
+    with reaching(url, "read"):
+        try:
+            found = file_size(url)
+        except FileNotFoundError:
+            raise damaged(url, "it is missing") from None
+        if found not in (size_bytes, None):
+            raise damaged(url, f"it has {found:,} bytes, and the manifest says {size_bytes:,}")
+        if checksum is not None and tail_checksum(url, size_bytes) != checksum:
+            raise damaged(url, "it is not the file that the manifest lists")
+
+
+def is_cut_short(url: str, size_bytes: int) -> bool:
+    """For a file that no manifest lists yet: whether it lacks the end that its format has."""
+    if url.endswith(".parquet"):
+        return read_tail(url, size_bytes, 4) != b"PAR1"
+    if url.endswith(".npz"):
+        return not read_tail(url, size_bytes, _ZIP_END_BYTES).startswith(b"PK\5\6")
+    return size_bytes == 0

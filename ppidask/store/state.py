@@ -13,7 +13,7 @@ from ppidask.locations import redact
 from ppidask.model.scorer import ModelCard, Scorer
 from ppidask.storable import storable
 from ppidask.store import objects
-from ppidask.store.integrity import verify
+from ppidask.store.files import verify
 from ppidask.store.manifest import current
 
 STATE = "state/scorer.npz"

@@ -20,11 +20,11 @@ from ppidask.topology import paths, shared_partners, triangles
 from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import fit_homology
-from ppidask.topology.logistic import fit_logistic_rate
 from ppidask.topology.pagerank import fit_pagerank_affinity
 from ppidask.topology.priors import choose_organisms, function_groups
 from ppidask.topology.rankings import Closeness, TiesByDegree
 from ppidask.topology.transitive import Transitive
+from ppidask.topology.triangles import fit_logistic_rate
 
 Fit = Callable[[Inputs, MethodSettings], Feature]
 

@@ -24,9 +24,9 @@ from ppidask.locations import (
     redact,
 )
 from ppidask.proteome import Proteome
-from ppidask.store.columns import positions, values
-from ppidask.store.integrity import verify
+from ppidask.store.files import verify
 from ppidask.store.manifest import current
+from ppidask.store.tables import positions, values
 
 if TYPE_CHECKING:
     from ppidask.store.state import State
