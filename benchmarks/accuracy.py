@@ -20,8 +20,7 @@ from measure import PPIDASK, measure
 
 import ppidask
 from ppidask.inputs import Pairs
-from ppidask.job import load_job
-from ppidask.readers import load_inputs
+from ppidask.job import load_inputs, load_job
 
 SCREENS = ("bioplex", "opencell", "huri")
 DEPTHS = (1_000, 10_000, 50_000)

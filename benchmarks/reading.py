@@ -20,7 +20,7 @@ wall, cpu = time.perf_counter(), time.process_time()
 {work}
 print(f"{{time.perf_counter() - wall:.2f}} s, {{time.process_time() - cpu:.2f}} CPU-s")
 """
-OURS = "import pandas, scipy.sparse.csgraph; from ppidask import job, readers"
+OURS = "import pandas, scipy.sparse.csgraph; from ppidask import job"
 SCAN = """
 options = csv.ParseOptions(delimiter="\\t", quote_char=False)
 for batch in csv.open_csv(sys.argv[1], parse_options=options): pass
@@ -71,11 +71,11 @@ def main() -> None:
         path = Path(folder, "simulated.mitab")
         print(f"{write_mitab(path, arguments.megabytes):,} rows, {arguments.megabytes:,} MB")
         report("bare pyarrow scan", "from pyarrow import csv", SCAN, path)
-        report("read_table", OURS, "readers.read_table(sys.argv[1], 'interactions')", path)
-        load = "readers.load_inputs(job.load_job({'known': sys.argv[1]}))"
+        report("read_table", OURS, "job.read_table(sys.argv[1], 'interactions')", path)
+        load = "job.load_inputs(job.load_job({'known': sys.argv[1]}))"
         report("load_inputs", OURS, load, path)
     if arguments.job:
-        report("job", OURS, "readers.load_inputs(job.load_job(sys.argv[1]))", arguments.job)
+        report("job", OURS, "job.load_inputs(job.load_job(sys.argv[1]))", arguments.job)
 
 
 if __name__ == "__main__":

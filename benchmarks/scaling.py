@@ -60,8 +60,7 @@ def run_once(job: str, settings: list[str], workers: int | None) -> dict:
 
 def estimate_once(job: str, settings: list[str]) -> dict:
     from ppidask.engine.estimate import estimate
-    from ppidask.job import load_job
-    from ppidask.readers import load_inputs
+    from ppidask.job import load_inputs, load_job
 
     loaded, started = load_job(job, settings), time.perf_counter()
     inputs = load_inputs(loaded)

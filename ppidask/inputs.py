@@ -139,7 +139,7 @@ class Organism:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputReport:
     """What became of one input file. It goes in the summary, the manifest and the report."""
 
     key: str
@@ -178,7 +178,7 @@ class Inputs:
     categories: dict[str, Annotation] = field(default_factory=dict)
     pairs: dict[str, Pairs] = field(default_factory=dict)
     organisms: dict[str, Organism] = field(default_factory=dict)
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[InputReport, ...] = ()
 
     @property
     def n_proteins(self) -> int:

@@ -84,19 +84,17 @@ def strings(values: Sequence[str]) -> pa.Array:
 
 
 class Proteome:
-    """`proteins` has `protein`, sorted and distinct, and any other columns.
+    """One organism's proteins, and the ids that they go by.
 
-    `aliases` has `alias`, `protein` and `rank`: every other id that a protein goes by.
+    A protein's number is its position in `names`, which is sorted. The table `proteins` has a row
+    for each: `protein`, then any other columns. The table `aliases` has `alias`, `protein` and
+    `rank` for every other id.
     """
 
     def __init__(self, proteins: pa.Table, aliases: pa.Table) -> None:
-        self._proteins = proteins
-        self._aliases = aliases
+        self.proteins = proteins
+        self.aliases = aliases
         self.names: tuple[str, ...] = tuple(proteins["protein"].to_pylist())
-
-    @classmethod
-    def from_tables(cls, proteins: pa.Table, aliases: pa.Table) -> Proteome:
-        return cls(proteins, aliases)
 
     @classmethod
     def of(cls, names: Iterable[str]) -> Proteome:
@@ -104,9 +102,6 @@ class Proteome:
         proteins = pa.Table.from_arrays([strings(sorted(set(names)))], ["protein"])
         none = [pa.nulls(0, kind) for kind in (pa.string(), pa.string(), pa.int8())]
         return cls(proteins, pa.Table.from_arrays(none, ["alias", "protein", "rank"]))
-
-    def to_tables(self) -> tuple[pa.Table, pa.Table]:
-        return self._proteins, self._aliases
 
     def __len__(self) -> int:
         return len(self.names)
@@ -186,8 +181,8 @@ class Proteome:
         def rows(table: pa.Table, column: str) -> pa.Table:
             return table.filter(pc.is_in(pc.utf8_upper(table[column]), wanted))
 
-        names = rows(self._proteins.select(["protein"]), "protein")["protein"].to_pylist()
-        aliases = rows(self._aliases, "alias").to_pydict()
+        names = rows(self.proteins.select(["protein"]), "protein")["protein"].to_pylist()
+        aliases = rows(self.aliases, "alias").to_pydict()
         entries: dict[str, list[tuple[str, str, int]]] = {}
         for entry in [
             *zip(names, names, repeat(Rank.NAME)),

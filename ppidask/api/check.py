@@ -8,17 +8,17 @@ import pandas as pd
 
 from ppidask.engine.estimate import Estimate, estimate
 from ppidask.engine.room import count_pairs
-from ppidask.job import Job, Source, load_job
-from ppidask.job.loading import with_settings
+from ppidask.job import Job, load_inputs, load_job, read_table
+from ppidask.job.load import with_settings
 from ppidask.locations import Location
 from ppidask.model.presets import check_trainable
 from ppidask.progress import stage
-from ppidask.readers import load_inputs, read_table
+from ppidask.source import Source
 
 
 @dataclass(frozen=True)
 class Checked:
-    """`inputs` has a row for each file, with the fields of `ppidask.inputs.Reading`."""
+    """`inputs` has a row for each file, with the fields of `ppidask.inputs.InputReport`."""
 
     inputs: pd.DataFrame
     n_proteins: int

@@ -17,10 +17,9 @@ from ppidask.engine.session import Session
 from ppidask.evaluation.cross_validate import Study
 from ppidask.evaluation.external import load_outside
 from ppidask.evaluation.fits import Trials
-from ppidask.job import Job, load_job
+from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, absolute, write_bytes
 from ppidask.progress import log, stage
-from ppidask.readers import load_inputs
 from ppidask.report.evaluation import render
 from ppidask.store.commit import refuse_unless_writable, staged
 

@@ -11,11 +11,9 @@ import numpy as np
 from ppidask.errors import InputError
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
-from ppidask.job import Job, Source, load_job
-from ppidask.job.source import as_list
+from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, filesystem, reaching, redact, write_bytes
 from ppidask.progress import log
-from ppidask.readers import load_inputs
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
 from ppidask.screens import default, paper
@@ -23,6 +21,7 @@ from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, Verdict, find_hits
 from ppidask.screens.load import read_contaminants, read_screens
 from ppidask.screens.result import result_table, summarise
+from ppidask.source import Source, as_list
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -18,12 +18,12 @@ from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs, Pairs
-from ppidask.job import Job, load_job
+from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location
 from ppidask.model.scorer import Scorer, Untrained
 from ppidask.process_wide import one_blas_thread
 from ppidask.progress import log, stage
-from ppidask.readers import load_inputs, read_pair_list
+from ppidask.readers import read_pair_list
 from ppidask.readers.edges import plain_network
 from ppidask.store.state import State
 from ppidask.topology.methods import LEARNED, METHODS, find_method
@@ -177,7 +177,7 @@ def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
         (best,) = session.gather([find_best(session, sweep, Wanted(top, partners=0)).ranking])
     else:
         best = rank_in_threads(state, top)
-    names = inputs.proteome.to_tables()[0]["protein"].cast(pa.large_string())
+    names = inputs.proteome.proteins["protein"].cast(pa.large_string())
     columns = [np.arange(1, len(best.a) + 1), names.take(best.a), names.take(best.b)]
     table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *_SIDES, "score"])
     return table.to_pandas(use_threads=False)

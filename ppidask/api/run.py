@@ -19,11 +19,10 @@ from ppidask.engine.session import Session, task
 from ppidask.engine.tiles import Blocks
 from ppidask.engine.writing import write_tables
 from ppidask.inputs import Inputs
-from ppidask.job import Job, load_job
+from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, redact, write_bytes
 from ppidask.model.presets import check_trainable, unused_evidence
 from ppidask.progress import log, stage
-from ppidask.readers import load_inputs
 from ppidask.report.run import render
 from ppidask.results.run import Run, open_run
 from ppidask.store import objects
@@ -103,7 +102,9 @@ def write_run(
         counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
         written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
         with stage("write report", timings):
-            for table, name in zip(inputs.proteome.to_tables(), PROTEOME, strict=True):
+            for table, name in zip(
+                (inputs.proteome.proteins, inputs.proteome.aliases), PROTEOME, strict=True
+            ):
                 write_table(table, f"{root}/{name}", len(table) + 1)
             for learned, name in [(trained.model, MODEL), (trained.card, CARD)]:
                 if learned:

@@ -15,12 +15,12 @@ from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks, Scope
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
-from ppidask.job.model import ModelSettings
 from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer, Untrained
 from ppidask.model.training import NetworkPlan, Trained
 from ppidask.progress import stage
+from ppidask.settings import ModelSettings
 from ppidask.store.state import State, load_model
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 

@@ -13,9 +13,9 @@ from dask.utils import format_bytes
 from ppidask.arrays import Floats
 from ppidask.errors import InputError
 from ppidask.inputs import Inputs
-from ppidask.job.model import OutputSettings
 from ppidask.locations import Location, list_files, local_path
 from ppidask.model.scorer import ModelCard
+from ppidask.settings import OutputSettings
 from ppidask.store.state import State
 from ppidask.store.tables import pair_table, write_table
 

@@ -18,7 +18,7 @@ from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.tiles import Strip
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import chosen_cells
-from ppidask.job.model import OutputSettings
+from ppidask.settings import OutputSettings
 from ppidask.store import objects
 from ppidask.store.state import STATE, State, neighbours_file
 from ppidask.store.tables import pair_table, ranking_parts, write_table

@@ -9,15 +9,14 @@ import numpy as np
 
 from ppidask.arrays import Array, Ids
 from ppidask.errors import InputError
-from ppidask.inputs import Pairs, Reading
-from ppidask.job import Source
-from ppidask.job.evaluate import EvaluateSettings
+from ppidask.inputs import InputReport, Pairs
+from ppidask.job.schema import EvaluateSettings
 from ppidask.kernels.sparse import row_of_cell
 from ppidask.proteome import Proteome
-from ppidask.readers import assembly
-from ppidask.readers.matching import Account, refuse_mismatches
-from ppidask.readers.reading import read
-from ppidask.readers.taxa import keep_one_organism
+from ppidask.readers import arrays
+from ppidask.readers.ids import MatchedInput, keep_one_organism, refuse_mismatches
+from ppidask.readers.tidy import read
+from ppidask.source import Source
 
 
 @dataclass(frozen=True)
@@ -39,20 +38,20 @@ class Outside:
     predictions: dict[str, Pairs]
     trusted: Pairs | None
     genes: Genes | None
-    readings: tuple[Reading, ...]
+    readings: tuple[InputReport, ...]
 
 
 def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
-    opened: list[Account] = []
+    opened: list[MatchedInput] = []
 
-    def accounts(key: str, sources: Sequence[Source], kind: str) -> list[Account]:
+    def accounts(key: str, sources: Sequence[Source], kind: str) -> list[MatchedInput]:
         key = f"evaluate.{key}"
-        opened.extend(new := [Account(key, read(source, kind, key)) for source in sources])
+        opened.extend(new := [MatchedInput(key, read(source, kind, key)) for source in sources])
         keep_one_organism(new, (), proteome)
         return new
 
     def pairs(key: str, sources: Sequence[Source]) -> Pairs:
-        found = assembly.pairs(accounts(key, sources, "interactions"), proteome)
+        found = arrays.pairs(accounts(key, sources, "interactions"), proteome)
         return Pairs(found.a, found.b)
 
     scores = {}
@@ -80,7 +79,7 @@ def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
     return Outside(scores, validation, predictions, trusted, genes, readings)
 
 
-def _ranks(account: Account, proteome: Proteome) -> Pairs:
+def _ranks(account: MatchedInput, proteome: Proteome) -> Pairs:
     """Scores as positive float32 in the same order, so that none is lost to rounding or as 0."""
     used, (a, b) = account.match(proteome, "protein_a", "protein_b")
     account.leave_out(a == b, "of a protein with itself")
@@ -89,8 +88,8 @@ def _ranks(account: Account, proteome: Proteome) -> Pairs:
     return Pairs.of(a, b, (one + ranks.astype(np.int32)).view(np.float32))
 
 
-def _genes(accounts: Sequence[Account], proteome: Proteome) -> Genes:
-    genes = assembly.annotation(accounts, proteome, "category")
+def _genes(accounts: Sequence[MatchedInput], proteome: Proteome) -> Genes:
+    genes = arrays.annotation(accounts, proteome, "category")
     assert genes is not None
     proteins, names = row_of_cell(genes.has), np.array(proteome.names, object)
     if len(repeated := proteins[1:][np.diff(proteins) == 0]):

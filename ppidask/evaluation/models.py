@@ -13,10 +13,9 @@ from ppidask.errors import InputError
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
-from ppidask.job.method import MethodSettings
-from ppidask.job.model import ModelSettings, Negatives
 from ppidask.kernels.sparse import symmetric
 from ppidask.model.scorer import Untrained
+from ppidask.settings import MethodSettings, ModelSettings, Negatives
 from ppidask.topology.methods import LEARNED, find_method
 from ppidask.topology.transitive import TRANSITIVE
 

@@ -1,7 +1,7 @@
-"""The job file: which inputs to read, and every setting."""
+"""The job: its keys, and the inputs that they name, read into arrays."""
 
-from ppidask.job.loading import load_job
+from ppidask.job.inputs import load_inputs, read_table
+from ppidask.job.load import load_job
 from ppidask.job.schema import Job
-from ppidask.job.source import Source
 
-__all__ = ["Job", "Source", "load_job"]
+__all__ = ["Job", "load_inputs", "load_job", "read_table"]

@@ -2,17 +2,97 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 from ppidask import locations
-from ppidask.job.evaluate import EvaluateSettings
-from ppidask.job.filter import FilterSettings
-from ppidask.job.method import MethodSettings
-from ppidask.job.model import ClusterSettings, ModelSettings, OutputSettings
-from ppidask.job.section import Section
-from ppidask.job.source import RequiredSources, Source, Sources, Taxa, locate
+from ppidask.settings import (
+    ClusterSettings,
+    MethodSettings,
+    ModelSettings,
+    OutputSettings,
+    Section,
+    as_names,
+)
+from ppidask.source import RequiredSources, Source, Sources, Taxa, as_list, locate
+
+
+def _numbers(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else as_list(value)
+
+
+Study = Literal["ablation", "negatives", "priors", "predictions"]
+
+
+class EvaluateSettings(Section):
+    folds: int = Field(5, ge=2, le=100)
+    depths: Annotated[tuple[PositiveInt, ...], BeforeValidator(_numbers)] = Field(
+        (100, 500, 1000, 10_000, 50_000), description="the k of precision at k"
+    )
+    methods: Annotated[tuple[str, ...], BeforeValidator(as_names)] = Field(
+        (), description="network methods to compare with the model"
+    )
+    scores: dict[str, RequiredSources] = Field(
+        {}, description="protein_a, protein_b, score: one file for all folds, or one for each"
+    )
+    validation: dict[str, RequiredSources] = Field({}, description="outside sets of true pairs")
+    predictions: dict[str, RequiredSources] = Field(
+        {}, description="other predictors' pairs, for overlaps and D'Haeseleer-Church"
+    )
+    genes: Source | None = Field(None, description="protein, gene: collapses predictions to genes")
+    studies: Annotated[tuple[Study, ...], BeforeValidator(as_names)] = Field(
+        (), description="the studies that train more models"
+    )
+    negative_ratios: Annotated[tuple[PositiveFloat, ...], BeforeValidator(_numbers)] = (1, 10, 100)
+    reference_sets: int = Field(300, ge=2, le=10_000, description="Chen's balanced samples")
+    trusted: Sources = Field((), description="the EPR index's true pairs; default: known")
+    priors: dict[str, Annotated[tuple[str, ...], BeforeValidator(as_list)]] = Field(
+        {}, description="pools of evidence.organisms to compare; default: each alone"
+    )
+
+
+class Ratios(Section):
+    """The likelihood ratios of Patil & Nakamura's features, and of having none."""
+
+    d: PositiveFloat
+    g: PositiveFloat
+    h: PositiveFloat
+    none: PositiveFloat
+
+
+PUBLISHED = Ratios(d=19.595, g=3.370, h=2.575, none=0.163)
+"""For yeast: Table 4 of Patil & Nakamura 2005."""
+
+
+def _published_or_given(value: Any) -> Any:
+    if isinstance(value, str) and value != "published":
+        raise ValueError('give "published", or the ratios as {d = 18, g = 2, h = 2.5, none = 0.2}')
+    return PUBLISHED if isinstance(value, str) else value
+
+
+class FilterSettings(Section):
+    error_rate: float = Field(0.1, gt=0, lt=1, description="the share of false pairs in accepted")
+    expansion: Literal["spoke", "matrix"] = "spoke"
+    ratios: Annotated[Ratios | None, BeforeValidator(_published_or_given)] = None
+    contaminants: Sources = ()
+    evidence: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(
+        (), description="the screens' own columns to use as evidence"
+    )
+    confidence: str = Field("confidence", description="the column of confidence classes")
+    purification: str = Field("purification", description="the column that tells pull-downs apart")
+    columns: dict[Literal["bait", "prey"], PositiveInt | str] = Field(
+        {}, description="their headers or numbers, where the headers are unusual"
+    )
+
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]{0,63}$")]
 

@@ -13,7 +13,6 @@ from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.products import listing
 from ppidask.inputs import Inputs
-from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
 from ppidask.model.crossfit import CrossFit, gather_signals, module_of
 from ppidask.model.forest import grow_forest
@@ -24,6 +23,7 @@ from ppidask.model.samples import HardNegatives, Sample, random_negatives
 from ppidask.model.sampling import evidence_of
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.settings import ModelSettings
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 
 PASSING_PER_PROTEIN = 100

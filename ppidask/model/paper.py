@@ -13,7 +13,6 @@ from ppidask.evidence import disorder, domains, expression, homologs, localizati
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
 from ppidask.inputs import Annotation, Inputs, Pairs
-from ppidask.job.model import ModelSettings
 from ppidask.kernels.sparse import from_cells, row_of_cell
 from ppidask.model.lookups import (
     Bins,
@@ -26,6 +25,7 @@ from ppidask.model.product import ProductScorer
 from ppidask.model.sampling import sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.settings import ModelSettings
 from ppidask.storable import storable
 from ppidask.topology.priors import MAX_VECTORS, countable
 from ppidask.topology.transitive import TRANSITIVE, Transitive

@@ -10,10 +10,10 @@ from ppidask.errors import InputError
 from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
-from ppidask.job.model import ModelSettings
 from ppidask.model import default, paper
 from ppidask.model.sampling import evidence_of, negative_pools
 from ppidask.model.training import Draft, Map, in_turn
+from ppidask.settings import ModelSettings
 from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_KNOWN_PAIRS = 10

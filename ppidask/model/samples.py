@@ -10,11 +10,11 @@ import numpy as np
 from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.features.products import chosen_cells
 from ppidask.inputs import Inputs
-from ppidask.job.model import ModelSettings
 from ppidask.model.crossfit import CrossFit, Effort
 from ppidask.model.gated import GatedModel
 from ppidask.model.lookups import Lookup, product, product_tile
 from ppidask.model.sampling import negative_pools, never_negative, sample_negatives
+from ppidask.settings import ModelSettings
 
 _RANDOM_NEGATIVES = 200_000
 _HARD_NEGATIVES = 160_000

@@ -1,6 +1,9 @@
-"""Files as people download and save them, to tidy tables, to arrays over one proteome."""
+"""Files as people download and save them, to tidy tables, to arrays over one proteome.
 
-from ppidask.readers.frames import read_pair_list, read_table
-from ppidask.readers.loading import load_inputs
+In order: `files` opens an input, `formats` or `tables` parses it, `tidy` checks the table, `ids`
+matches it to the `proteome`, and `arrays`, `expression` or `ontology` turns it into arrays.
+"""
 
-__all__ = ["load_inputs", "read_pair_list", "read_table"]
+from ppidask.readers.frames import read_pair_list
+
+__all__ = ["read_pair_list"]

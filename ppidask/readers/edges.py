@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from ppidask.inputs import Inputs, Pairs
 from ppidask.proteome import EXCEL_DAMAGE, Proteome
-from ppidask.readers.columns import as_text, matches
-from ppidask.readers.limits import MAX_PROTEINS
+from ppidask.readers.arrow import as_text, matches
+from ppidask.readers.files import MAX_PROTEINS
 
 _SIDES = ["protein_a", "protein_b"]
 _NOT_PLAIN = rf"[^\w-]|_PAR_Y|^-?$|^(?:{EXCEL_DAMAGE.pattern})$"
@@ -34,5 +34,5 @@ def plain_network(frame: Any) -> Inputs | None:
     a, b = np.argsort(order).astype(np.int32).take(coded.indices).reshape(2, -1)
     if (a == b).all():
         return None
-    proteins, no_aliases = pa.table({"protein": names.take(order)}), Proteome.of(()).to_tables()[1]
-    return Inputs(Proteome.from_tables(proteins, no_aliases), Pairs.of(a, b))
+    proteins, no_aliases = pa.table({"protein": names.take(order)}), Proteome.of(()).aliases
+    return Inputs(Proteome(proteins, no_aliases), Pairs.of(a, b))

@@ -10,41 +10,40 @@ from ppidask.arrays import Floats, Ids
 from ppidask.download import file_name
 from ppidask.inputs import Profile
 from ppidask.proteome import Proteome
-from ppidask.readers.files import LINE
-from ppidask.readers.limits import MAX_PROFILE_VALUES
-from ppidask.readers.matching import Account
+from ppidask.readers.files import LINE, MAX_PROFILE_VALUES
+from ppidask.readers.ids import MatchedInput
 
 _SUFFIXES = re.compile(r"(\.(tsv|csv|txt|tab|gct|pcl|soft|xlsx|parquet|gz|bz2|zst|zip))+$", re.I)
 
 
-def profiles(accounts: Sequence[Account], proteome: Proteome) -> tuple[Profile, ...]:
+def profiles(files: Sequence[MatchedInput], proteome: Proteome) -> tuple[Profile, ...]:
     found: dict[str, Profile] = {}
-    for account in accounts:
-        source = account.parsed.file.source
+    for matched in files:
+        source = matched.parsed.file.source
         name = stem = source.name or _SUFFIXES.sub("", file_name(source.path or "")) or "profile"
         copy = 1
         while name in found:
             copy += 1
             name = f"{stem}_{copy}"
-        found[name] = Profile(name, _values(account, proteome))
+        found[name] = Profile(name, _values(matched, proteome))
     return tuple(found.values())
 
 
-def _values(account: Account, proteome: Proteome) -> Floats:
-    file, table = account.parsed.file, account.parsed.table
+def _values(matched: MatchedInput, proteome: Proteome) -> Floats:
+    file, table = matched.parsed.file, matched.parsed.table
     samples = table.drop_columns(["protein", LINE]).columns
     if len(samples) * len(proteome) > MAX_PROFILE_VALUES:
         raise file.error(
             f"{len(proteome):,} proteins × {len(samples):,} samples is over the limit of "
             f"{MAX_PROFILE_VALUES:,} values. Average similar samples."
         )
-    unmapped = account.parsed.format == "geo-matrix" and file.source.platform is None
+    unmapped = matched.parsed.format == "geo-matrix" and file.source.platform is None
     if unmapped and pc.all(pc.utf8_is_digit(table["protein"])).as_py():
         raise file.error(
             "its ids are probe numbers, which only look like Entrez ids. Add the platform's "
             'annotation: {path = "...", platform = "GPLnnn.annot.gz"}.'
         )
-    used, (proteins,) = account.match(proteome, "protein")
+    used, (proteins,) = matched.match(proteome, "protein")
     by_sample = np.empty((len(samples), len(table)), np.float32)
     for row, sample in zip(by_sample, samples, strict=True):
         row[:] = sample.to_numpy()
@@ -52,7 +51,7 @@ def _values(account: Account, proteome: Proteome) -> Floats:
     # GENCODE's copy of a gene on the Y chromosome holds zeros, which would halve the average.
     copies = pc.match_substring(table["protein"], "_PAR_Y").to_numpy()[used]
     copies &= np.isin(proteins, proteins[~copies])
-    account.leave_out(copies, "_PAR_Y copies")
+    matched.leave_out(copies, "_PAR_Y copies")
     rows, proteins = by_sample.T[np.flatnonzero(used)[~copies]], proteins[~copies]
 
     negative = bool((rows < 0).any())

@@ -1,14 +1,17 @@
-"""An opened input: its unpacked bytes, and the record of what reading it left out."""
+"""Open an input, whatever holds it: compressed text, a zip, a workbook, Parquet or a data frame."""
 
+import csv
 import hashlib
+import io
 import os
 import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from difflib import get_close_matches
+from fnmatch import fnmatch
 from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
@@ -19,11 +22,23 @@ import pyarrow.compute as pc
 from xopen import xopen
 
 from ppidask import locations
+from ppidask.download import fetched
 from ppidask.errors import InputError
-from ppidask.job import Source
 from ppidask.progress import log
-from ppidask.readers import containers, limits
-from ppidask.readers.downloads import fetched
+from ppidask.source import Source
+
+MAX_PROTEINS = 1_000_000
+MAX_SAMPLES = 100_000
+MAX_PROFILE_VALUES = 2_000_000_000
+MAX_DERIVED_PAIRS = 100_000_000
+"""Pairs that one file's complexes or ortholog groups expand to."""
+MAX_UNPACKED_BYTES = 64 << 30
+MAX_WORKBOOK_BYTES = 2 << 30
+MAX_LINE_BYTES = 16 << 20
+MAX_PACKING_RATIO = 200
+"""Real tables shrink 3 to 30 times. The ratio is checked only past `RATIO_CHECKED_FROM_BYTES`."""
+RATIO_CHECKED_FROM_BYTES = 64 << 20
+
 
 LINE = "#line"
 """A hidden column: the line of the file that a row came from."""
@@ -132,15 +147,15 @@ class File:
     def unpack(self, path: Path) -> None:
         self.path = path
         if path.is_dir() or self._magic == b"PAR1":
-            self.table = containers.parquet_table(path)
+            self.table = parquet_table(path)
         elif self._magic == b"PK\x03\x04":
             with zipfile.ZipFile(path) as archive:
                 if "xl/workbook.xml" not in archive.namelist():
-                    self._member = containers.zip_member(archive, self.source.member)
+                    self._member = zip_member(archive, self.source.member)
                     return
                 unpacked = sum(member.file_size for member in archive.infolist())
                 self._refuse_past_limits(unpacked)
-                self._text, note = containers.workbook_text(path, archive, self.source.member)
+                self._text, note = workbook_text(path, archive, self.source.member)
                 if note:
                     self.warn(note)
 
@@ -170,11 +185,11 @@ class File:
 
     def _refuse_past_limits(self, unpacked: int) -> None:
         packed = self.path.stat().st_size
-        if max(unpacked, packed) > limits.MAX_UNPACKED_BYTES:
-            raise self.error(f"it is over the limit of {limits.MAX_UNPACKED_BYTES >> 30} GiB.")
-        if unpacked > max(limits.RATIO_CHECKED_FROM_BYTES, limits.MAX_PACKING_RATIO * packed):
+        if max(unpacked, packed) > MAX_UNPACKED_BYTES:
+            raise self.error(f"it is over the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
+        if unpacked > max(RATIO_CHECKED_FROM_BYTES, MAX_PACKING_RATIO * packed):
             raise self.error(
-                f"it unpacks to over {limits.MAX_PACKING_RATIO} times its size, which is the "
+                f"it unpacks to over {MAX_PACKING_RATIO} times its size, which is the "
                 "limit. If it is a real table, unpack it first."
             )
 
@@ -191,9 +206,9 @@ class File:
                     yield b"".join([*rest, memoryview(block)[:end]])
                     rest = []
                 rest.append(block[end:])
-                if sum(map(len, rest)) > limits.MAX_LINE_BYTES:
+                if sum(map(len, rest)) > MAX_LINE_BYTES:
                     raise self.error(
-                        f"a line is over the limit of {limits.MAX_LINE_BYTES >> 20} MiB. "
+                        f"a line is over the limit of {MAX_LINE_BYTES >> 20} MiB. "
                         "Check that this is a text table."
                     )
             if any(rest):
@@ -224,15 +239,15 @@ def opened(source: Source, label: str = "") -> Iterator[File]:
     file = File(source, label)
     try:
         if source.path is None:
-            file.table = containers.frame_table(source.frame)
+            file.table = frame_table(source.frame)
             yield file
         else:
-            with fetched(source.path, file.notes) as path:
+            with fetched(source.path, file.notes, MAX_UNPACKED_BYTES) as path:
                 file.unpack(path)
                 yield file
     except NotImplementedError as error:
         raise file.error(f"its packing is not supported ({error}). Unpack it first.") from None
-    except containers.Unreadable as error:
+    except Unreadable as error:
         raise file.error(str(error)) from None
     except FileNotFoundError:
         raise file.error(f"no such file.{_nearest_file(source.path or '')}") from None
@@ -253,3 +268,107 @@ def _nearest_file(url: str) -> str:
         return " A path in a job file is relative to that file."
     near = get_close_matches(path.name, [entry.name for entry in path.parent.iterdir()], n=1)
     return f" Did you mean {near[0]}?" if near else " Check the path."
+
+
+class Unreadable(Exception):
+    """Why a container cannot be used, and how to mend it. The caller adds which file it is."""
+
+
+def _choose(names: Sequence[str], pattern: str | None, what: str) -> str:
+    chosen = [
+        name
+        for name in names
+        if pattern in (None, name)
+        or any(fnmatch(part, pattern or "") for part in (name, name.rpartition("/")[2]))
+    ]
+    if len(chosen) == 1:
+        return chosen[0]
+    listed = ", ".join((chosen or names)[:8]) + (", ..." if len(chosen or names) > 8 else "")
+    found = f"{len(chosen)} {what}s" + (f" named {pattern!r}" if pattern else "")
+    raise Unreadable(
+        f'it holds {found} ({listed}). Choose one with {{path = "...", member = "NAME"}}.'
+    )
+
+
+def zip_member(archive: zipfile.ZipFile, pattern: str | None) -> str:
+    names = [
+        name
+        for name in archive.namelist()
+        if not name.endswith("/") and not name.rpartition("/")[2].startswith(".")
+    ]
+    data = [name for name in names if not any(w in name.lower() for w in ("readme", "licen"))]
+    name = _choose(names if pattern else data, pattern, "file")
+    if archive.getinfo(name).file_size > MAX_UNPACKED_BYTES:
+        raise Unreadable(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
+    if archive.getinfo(name).flag_bits & 1:
+        raise Unreadable("it has a password. Unpack it first.")
+    return name
+
+
+def workbook_text(path: Path, archive: zipfile.ZipFile, pattern: str | None) -> tuple[bytes, str]:
+    """One sheet as tab-separated text, a line per row, and a note if it was one of several."""
+    import openpyxl
+
+    if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        raise Unreadable(
+            f"it unpacks to over the limit of {MAX_WORKBOOK_BYTES >> 30} GiB. Save it as text."
+        )
+    with path.open("rb") as file:
+        try:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            titles = [sheet.title for sheet in book.worksheets]
+            names = [_choose(titles, pattern, "sheet")] if pattern else titles
+            texts = {name: text for name in names if (text := _sheet_text(book[name])).strip()}
+        except Unreadable:
+            raise
+        except Exception as error:  # openpyxl passes on whatever its XML and zip parsers raise
+            raise Unreadable(f"the workbook is damaged ({error}). Save it again.") from None
+    name = max(texts, key=lambda name: texts[name].count("\n"), default="")
+    note = f"read sheet {name!r}, the longest of {len(texts)}; choose another with `member`"
+    return texts.get(name, "").encode(), note if len(texts) > 1 else ""
+
+
+def _sheet_text(sheet: Any) -> str:
+    sheet.reset_dimensions()  # some writers state a wrong size
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in sheet.iter_rows(values_only=True)
+    )
+    return text.getvalue()
+
+
+def parquet_table(path: Path) -> pa.Table:
+    """A Parquet file, or all those under a folder, such as a run's `ranking`."""
+    import pyarrow.parquet as pq
+
+    files = [path]
+    if path.is_dir():
+        files = sorted(path.rglob("*.parquet"), key=lambda file: (len(str(file)), file))
+        if not files or (path / "manifest.json").exists():
+            raise Unreadable("it is a folder. Give a file, or a folder of one Parquet table.")
+    parts = [pq.ParquetFile(file) for file in files]
+    groups = (part.metadata.row_group(i) for part in parts for i in range(part.num_row_groups))
+    if sum(group.total_byte_size for group in groups) > MAX_UNPACKED_BYTES:
+        raise Unreadable(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
+    table = pa.concat_tables([part.read() for part in parts])
+    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    index = [name for name in index if name in table.column_names]
+    first = [name for name in index if not pa.types.is_integer(table[name].type) or name[0] != "_"]
+    return table.select([*first, *(name for name in table.column_names if name not in index)])
+
+
+def frame_table(frame: Any) -> pa.Table:
+    """A pandas, Dask, Polars or Arrow table. A pandas index of ids becomes the first column."""
+    if hasattr(type(frame), "compute"):
+        frame = frame.compute()
+    if not hasattr(type(frame), "iloc"):
+        return pa.table(frame)
+    if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+        unnamed = frame.index.names == [None]
+        frame = frame.reset_index(names="" if unnamed else None, allow_duplicates=True)
+    columns = []
+    for _, column in frame.items():
+        mixed = column.dtype == object
+        columns.append(pa.array(column.astype("string") if mixed else column, from_pandas=True))
+    return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])

@@ -5,23 +5,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ppidask.job import Source
 from ppidask.progress import log
-from ppidask.readers.assembly import sorted_codes
-from ppidask.readers.columns import encode, per_value, put, shown
+from ppidask.readers.arrays import sorted_codes
+from ppidask.readers.arrow import encode, per_value, put, shown
 from ppidask.readers.files import HIDDEN
-from ppidask.readers.groups import pairs_within
-from ppidask.readers.kinds import kind_named
-from ppidask.readers.reading import Parsed, read
-from ppidask.readers.taxa import count_taxa, keep_taxa
+from ppidask.readers.ids import count_taxa, keep_taxa
+from ppidask.readers.tables import pairs_within
+from ppidask.readers.tidy import Parsed, read
+from ppidask.source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_table(source: Any, kind: str) -> "pd.DataFrame":
+def read_frame(source: Any, kind: str) -> "pd.DataFrame":
     """The tidy table of a path, URL, data frame or Source. Complexes also give interactions."""
-    kind = kind_named(kind)
     return _frame(read(Source.of(source), kind), kind)
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ppidask.arrays import Array
 from ppidask.proteome import EXCEL_DAMAGE
-from ppidask.readers.columns import Column, matches, replace
+from ppidask.readers.arrow import Column, matches, replace
 from ppidask.readers.files import LINE, File
 
 GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|<na>)$"

@@ -10,9 +10,9 @@ from ppidask.arrays import Sparse
 from ppidask.inputs import Annotation, GeneOntology
 from ppidask.kernels.sparse import from_cells
 from ppidask.proteome import Proteome
-from ppidask.readers.assembly import labelled, sorted_codes
-from ppidask.readers.columns import Column, constant, is_empty, put
-from ppidask.readers.matching import Account
+from ppidask.readers.arrays import labelled, sorted_codes
+from ppidask.readers.arrow import Column, constant, is_empty, put
+from ppidask.readers.ids import MatchedInput
 
 _UPWARD = ["is_a", "isa", "part_of", "partof", ""]
 _RENAMING = ["alt_id", "replaced_by"]
@@ -42,24 +42,24 @@ def _by_term(rows: pa.Table, name: str, labels: pa.Array) -> tuple[str, ...]:
 
 
 def gene_ontology(
-    annotations: Sequence[Account], ontologies: Sequence[Account], proteome: Proteome
+    annotations: Sequence[MatchedInput], ontologies: Sequence[MatchedInput], proteome: Proteome
 ) -> GeneOntology | None:
     if not annotations:
-        for account in ontologies:
-            account.parsed.file.warn("not used, since the job has no `evidence.go`")
+        for matched in ontologies:
+            matched.parsed.file.warn("not used, since the job has no `evidence.go`")
         return None
-    for account in annotations:
-        parsed = account.parsed
+    for matched in annotations:
+        parsed = matched.parsed
         if "evidence" in parsed.table.column_names:
             restated = pc.equal(parsed.table["evidence"], "IPI")
             parsed.table = parsed.file.drop(parsed.table, restated, "IPI (known interactions)")
     names = ["term", "parent", "relation", "name", "aspect"]
     empty = pa.schema(dict.fromkeys(names, pa.string())).empty_table()
     ontology = pa.concat_tables([empty, *(_filled(a.parsed.table, names) for a in ontologies)])
-    for account in ontologies:
-        relations = _filled(account.parsed.table, ["relation"])["relation"]
+    for matched in ontologies:
+        relations = _filled(matched.parsed.table, ["relation"])["relation"]
         unused = pc.invert(_among(relations, _UPWARD + _RENAMING))
-        parsed = account.parsed
+        parsed = matched.parsed
         parsed.table = parsed.file.drop(parsed.table, unused, "neither is_a nor part_of")
     links = ontology.filter(pc.invert(is_empty(ontology["parent"])))
     renames = links.filter(_among(links["relation"], _RENAMING)).sort_by("parent")
@@ -104,13 +104,13 @@ def _spread(aspects: tuple[str, ...], parents: Sparse) -> tuple[str, ...]:
     return tuple(np.where(stated == "", shared[groups], stated).tolist())
 
 
-def _refuse_cycle(account: Account, parents: Sparse, terms: tuple[str, ...]) -> None:
+def _refuse_cycle(matched: MatchedInput, parents: Sparse, terms: tuple[str, ...]) -> None:
     from scipy.sparse.csgraph import connected_components
 
     n_groups, groups = connected_components(parents, connection="strong")
     if n_groups < len(terms):
         cycle = np.flatnonzero(groups == np.bincount(groups).argmax())
-        raise account.parsed.file.error(
+        raise matched.parsed.file.error(
             f"{terms[cycle[0]]} and {terms[cycle[1]]} are each other's ancestors. "
             "Use go-basic.obo, which has no cycles."
         )

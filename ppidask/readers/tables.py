@@ -1,19 +1,198 @@
-"""Plain tables: tidy ones, and those that differ only in their headers (HuRI, BioPlex)."""
+"""Plain tables: find their delimiter, header and columns, and read them as tidy ones."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import squash
-from ppidask.readers.columns import explode, is_empty, matches
-from ppidask.readers.files import HIDDEN, LINE, TAXON, File
-from ppidask.readers.grid import Grid
-from ppidask.readers.kinds import KINDS
-from ppidask.readers.layout import find_columns, find_grid
-from ppidask.readers.limits import MAX_SAMPLES
+from ppidask.arrays import Array
+from ppidask.readers.arrow import explode, is_empty, matches
+from ppidask.readers.delimited import DelimitedText, split_cells, squash
+from ppidask.readers.files import HIDDEN, LINE, MAX_DERIVED_PAIRS, MAX_SAMPLES, TAXON, File
+from ppidask.readers.kinds import KINDS, Kind
 from ppidask.readers.numbers import GAP, parse_numbers
+
+COMMENT = r"```|#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # not Excel's #N/A, #NAME?, #REF! or #VALUE!
+_VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
+_HEADER_WORD = re.compile(
+    r"\b(proteins?|genes?|symbol|ids?|name|bait|prey|source|target|interactor|partner|score|"
+    r"uniprot|entrez|ensembl|accession|"
+    r"ortholog(ue)?|paralog(ue)?|node|column|orf|locus)\b(?![ .:|-]*\d)",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(V|Column ?)\d+")
+
+Rows = list[tuple[int, list[str]]]
+
+
+def named_columns(names: list[str], kind: Kind) -> dict[str, int]:
+    """The tidy columns that a header names."""
+    position = {key: i for i, key in reversed(list(enumerate(map(squash, names))))}
+    found = {}
+    for sides in kind.sides:
+        if all(squash(side) in position for side in sides):
+            found = {name: position[squash(side)] for name, side in zip(kind.required, sides)}  # noqa: B905
+            break
+    for name, headers in (kind.required | kind.optional).items():
+        for key in map(squash, headers.split()):
+            if name not in found and key in position and position[key] not in found.values():
+                found[name] = position[key]
+    return found
+
+
+def has_header_of(file: File, kind: str) -> bool:
+    if file.table is not None:
+        return _names_all(file, file.table.column_names, KINDS[kind])
+    return _named_header(file, KINDS[kind]) is not None
+
+
+def _names_all(file: File, cells: list[str], kind: Kind) -> bool:
+    chosen = file.source.columns
+    if not {squash(at) for at in chosen.values() if isinstance(at, str)} <= set(map(squash, cells)):
+        return False
+    found = named_columns(cells, kind).keys()
+    by_name = bool(found) or any(isinstance(at, str) for at in chosen.values())
+    return by_name and kind.required.keys() <= found | chosen.keys()
+
+
+def _rows(file: File, delimiter: str, n_lines: int = 200) -> Rows:
+    rows = ((i, split_cells(line, delimiter)) for i, line in enumerate(file.head[:n_lines], 1))
+    return [(number, cells) for number, cells in rows if any(cells)]
+
+
+def _named_header(file: File, kind: Kind) -> tuple[str, int] | None:
+    """The delimiter and line of a header that names every required column."""
+    spaced = [" "] if len(kind.required) > 1 and "\t" not in file.head[-1] else []
+    for delimiter in [*"\t;,|", *spaced]:
+        for number, line in enumerate(file.head[:100], 1):
+            if delimiter not in line:
+                continue
+            cells = split_cells(line, delimiter)
+            below = split_cells("".join(file.head[number : number + 1]), delimiter)
+            repeats = cells != below and any(a and a == b for a, b in zip(cells, below))  # noqa: B905
+            if _names_all(file, cells, kind) and not (repeats and len(kind.required) == 1):
+                return delimiter, number
+    return None
+
+
+def _delimiter(file: File, single_column: bool) -> str:
+    lines = [line for line in file.head if line.strip() and not re.match(COMMENT, line)][-50:]
+    counts = {mark: sum(len(split_cells(line, mark)) > 1 for line in lines) for mark in "\t;,"}
+    best = max(counts.values())
+    if 2 * best >= len(lines) or single_column:
+        # Decimal commas and lists in cells make commas as common as the real delimiter.
+        chosen = next(mark for mark, count in counts.items() if count >= 0.7 * best)
+        return chosen if 2 * best >= len(lines) else "\t"
+    return " " if all(" " in line.strip() or "\t" in line for line in lines[-3:]) else "|"
+
+
+def _looks_like_header(cells: list[str], below: Rows, is_profile: bool) -> bool:
+    if all(_NUMBERED.fullmatch(cell) for cell in cells):
+        return not any(cell in row for cell in cells for _, row in below)
+    if not cells[0] or any(_HEADER_WORD.search(cell.replace("_", " ")) for cell in cells[:2]):
+        described = sum(bool(_HEADER_WORD.search(" ".join(row[:2]))) for _, row in below)
+        if not cells[0] or 2 * described <= len(below):
+            return True
+    for i, cell in enumerate(cells):
+        column = [row[i] for _, row in below if i < len(row) and row[i]]
+        numeric = column and all(_VALUE.match(value) for value in column)
+        if numeric and not _VALUE.match(cell) and (i > 1 or (is_profile and i) or len(column) > 9):
+            return True
+    return False
+
+
+def find_layout(file: File, kind_name: str) -> tuple[DelimitedText, bool]:
+    """The table in a file, and whether it has a header."""
+    kind = KINDS[kind_name]
+    if file.table is not None:
+        names = file.table.column_names
+        return DelimitedText(file, names), names != [str(i) for i in range(len(names))]
+    if named := _named_header(file, kind):
+        delimiter, start = named
+        has_header = True
+    else:
+        delimiter = _delimiter(file, kind_name == "proteins")
+        start, has_header = _guess_start(file, kind_name, delimiter)
+    rows = [row for row in _rows(file, delimiter, start + 30) if row[0] >= start]
+    names, below = rows[0][1], [cells for _, cells in rows[1:] if not re.match(COMMENT, cells[0])]
+    if titles := sum(
+        bool(line.strip("\t;, ")) and line[0] != "#" for line in file.head[: start - 1]
+    ):
+        file.notes.append(f"the table starts on line {start}, below {titles} line(s) of other text")
+    if not has_header:
+        names = [""] * max(len(cells) for _, cells in rows)
+        return DelimitedText(file, names, delimiter, start - 1, True, COMMENT, "keep"), False
+    if below and all(len(cells) == len(names) + 1 for cells in below) and any(c[-1] for c in below):
+        # R writes no header over row names. Elsewhere an extra field is an error.
+        numbered = all(cells[0].isdigit() for cells in below)
+        if numbered or (kind_name == "expression" and "protein" not in named_columns(names, kind)):
+            names = ["", *names]
+    return DelimitedText(file, names, delimiter, start, True, COMMENT), True
+
+
+def _guess_start(file: File, kind_name: str, delimiter: str) -> tuple[int, bool]:
+    """The first line of a table whose header, if it has one, does not name every column."""
+    kind, every_row = KINDS[kind_name], _rows(file, delimiter)
+    rows = [row for row in every_row if not re.match(COMMENT, row[1][0])]
+    if not rows:
+        raise file.error("it has no rows. Check that the whole file was saved or downloaded.")
+    if kind_name == "proteins":
+        for number, cells in every_row[:100]:
+            if not any(cells[1:]) and _names_all(file, cells, kind):
+                return number, True
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    usual = Counter(filled[::-1]).most_common(1)[0][0]
+    is_profile = kind_name == "expression"
+    least = max(2, usual // 2) if is_profile else len(kind.required)
+    first = next((i for i, count in enumerate(filled) if count >= min(least, usual)), 0)
+    number, cells = rows[first]
+    below = rows[first + 1 : first + 31]
+    if is_profile:
+        if below and all(len(row) == len(cells) + 1 and row[-1] for _, row in below):
+            return number, True
+        above = [row for row in every_row if row[0] == number - 1 and len(row[1]) == len(cells)]
+        if above and above[0][1][0].startswith("#") and all(map(_VALUE.match, cells[1:])):
+            return number - 1, True
+    # A protein that recurs is data, whatever it is called.
+    recurs = any(cell and cell in row[:2] for cell in cells[:2] for _, row in below)
+    return number, (is_profile or not recurs) and _looks_like_header(cells, below, is_profile)
+
+
+def find_columns(sheet: DelimitedText, kind_name: str, has_header: bool) -> dict[str, int]:
+    """Each tidy column's position: as the user chose, as the header names it, or else in order."""
+    file, kind, names = sheet.file, KINDS[kind_name], sheet.names
+    chosen = {name: sheet.chosen(name) for name in file.source.columns if name in kind.columns}
+    named = named_columns(names, kind) if has_header else {}
+    if (
+        kind_name == "expression"
+        and not names[0]
+        and squash(names[named.get("protein", 0)]) != "protein"
+    ):
+        named = {}
+    found = {name: at for name, at in named.items() if at not in chosen.values()} | chosen
+    missing = [name for name in kind.required if name not in found]
+    spare = [i for i in range(len(names)) if i not in found.values()]
+    if has_header and kind_name != "expression":
+        spare = [i for i in spare if names[i] or len(spare) == len(missing)]
+    is_guess = has_header and len(kind.required) > 1 and bool(missing)
+    if len(spare) < len(missing) or (is_guess and not kind.sides and len(spare) > len(missing)):
+        has = f"its columns are {', '.join(names[:12])}" if has_header else f"it has {len(names)}"
+        example = ", ".join(f'{name} = "HEADER"' for name in missing)
+        raise file.error(
+            f"{kind_name} needs the columns {', '.join(kind.required)}, but {has}. Rename them, "
+            f'or choose with {{path = "...", columns = {{{example}}}}}.'
+        )
+    found |= zip(missing if has_header or chosen else kind.columns, spare, strict=False)
+    if missing and not has_header:
+        file.notes.append(f"no header: columns taken in order as {', '.join(found)}")
+    elif is_guess and (kind.sides or len(missing) > 1):
+        taken = ", ".join(f"{names[found[name]]!r} as {name}" for name in missing)
+        file.warn(f"took {taken}; choose others with `columns`")
+    return {name: found[name] for name in kind.columns if name in found}
+
 
 _LISTS = {"complexes": "protein", "domains": "domain", "go": "term"}
 _LISTS |= {"localization": "compartment", "ptm": "modification"}
@@ -26,20 +205,22 @@ _SHOWN_COLUMNS = "gene", "name", "description", "sequence"
 
 def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     """With `every_column`, the file's other columns follow the tidy ones, under their headers."""
-    grid, has_header = find_grid(file, kind)
-    columns = find_columns(grid, kind, has_header)
+    sheet, has_header = find_layout(file, kind)
+    columns = find_columns(sheet, kind, has_header)
     if kind == "expression":
         if not has_header:
-            grid.names = [f"sample_{i}" for i in range(len(grid.names))]
-        return read_matrix(grid, columns, _sample_columns(grid, columns["protein"]))
+            sheet.names = [f"sample_{i}" for i in range(len(sheet.names))]
+        return read_matrix(sheet, columns, _sample_columns(sheet, columns["protein"]))
     if every_column:
         columns = {name: at for name, at in columns.items() if name in KINDS[kind].required}
     if every_column or kind == "proteins":
-        columns |= _other_columns(grid, columns, has_header, () if every_column else _SHOWN_COLUMNS)
-    taxon = grid.find("taxon", "taxid", "taxon_id", "organism_id")
-    table = grid.read(columns if taxon is None else {**columns, TAXON: taxon})
+        columns |= _other_columns(
+            sheet, columns, has_header, () if every_column else _SHOWN_COLUMNS
+        )
+    taxon = sheet.find("taxon", "taxid", "taxon_id", "organism_id")
+    table = sheet.read(columns if taxon is None else {**columns, TAXON: taxon})
     if has_header:
-        table = _without_furniture(grid, table, columns)
+        table = _without_furniture(sheet, table, columns)
     elif kind == "proteins" and len(table) == 1 and not file.source.columns:
         cells = [table[name][0].as_py() for name in columns]  # a list typed on one line
         return pa.table({"protein": cells, LINE: table[LINE].to_pylist() * len(cells)})
@@ -56,12 +237,12 @@ def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
     return table
 
 
-def _sample_columns(grid: Grid, ids: int) -> list[int]:
+def _sample_columns(sheet: DelimitedText, ids: int) -> list[int]:
     """The columns of a profile, but for those that describe the gene."""
     # Beside a chromosome these are positions. Alone they may be the ends of a time course.
-    located = grid.find("chr", "chrom", "chromosome", "seqnames", "contig", "strand") is not None
+    located = sheet.find("chr", "chrom", "chromosome", "seqnames", "contig", "strand") is not None
     samples, others = [], []
-    for position, name in enumerate(grid.names):
+    for position, name in enumerate(sheet.names):
         if position != ids and (name or position > ids):
             key = squash(name) or "-"
             if _NOT_SAMPLES.fullmatch(key) or (located and key in ("start", "end")):
@@ -69,17 +250,17 @@ def _sample_columns(grid: Grid, ids: int) -> list[int]:
             else:
                 samples.append(position)
     if others:
-        grid.file.warn(f"column(s) {', '.join(others)} are not used; rename any that is a sample")
+        sheet.file.warn(f"column(s) {', '.join(others)} are not used; rename any that is a sample")
     return samples
 
 
 def _other_columns(
-    grid: Grid, taken: dict[str, int], has_header: bool, tidy_names: tuple[str, ...]
+    sheet: DelimitedText, taken: dict[str, int], has_header: bool, tidy_names: tuple[str, ...]
 ) -> dict[str, int]:
     """Each under its header. One of `tidy_names` is recognised in any letter case."""
     others: dict[str, int] = {}
-    for position, header in enumerate(grid.names):
-        if header.lower() in tidy_names and header.lower() not in grid.names:
+    for position, header in enumerate(sheet.names):
+        if header.lower() in tidy_names and header.lower() not in sheet.names:
             header = header.lower()
         if position not in taken.values() and (header or not has_header):
             clashes = not has_header or header in {*taken, *others, *HIDDEN}
@@ -92,14 +273,14 @@ def _with_own_types(table: pa.Table, original: pa.Table, columns: dict[str, int]
     return pa.table({name: others.get(name, table[name]) for name in table.column_names})
 
 
-def _without_furniture(grid: Grid, table: pa.Table, columns: dict[str, int]) -> pa.Table:
+def _without_furniture(sheet: DelimitedText, table: pa.Table, columns: dict[str, int]) -> pa.Table:
     """Files joined end to end repeat their header, and spreadsheets end in a row of totals."""
-    if grid.file.table is not None or not len(table):
+    if sheet.file.table is not None or not len(table):
         return table
-    same = [pc.equal(table[name], grid.names[at]) for name, at in list(columns.items())[:2]]
-    table = grid.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
+    same = [pc.equal(table[name], sheet.names[at]) for name, at in list(columns.items())[:2]]
+    table = sheet.file.drop(table, pc.and_(same[0], same[-1]), "repeating the header")
     if len(table) > 1 and _TOTALS.fullmatch(table.column(0)[-1].as_py()):
-        grid.file.warn_of_lines([table[LINE][-1].as_py()], "left out: a row of totals")
+        sheet.file.warn_of_lines([table[LINE][-1].as_py()], "left out: a row of totals")
         return table[:-1]
     return table
 
@@ -112,30 +293,32 @@ def refuse_too_many_samples(file: File, n_samples: int) -> None:
         )
 
 
-def read_matrix(grid: Grid, ids: Mapping[str, int | None], samples: list[int]) -> pa.Table:
+def read_matrix(
+    sheet: DelimitedText, ids: Mapping[str, int | None], samples: list[int]
+) -> pa.Table:
     """The `ids` columns, and a float column for each sample."""
-    file = grid.file
+    file = sheet.file
     refuse_too_many_samples(file, len(samples))
     keys = {str(position): position for position in samples}
     table = _without_furniture(
-        grid, grid.read({**ids, **keys}, keys), {"protein": ids["protein"] or 0}
+        sheet, sheet.read({**ids, **keys}, keys), {"protein": ids["protein"] or 0}
     )
     for key, position in list(keys.items()):
         column = table[key]
         if column.type == pa.string() and len(table):
             filled = column.filter(pc.invert(matches(column.fill_null(""), GAP)))
             unused = (pc.mean(matches(filled, _DIGITS)).as_py() or 0) < 0.5 and len(filled) > 0
-            unused |= not len(filled) and not grid.names[position]
+            unused |= not len(filled) and not sheet.names[position]
         else:
-            unused = column.null_count == len(table) and not grid.names[position]
+            unused = column.null_count == len(table) and not sheet.names[position]
         if unused:
             del keys[key]
-            if grid.names[position]:
-                file.warn(f"column {grid.names[position]!r} is text, so it is not used")
+            if sheet.names[position]:
+                file.warn(f"column {sheet.names[position]!r} is text, so it is not used")
     if not keys:
         raise file.error("it has no column of numbers. Give `protein`, then a column per sample.")
     table = parse_numbers(file, table.select([*ids, *keys, LINE]), list(keys), gaps=True)
-    names = distinct_names(list(ids), [grid.names[position] for position in keys.values()])
+    names = distinct_names(list(ids), [sheet.names[position] for position in keys.values()])
     return table.rename_columns([*ids, *names, LINE])
 
 
@@ -147,3 +330,31 @@ def distinct_names(reserved: list[str], names: list[str]) -> list[str]:
         seen.add(name)
         result.append(name)
     return result
+
+
+def pairs_within(file: File, groups: Array, members: Array) -> tuple[Array, Array]:
+    """Every two different members of each group, the smaller first. Both are codes from 0."""
+    keys = np.unique(groups.astype(np.int64) << 32 | members)
+    groups, members = keys >> 32, keys.astype(np.int32)
+    rows = np.arange(len(keys))
+    left, right = _runs(file, rows + 1, np.searchsorted(groups, groups, "right"))
+    return members[left], members[right]
+
+
+def pairs_across(file: File, left_groups: Array, right_groups: Array) -> tuple[Array, Array]:
+    """The positions of every left and right row that share a group."""
+    order = np.argsort(right_groups, kind="stable")
+    starts, ends = (np.searchsorted(right_groups[order], left_groups, s) for s in ("left", "right"))
+    left, right = _runs(file, starts, ends)
+    return left, order[right]
+
+
+def _runs(file: File, starts: Array, ends: Array) -> tuple[Array, Array]:
+    sizes = ends - starts
+    if sizes.sum() > MAX_DERIVED_PAIRS:
+        raise file.error(
+            f"its groups make {sizes.sum():,} pairs, and the limit is {MAX_DERIVED_PAIRS:,}. "
+            "Leave out the largest groups."
+        )
+    left = np.repeat(np.arange(len(sizes)), sizes)
+    return left, np.arange(len(left)) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)

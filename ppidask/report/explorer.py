@@ -65,7 +65,7 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
 
 def _labels(proteome: Proteome) -> Sequence[str]:
     """Readers know proteins by their genes' names, where the proteome gives them."""
-    proteins = proteome.to_tables()[0]
+    proteins = proteome.proteins
     if "gene" not in proteins.column_names:
         return proteome.names
     genes = proteins["gene"].to_pylist()

@@ -143,7 +143,7 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
             factor.findings,
         )
 
-    proteins = run.proteome.to_tables()[0]
+    proteins = run.proteome.proteins
     rows = [proteins.slice(protein, 1).to_pylist()[0] for protein in pair]
     return Explanation(
         protein_a=names[0],

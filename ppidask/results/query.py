@@ -82,7 +82,7 @@ def shortlist(
 
 def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
     """Add `gene_a` and `gene_b` if the proteome has a `gene` column beside its names."""
-    proteins = run.proteome.to_tables()[0]
+    proteins = run.proteome.proteins
     if "gene" not in proteins.column_names:
         return table
     for side in "ba":
@@ -196,7 +196,7 @@ def _scored(run: Snapshot, a: Ids, b: Ids, worst_first: bool) -> Iterator[pa.Tab
     score = run.state.scorer.at(a, b)
     order = np.argsort(score if worst_first else -score, kind="stable")
     order = order[~np.isnan(score[order])]  # an untrained score may lack what it needs
-    names = run.proteome.to_tables()[0]["protein"].combine_chunks()
+    names = run.proteome.proteins["protein"].combine_chunks()
     start = 0
     while len(rows := order[start : 4 * start + FIRST_BATCH]):
         yield pair_table(run.state, names, a[rows], b[rows], score[rows])

@@ -24,7 +24,7 @@ def score_rows(run: Snapshot, given: pd.DataFrame) -> pa.Table:
     scorable = ~unmatched & (a != b)
     pairs = Pairs.of(a[scorable], b[scorable])
     score = run.state.scorer.at(pairs.a, pairs.b)
-    names = run.proteome.to_tables()[0]["protein"].combine_chunks()
+    names = run.proteome.proteins["protein"].combine_chunks()
     ranks = run.ranks(pairs.a, pairs.b, score)
     table = pair_table(run.state, names, pairs.a, pairs.b, score)
     table = table.add_column(0, "rank", pa.array(ranks, mask=ranks == 0))

@@ -25,8 +25,8 @@ _REASONS = (
 
 def read_lines(url: Location) -> list[str]:
     """A text file, from anywhere that a job's input may be."""
-    from ppidask.job import Source
     from ppidask.readers.files import opened
+    from ppidask.source import Source
 
     with opened(Source.of(url)) as file:
         if file.table is not None:

@@ -11,7 +11,6 @@ from ppidask.arrays import Flags, Floats, Ids
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job
-from ppidask.job.model import ModelSettings
 from ppidask.model.additive import bins_for, fit_ratios
 from ppidask.model.crossfit import gather_signals
 from ppidask.model.presets import choose_modules
@@ -22,6 +21,7 @@ from ppidask.readers.tables import distinct_names
 from ppidask.screens.fdr import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Hits, Verdict
+from ppidask.settings import ModelSettings
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
 from ppidask.topology.transitive import TRANSITIVE
 

@@ -11,7 +11,7 @@ import pandas as pd
 from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.errors import InputError
 from ppidask.inputs import Pairs, pair_keys
-from ppidask.job.filter import FilterSettings, Ratios
+from ppidask.job.schema import FilterSettings, Ratios
 from ppidask.proteome import Proteome
 from ppidask.screens.load import SIDES, Screens
 

@@ -11,14 +11,15 @@ import pandas as pd
 
 from ppidask.arrays import Flags, Floats
 from ppidask.errors import InputError
-from ppidask.job import Source
-from ppidask.job.filter import FilterSettings
+from ppidask.job import read_table
+from ppidask.job.schema import FilterSettings
 from ppidask.progress import log
 from ppidask.proteome import Proteome
-from ppidask.readers import read_pair_list, read_table
-from ppidask.readers.matching import likely_cause
+from ppidask.readers import read_pair_list
+from ppidask.readers.ids import likely_cause
 from ppidask.readers.numbers import GAP
 from ppidask.readers.tables import distinct_names
+from ppidask.source import Source
 
 SIDES = ["protein_a", "protein_b"]
 _SIDE_OF = {"bait": "protein_a", "prey": "protein_b"}

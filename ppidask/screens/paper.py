@@ -18,7 +18,7 @@ from ppidask.features import Feature
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
-from ppidask.job.filter import PUBLISHED, Ratios
+from ppidask.job.schema import PUBLISHED, Ratios
 from ppidask.kernels.sparse import scaled
 from ppidask.model.lookups import likelihood_ratios
 from ppidask.model.sampling import folds_of

@@ -12,7 +12,6 @@ import numpy as np
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs, Pairs
 from ppidask.job import Job
-from ppidask.job.model import Negatives
 from ppidask.locations import redact
 from ppidask.model.presets import begin
 from ppidask.model.sampling import never_negative
@@ -22,6 +21,7 @@ from ppidask.progress import advance
 from ppidask.screens import default
 from ppidask.screens.fdr import from_decoys
 from ppidask.screens.hits import Hits, Verdict
+from ppidask.settings import Negatives
 from ppidask.store.state import load_model
 
 _DECOYS = 50_000

@@ -11,7 +11,7 @@ from ppidask.arrays import Array, Flags
 from ppidask.evaluation.metrics import Tally, share
 from ppidask.job import Job
 from ppidask.proteome import Proteome
-from ppidask.readers.matching import likely_cause
+from ppidask.readers.ids import likely_cause
 from ppidask.screens import paper
 from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, Verdict

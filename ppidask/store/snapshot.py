@@ -119,7 +119,7 @@ class Tables:
     def proteome(self) -> Proteome:
         """Without the proteins' sequences, which would be most of the bytes."""
         wanted = [name for name in self.footer(PROTEOME[0]).schema.names if name != SEQUENCE]
-        return Proteome.from_tables(self.read(PROTEOME[0], None, wanted), self.read(PROTEOME[1]))
+        return Proteome(self.read(PROTEOME[0], None, wanted), self.read(PROTEOME[1]))
 
     def sequences(self) -> dict[str, str] | None:
         if SEQUENCE not in self.footer(PROTEOME[0]).schema.names:

@@ -109,4 +109,4 @@ def positions(names: pa.ChunkedArray, proteome: Proteome) -> Array:
     """The integer of each protein in a column of one of the run's own tables."""
     if len(names) < len(proteome) // 20:  # too few to repay Arrow's hashing of every name
         return proteome.resolve(names)
-    return values(pc.index_in(names, proteome.to_tables()[0]["protein"]))
+    return values(pc.index_in(names, proteome.proteins["protein"]))

@@ -14,10 +14,10 @@ from ppidask.errors import InputError
 from ppidask.features.classes import classes_of
 from ppidask.features.products import blank, lacking
 from ppidask.inputs import Annotation, Organism, pair_keys
-from ppidask.job.method import MethodSettings
 from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.label_pairs import any_domain_pair_at
 from ppidask.kernels.sparse import as_csr, from_cells, parts, row, row_sizes, symmetric
+from ppidask.settings import MethodSettings
 from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells
 from ppidask.topology.priors import cross_rows, on_shared_labels

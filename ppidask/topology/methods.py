@@ -14,8 +14,8 @@ from ppidask.errors import InputError
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs, Organism
-from ppidask.job.method import MethodSettings
 from ppidask.kernels.sparse import row_of_cell, with_values
+from ppidask.settings import MethodSettings
 from ppidask.topology import paths, shared_partners, triangles
 from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees

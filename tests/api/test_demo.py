@@ -7,7 +7,7 @@ import pytest
 import ppidask
 from ppidask import InputError
 from ppidask.api.demo import held_out_found, inputs_of
-from ppidask.readers.limits import MAX_PROTEINS
+from ppidask.readers.files import MAX_PROTEINS
 from ppidask.simulator import simulate
 from tests.support.simulated import pairs_of, read
 

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import ppidask
-from ppidask.job import load_job
-from ppidask.readers import load_inputs
+from ppidask.job import load_inputs, load_job
 from ppidask.readers.edges import plain_network
 from ppidask.topology import strongest
 from ppidask.topology.methods import METHODS

@@ -12,10 +12,9 @@ from ppidask.evidence.modules import MODULES
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import matrix_product
 from ppidask.inputs import Pairs, Profile
-from ppidask.job import load_job
+from ppidask.job import load_inputs, load_job
 from ppidask.kernels.sparse import as_csr, symmetric
 from ppidask.model.sampling import draw_pairs, folds_of
-from ppidask.readers import load_inputs
 from ppidask.simulator import simulate
 from ppidask.topology.transitive import Transitive
 

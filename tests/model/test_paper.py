@@ -10,9 +10,8 @@ from pytest import approx
 
 import ppidask
 from ppidask.evidence import domains, ptm
-from ppidask.job import load_job
+from ppidask.job import load_inputs, load_job
 from ppidask.model.sampling import sample_negatives
-from ppidask.readers import load_inputs
 from tests.support.oracles import pips
 from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
 

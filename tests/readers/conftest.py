@@ -1,7 +1,6 @@
 import pytest
 
-from ppidask.job import load_job
-from ppidask.readers import load_inputs
+from ppidask.job import load_inputs, load_job
 
 
 @pytest.fixture

@@ -15,8 +15,7 @@ import pytest
 
 import ppidask
 from ppidask import InputError
-from ppidask.job import load_job
-from ppidask.readers import load_inputs, read_table
+from ppidask.job import load_inputs, load_job, read_table
 from tests.support import format_examples as examples
 from tests.support.format_examples import BIOGRID_HEADER, biogrid, gaf, interproscan, tsv
 
@@ -255,7 +254,7 @@ def test_a_gene_with_several_entries_keeps_its_name_and_evidence(server, tmp_pat
     inputs = load_inputs(load_job(job))
     gene = inputs.proteome.names.index("G7")
     assert list(inputs.proteome.resolve(["G7", "P00007", "Q00007"])) == [gene] * 3
-    assert inputs.proteome.to_tables()[0]["sequence"][gene].as_py() == "M" * 50
+    assert inputs.proteome.proteins["sequence"][gene].as_py() == "M" * 50
     assert inputs.known.adjacency(60)[[gene]].nnz == inputs.domains.has[[gene]].nnz == 2
     assert all(profile.values[gene].min() > 0 for profile in inputs.expression)
 

@@ -8,10 +8,11 @@ import pytest
 
 import ppidask
 from ppidask import InputError
-from ppidask.job import Source
-from ppidask.readers import files, limits, read_table
+from ppidask.job import read_table
+from ppidask.readers import files
 from ppidask.readers.formats import FORMATS
-from ppidask.readers.reading import read
+from ppidask.readers.tidy import read
+from ppidask.source import Source
 from tests.support.format_examples import (
     EXAMPLES,
     FASTA,
@@ -113,7 +114,7 @@ def test_options_choose_columns_scores_and_members(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path):
-    samples = range(limits.MAX_SAMPLES + 1)
+    samples = range(files.MAX_SAMPLES + 1)
     wide = write(tmp_path, tsv(["protein", *(f"s{i}" for i in samples)], ["a", *samples]))
     with pytest.raises(InputError, match="100,001 samples"):
         read_table(wide, "expression")
@@ -121,7 +122,7 @@ def test_input_past_a_limit_is_refused(tmp_path):
     with pytest.raises(InputError, match="200 times its size"):
         read_table(bomb, "proteins")
     with pytest.raises(InputError, match="a line is over the limit"):
-        read_table(write(tmp_path, b"x" * (limits.MAX_LINE_BYTES + 9)), "proteins")
+        read_table(write(tmp_path, b"x" * (files.MAX_LINE_BYTES + 9)), "proteins")
     crowd = write(tmp_path, tsv(["complex", "protein"], *(["c", i] for i in range(20_000))))
     with pytest.raises(InputError, match="199,990,000 pairs"):
         read_table(crowd, "interactions")

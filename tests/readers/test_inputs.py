@@ -11,10 +11,9 @@ from scipy import sparse
 
 import ppidask
 from ppidask import InputError
-from ppidask.job import load_job
+from ppidask.job import load_inputs, load_job
 from ppidask.model.sampling import draw_pairs, folds_of, sample_negatives
 from ppidask.proteome import Proteome
-from ppidask.readers import load_inputs
 from tests.support import format_examples as examples
 from tests.support.format_examples import BIOGRID_HEADER, EXAMPLES, biogrid, gaf, mitab, tsv
 from tests.support.input_files import damage, known, reading
@@ -33,7 +32,7 @@ ALIASES = tsv(["alias", "protein"], ["X", "G1"], ["X", "G2"], ["G1", "G2"], ["1-
 
 def test_the_resolver_follows_ids_and_never_guesses(load):
     loaded = load(proteins=PROTEINS, aliases=ALIASES, known="G1\tG2\n").proteome
-    proteome = Proteome.from_tables(*loaded.to_tables())
+    proteome = Proteome(loaded.proteins, loaded.aliases)
     expected = dict.fromkeys(
         ["G1", " g1 ", "p00001", 1, "1.0", "P00001-2", "uniprotkb:P00001"], "G1"
     )
@@ -214,7 +213,7 @@ def plain(value):
     if dataclasses.is_dataclass(value):
         return plain({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
     if isinstance(value, Proteome):
-        return value.to_tables()[0].to_pydict()
+        return value.proteins.to_pydict()
     if isinstance(value, dict):
         return [(key, plain(item)) for key, item in value.items() if key != "readings"]
     if isinstance(value, tuple):

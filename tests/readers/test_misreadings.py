@@ -13,7 +13,7 @@ import pytest
 
 import ppidask
 from ppidask import InputError
-from ppidask.readers import read_table
+from ppidask.job import read_table
 from tests.support.format_examples import BIOGRID_HEADER, PLATFORM, SERIES, biogrid, mitab, tsv
 from tests.support.input_files import known, reading, rows, write
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from ppidask import InputError
-from ppidask.job import Source
-from ppidask.readers import read_table
-from ppidask.readers.columns import shown
+from ppidask.job import read_table
+from ppidask.readers.arrow import shown
 from ppidask.readers.files import opened
 from ppidask.readers.formats.locations import hpa_locations
 from ppidask.readers.formats.uniprot import fine_locations
-from ppidask.readers.reading import read
+from ppidask.readers.tidy import read
+from ppidask.source import Source
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ import polars as pl
 import pytest
 
 from ppidask import InputError
-from ppidask.readers import read_pair_list, read_table
+from ppidask.job import read_table
+from ppidask.readers import read_pair_list
 from tests.support.format_examples import TIDY
 
 

@@ -15,7 +15,7 @@ from ppidask.readers.formats import (
 )
 from ppidask.readers.formats.format import Format
 from ppidask.readers.kinds import KINDS
-from ppidask.readers.layout import has_header_of
+from ppidask.readers.tables import has_header_of
 
 # Formats with a mark of their own come before those known only by their shape.
 _MODULES = mitab, gene_ontology, profiles, ids, complexes, uniprot, locations, domains, homologs

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 
 from ppidask.proteome import UNIPROT, parent
-from ppidask.readers.columns import OR, explode_with, join, per_value, put
+from ppidask.readers.arrow import OR, explode_with, join, per_value, put
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import Format, has_header, under_header
 
@@ -29,13 +29,13 @@ def _corum_members(cells: str) -> list[str]:
 
 
 def _corum(file: File) -> pa.Table:
-    grid = under_header(file, *_CORUM, quoted=True)
-    rows = grid.read(
+    sheet = under_header(file, *_CORUM, quoted=True)
+    rows = sheet.read(
         {
-            "complex": grid.need("ComplexID"),
-            "protein": grid.need(*(names[1] for names in _CORUM)),
-            "genes": grid.find("subunits(Gene name)"),
-            "organism": grid.find("Organism"),
+            "complex": sheet.need("ComplexID"),
+            "protein": sheet.need(*(names[1] for names in _CORUM)),
+            "genes": sheet.find("subunits(Gene name)"),
+            "organism": sheet.find("Organism"),
         }
     )
     taxa = per_value(rows["organism"], lambda name: str(_CORUM_TAXA.get(name.lower(), _MAMMALS)))
@@ -44,12 +44,12 @@ def _corum(file: File) -> pa.Table:
 
 
 def _portal(file: File) -> pa.Table:
-    grid = under_header(file, _PORTAL)
-    members = grid.need(
+    sheet = under_header(file, _PORTAL)
+    members = sheet.need(
         "Expanded participant list", "Identifiers (and stoichiometry) of molecules in complex"
     )
-    taxon = grid.find("Taxonomy identifier")
-    rows = grid.read({"complex": grid.need(_PORTAL[0]), "protein": members, TAXON: taxon})
+    taxon = sheet.find("Taxonomy identifier")
+    rows = sheet.read({"complex": sheet.need(_PORTAL[0]), "protein": members, TAXON: taxon})
     return explode_with(
         rows, "protein", lambda cell: [parent(i) + OR + i for i in _ACCESSION.findall(cell)]
     )

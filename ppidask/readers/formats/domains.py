@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.columns import constant, explode_with, from_rows, matches, put
+from ppidask.readers.arrow import constant, explode_with, from_rows, matches, put
 from ppidask.readers.files import LINE, File
 from ppidask.readers.formats.format import Format, by_position, rows_match
 from ppidask.readers.numbers import parse_numbers

@@ -7,9 +7,8 @@ from itertools import islice
 
 import pyarrow as pa
 
-from ppidask.readers.cells import split_cells, squash
+from ppidask.readers.delimited import DelimitedText, split_cells, squash
 from ppidask.readers.files import File
-from ppidask.readers.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -36,30 +35,32 @@ def rows_match(pattern: str, comment: str = "#") -> Callable[[File], bool]:
     return lambda file: any(re.match(pattern, row) for row in first_rows(file, comment))
 
 
-def has_header(*names: str) -> Callable[[File], Grid | None]:
+def has_header(*names: str) -> Callable[[File], DelimitedText | None]:
     return lambda file: find_header(file, *names)
 
 
-def under_header(file: File, *choices: tuple[str, ...], quoted: bool = False) -> Grid:
+def under_header(file: File, *choices: tuple[str, ...], quoted: bool = False) -> DelimitedText:
     """The table under the first of these sets of headers."""
     for names in choices:
-        if grid := find_header(file, *names, quoted=quoted):
-            return grid
+        if sheet := find_header(file, *names, quoted=quoted):
+            return sheet
     raise file.error(f"it lacks the header {', '.join(choices[0])}. Check its `format`.")
 
 
-def by_position(file: File, width: int, delimiter: str = "\t", needed: int = 0) -> Grid:
+def by_position(file: File, width: int, delimiter: str = "\t", needed: int = 0) -> DelimitedText:
     """A table with no header, whose rows must have `needed` fields."""
     skip = next((i for i, line in enumerate(file.head) if line.strip() and line[0] != "#"), 0)
-    return Grid(file, [""] * width, delimiter, skip, long_rows="keep", min_fields=needed or width)
+    return DelimitedText(
+        file, [""] * width, delimiter, skip, long_rows="keep", min_fields=needed or width
+    )
 
 
-def find_header(file: File, *names: str, quoted: bool = False) -> Grid | None:
+def find_header(file: File, *names: str, quoted: bool = False) -> DelimitedText | None:
     """The table under the first line that has all these headers, if there is one."""
     wanted = set(map(squash, names))
     if file.table is not None:
         found = wanted <= set(map(squash, file.table.column_names))
-        return Grid(file, file.table.column_names) if found else None
+        return DelimitedText(file, file.table.column_names) if found else None
     clue = re.split(r"[\W_]", names[0])[0].lower()
     for number, line in enumerate(file.head[:60], 1):
         if clue not in line[:10_000].lower():
@@ -68,5 +69,5 @@ def find_header(file: File, *names: str, quoted: bool = False) -> Grid | None:
             cells = split_cells(line, delimiter)
             if wanted <= set(map(squash, cells)) and (delimiter != " " or "\t" not in line):
                 in_quotes = quoted or delimiter != "\t" or '"' in line
-                return Grid(file, cells, delimiter, number, in_quotes)
+                return DelimitedText(file, cells, delimiter, number, in_quotes)
     return None

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import squash
-from ppidask.readers.columns import any_of, extract, from_rows, join, matches, put
+from ppidask.readers.arrow import any_of, extract, from_rows, join, matches, put
+from ppidask.readers.delimited import DelimitedText, squash
 from ppidask.readers.files import LINE, NOT_PROTEIN, TAXON, File
 from ppidask.readers.formats.format import Format, by_position, rows_match
-from ppidask.readers.grid import Grid
 
 _GAF_COLUMNS = {"protein": 1, "symbol": 2, "qualifier": 3, "term": 4, "evidence": 6, "aspect": 8}
 _GAF_COLUMNS |= {"synonyms": 10, "type": 11, "taxon": 12}
@@ -38,8 +37,8 @@ def _fits_gaf(file: File) -> bool:
 
 def _gaf(file: File) -> pa.Table:
     skip = next((i for i, line in enumerate(file.head) if not line.startswith("!")), 0)
-    grid = Grid(file, [""] * 17, skip=skip, comment="!", long_rows="drop", min_fields=13)
-    rows = grid.read(_GAF_COLUMNS)
+    sheet = DelimitedText(file, [""] * 17, skip=skip, comment="!", long_rows="drop", min_fields=13)
+    rows = sheet.read(_GAF_COLUMNS)
     # Editors strip the last, empty fields, so a row of the right width may still be shifted.
     layout = join(" ", rows["term"], rows["aspect"], rows["taxon"])
     shifted = pc.invert(matches(layout, r"^GO:\d{7} [PFC] (NCBI)?taxon:\d"))

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import squash
-from ppidask.readers.columns import any_of, encode, explode, from_rows, is_empty, put
+from ppidask.readers.arrow import any_of, encode, explode, from_rows, is_empty, put
+from ppidask.readers.delimited import DelimitedText, squash
 from ppidask.readers.files import BITS, LINE, File
 from ppidask.readers.formats.domains import significant
 from ppidask.readers.formats.format import (
@@ -18,9 +18,8 @@ from ppidask.readers.formats.format import (
     rows_match,
     under_header,
 )
-from ppidask.readers.grid import Grid
-from ppidask.readers.groups import pairs_across
 from ppidask.readers.numbers import parse_numbers
+from ppidask.readers.tables import pairs_across
 
 _NUMBER = r"[\d.eE+-]+"
 
@@ -36,11 +35,11 @@ def _across(file: File, left: pa.Table, right: pa.Table) -> pa.Table:
 
 
 def _inparanoid_members(file: File) -> pa.Table:
-    grid = find_header(file, "OrtoA", "OrtoB")
-    if grid is None:
+    sheet = find_header(file, "OrtoA", "OrtoB")
+    if sheet is None:
         columns = {"group": 0, "species": 2, "score": 3, "protein": 4}
         return by_position(file, 6, needed=5).read(columns)
-    rows = grid.read({side: grid.need(side) for side in ("OrtoA", "OrtoB")})
+    rows = sheet.read({side: sheet.need(side) for side in ("OrtoA", "OrtoB")})
     members = [
         (row[LINE], str(row[LINE]), side, score, protein)
         for row in rows.to_pylist()
@@ -59,22 +58,22 @@ def _inparanoid(file: File) -> pa.Table:
     return _across(file, left, right)
 
 
-def _species_columns(grid: Grid, wanted: list[str]) -> dict[str, int | None]:
+def _species_columns(sheet: DelimitedText, wanted: list[str]) -> dict[str, int | None]:
     """The user's choice of species, which is needed only if there are more than two."""
     extras = {"orthogroup", "hog", "og", "genetreeparentclade", "species", ""}
-    species = [i for i, name in enumerate(grid.names) if squash(name) not in extras]
-    if len(species) != len(wanted) and not set(wanted) <= grid.file.source.columns.keys():
+    species = [i for i, name in enumerate(sheet.names) if squash(name) not in extras]
+    if len(species) != len(wanted) and not set(wanted) <= sheet.file.source.columns.keys():
         example = ", ".join(f'{name} = "SPECIES"' for name in wanted)
-        raise grid.file.error(
-            f"it has {len(species)} species ({', '.join(grid.names[i] for i in species[:8])}). "
+        raise sheet.file.error(
+            f"it has {len(species)} species ({', '.join(sheet.names[i] for i in species[:8])}). "
             f'Choose with {{path = "...", columns = {{{example}}}}}.'
         )
     return dict(zip(wanted, [*species, None, None], strict=False))
 
 
 def _orthofinder_groups(file: File, *sides: str) -> list[pa.Table]:
-    grid = under_header(file, ("Orthogroup",), ("HOG", "OG"))
-    rows = grid.read({**_species_columns(grid, list(sides)), "species": grid.find("Species")})
+    sheet = under_header(file, ("Orthogroup",), ("HOG", "OG"))
+    rows = sheet.read({**_species_columns(sheet, list(sides)), "species": sheet.find("Species")})
     if pc.count_distinct(rows["species"]).as_py() > 1:
         raise file.error("it mixes several species. Give the pairwise file, OURS__v__THEIRS.tsv.")
     group = rows[LINE].cast(pa.string())
@@ -94,16 +93,16 @@ def _as_paralogs(table: pa.Table) -> pa.Table:
     return table.rename_columns({"protein": "protein_a", "ortholog": "protein_b"})
 
 
-def _biomart_grid(file: File) -> Grid | None:
-    grid = find_header(file, "Gene stable ID") or find_header(file, "Gene name")
+def _biomart_grid(file: File) -> DelimitedText | None:
+    sheet = find_header(file, "Gene stable ID") or find_header(file, "Gene name")
     marks = re.compile(r".+(genestableid|homologytype)|.*paralogue.*")
-    return grid if grid and any(marks.fullmatch(squash(name)) for name in grid.names) else None
+    return sheet if sheet and any(marks.fullmatch(squash(name)) for name in sheet.names) else None
 
 
 def _biomart(paralogs: bool) -> Callable[[File], pa.Table]:
     def read(file: File) -> pa.Table:
-        grid = _biomart_grid(file) or under_header(file, ("Gene stable ID",))
-        headers = [(i, squash(name)) for i, name in enumerate(grid.names)]
+        sheet = _biomart_grid(file) or under_header(file, ("Gene stable ID",))
+        headers = [(i, squash(name)) for i, name in enumerate(sheet.names)]
         headers = [(i, name) for i, name in headers if ("paralogue" in name) == paralogs]
         ids, names = (
             [i for i, name in headers if re.fullmatch(rule, name)]
@@ -114,9 +113,9 @@ def _biomart(paralogs: bool) -> Callable[[File], pa.Table]:
                 f"it has {len(ids or names)} columns of {'paralogs' if paralogs else 'orthologs'}. "
                 'Choose one with {path = "...", columns = {ortholog = "HEADER"}}.'
             )
-        ours = grid.need("Gene stable ID", "Gene name")
+        ours = sheet.need("Gene stable ID", "Gene name")
         columns = {"protein": ours, "ortholog": [*ids, *names, None][0]}
-        rows = grid.read({**columns, "symbol": grid.find("Gene name")})
+        rows = sheet.read({**columns, "symbol": sheet.find("Gene name")})
         rows = file.drop(rows, is_empty(rows["ortholog"]), "with no homolog")
         proteins = any_of(rows["protein"], rows["protein"], rows["symbol"])
         table = put(rows.drop_columns(["symbol"]), protein=proteins)

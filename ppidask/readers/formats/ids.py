@@ -6,11 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.proteome import UNIPROT, Rank, unprefixed, unversioned
-from ppidask.readers.columns import constant, explode, from_rows, matches, per_value, put
-from ppidask.readers.files import LINE, RANK, TAXON, File
+from ppidask.readers.arrow import constant, explode, from_rows, matches, per_value, put
+from ppidask.readers.delimited import STREAM_ERROR
+from ppidask.readers.files import LINE, MAX_PROTEINS, RANK, TAXON, File
 from ppidask.readers.formats.format import Format, by_position, has_header, rows_match, under_header
-from ppidask.readers.grid import STREAM_ERROR
-from ppidask.readers.limits import MAX_PROTEINS
 
 _HGNC = {"uniprot": "uniprot_ids", "entrez": "entrez_id", "ensembl": "ensembl_gene_id"}
 _HGNC |= {"hgnc": "hgnc_id", "previous": "prev_symbol", "synonyms": "alias_symbol"}
@@ -83,10 +82,12 @@ def id_table_aliases(table: pa.Table) -> pa.Table:
 
 
 def _hgnc(file: File, coding_only: bool) -> pa.Table:
-    grid = under_header(file, ("hgnc_id", "symbol"), quoted=True)
-    grid.long_rows = "keep"  # new columns are added at the end
-    columns = {name: grid.find(header) for name, header in _HGNC.items()}
-    rows = grid.read({"protein": grid.need("symbol"), **columns, "group": grid.find("locus_group")})
+    sheet = under_header(file, ("hgnc_id", "symbol"), quoted=True)
+    sheet.long_rows = "keep"  # new columns are added at the end
+    columns = {name: sheet.find(header) for name, header in _HGNC.items()}
+    rows = sheet.read(
+        {"protein": sheet.need("symbol"), **columns, "group": sheet.find("locus_group")}
+    )
     if coding_only:
         coding = matches(rows["group"], "^(protein-coding gene)?$")
         rows = file.drop(rows, pc.invert(coding), "not protein-coding")
@@ -111,11 +112,11 @@ def _idmapping(file: File) -> pa.Table:
 
 
 def _string_aliases(file: File) -> pa.Table:
-    grid = under_header(file, ("string_protein_id",))
-    if (name := grid.find("preferred_name")) is not None:
-        return id_table_aliases(grid.read({"protein": 0, "gene": name}))
-    columns = {"protein": 0, "alias": grid.need("alias"), "type": grid.need("source")}
-    return _typed_aliases(file, grid.read(columns), f"{_FIRM_TYPES}|{_STRING_FIRM}", _STRING_LOOSE)
+    sheet = under_header(file, ("string_protein_id",))
+    if (name := sheet.find("preferred_name")) is not None:
+        return id_table_aliases(sheet.read({"protein": 0, "gene": name}))
+    columns = {"protein": 0, "alias": sheet.need("alias"), "type": sheet.need("source")}
+    return _typed_aliases(file, sheet.read(columns), f"{_FIRM_TYPES}|{_STRING_FIRM}", _STRING_LOOSE)
 
 
 FORMATS = [

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.download import file_name
-from ppidask.readers.columns import OR, any_of, extract, from_rows, join, matches, put, replace
+from ppidask.readers.arrow import OR, any_of, extract, from_rows, join, matches, put, replace
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import (
     Format,
@@ -34,21 +34,21 @@ def _pair_table(rows: pa.Table, **more: object) -> pa.Table:
 
 
 def _biogrid(file: File) -> pa.Table:
-    grid = under_header(file, _BIOGRID)
-    grid.min_fields = 17
-    columns = {"system": grid.need("Experimental System"), "type": grid.need(_BIOGRID[1])}
+    sheet = under_header(file, _BIOGRID)
+    sheet.min_fields = 17
+    columns = {"system": sheet.need("Experimental System"), "type": sheet.need(_BIOGRID[1])}
     wanted: dict[str, int | None] = dict(columns)
     for side in "ab":
         wanted |= {
-            f"protein_{side}": grid.need(f"Entrez Gene Interactor {side}"),
-            f"uniprot_{side}": grid.find(f"SWISS-PROT Accessions Interactor {side}"),
-            f"orf_{side}": grid.find(f"Systematic Name Interactor {side}"),
-            f"symbol_{side}": grid.find(f"Official Symbol Interactor {side}"),
-            f"taxon_{side}": grid.find(
+            f"protein_{side}": sheet.need(f"Entrez Gene Interactor {side}"),
+            f"uniprot_{side}": sheet.find(f"SWISS-PROT Accessions Interactor {side}"),
+            f"orf_{side}": sheet.find(f"Systematic Name Interactor {side}"),
+            f"symbol_{side}": sheet.find(f"Official Symbol Interactor {side}"),
+            f"taxon_{side}": sheet.find(
                 f"Organism ID Interactor {side}", f"Organism Interactor {side}"
             ),
         }
-    rows = grid.read(wanted)
+    rows = sheet.read(wanted)
     rows = file.drop(rows, pc.invert(matches(rows["type"], "^physical$")), "genetic")
     rows = file.drop(rows, matches(rows["system"], "-RNA$"), "with an RNA partner")
     rows = file.drop(rows, matches(rows["system"], "^Co-localization$"), "colocalization")
@@ -77,11 +77,11 @@ def _hprd(file: File) -> pa.Table:
 
 
 def _string(file: File) -> pa.Table:
-    grid = under_header(file, _STRING)
-    rows = grid.read(
-        dict(zip(("protein_a", "protein_b", "score"), map(grid.need, _STRING), strict=True))
+    sheet = under_header(file, _STRING)
+    rows = sheet.read(
+        dict(zip(("protein_a", "protein_b", "score"), map(sheet.need, _STRING), strict=True))
     )
-    if grid.find("coexpression") or "protein.links" in file_name(file.source.path or ""):
+    if sheet.find("coexpression") or "protein.links" in file_name(file.source.path or ""):
         file.warn("these STRING links are functional: only its physical.links are about binding")
     if file.source.min_score is None:
         file.notes.append("links of every score are kept; `min_score = 700` keeps confident ones")
@@ -89,10 +89,10 @@ def _string(file: File) -> pa.Table:
 
 
 def _bioplex(file: File) -> pa.Table:
-    grid = under_header(file, _BIOPLEX)
+    sheet = under_header(file, _BIOPLEX)
     stems = {"protein": "Gene", "uniprot": "Uniprot", "symbol": "Symbol"}
-    columns = {f"{name}_{s}": grid.find(stem + s) for name, stem in stems.items() for s in "ab"}
-    rows = grid.read({**columns, "score": grid.find("pInt", "p(Interaction)")})
+    columns = {f"{name}_{s}": sheet.find(stem + s) for name, stem in stems.items() for s in "ab"}
+    rows = sheet.read({**columns, "score": sheet.find("pInt", "p(Interaction)")})
     sides = {}
     for side in "ab":
         gene, uniprot, symbol = (rows[f"{name}_{side}"] for name in stems)

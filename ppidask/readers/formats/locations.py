@@ -4,7 +4,7 @@ import re
 
 import pyarrow as pa
 
-from ppidask.readers.columns import any_of, explode, is_empty, join, matches, per_value, put
+from ppidask.readers.arrow import any_of, explode, is_empty, join, matches, per_value, put
 from ppidask.readers.files import LINE, File
 from ppidask.readers.formats.format import Format, has_header, under_header
 
@@ -51,12 +51,12 @@ def rolled_up(file: File, table: pa.Table) -> pa.Table:
 
 
 def hpa_locations(file: File, with_uncertain: bool = False) -> pa.Table:
-    grid = under_header(file, *_HPA)
+    sheet = under_header(file, *_HPA)
     headers = ["Main location", "Additional location"]
-    if grid.find(headers[0]) is None:
+    if sheet.find(headers[0]) is None:
         headers = ["Enhanced", "Validated", "Supported", "Approved"]
-    columns = {"protein": grid.need("Gene"), "symbol": grid.find("Gene name")}
-    rows = grid.read(columns | {name: grid.find(name) for name in ["Reliability", *headers]})
+    columns = {"protein": sheet.need("Gene"), "symbol": sheet.find("Gene name")}
+    rows = sheet.read(columns | {name: sheet.find(name) for name in ["Reliability", *headers]})
     if not with_uncertain:
         rows = file.drop(rows, matches(rows["Reliability"], "^uncertain$"), "uncertain")
     proteins = any_of(rows["protein"], rows["protein"], rows["symbol"])

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.proteome import parent
-from ppidask.readers.columns import OR, Column, encode, join, per_value, put
+from ppidask.readers.arrow import OR, Column, encode, join, per_value, put
+from ppidask.readers.delimited import DelimitedText
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import Format, keeps_proximity
-from ppidask.readers.grid import Grid
 
 _COLUMNS = {"id_a": 0, "id_b": 1, "alt_a": 2, "alt_b": 3, "alias_a": 4, "alias_b": 5}
 _COLUMNS |= {"taxon_a": 9, "taxon_b": 10, "method": 6, "type": 11, "score": 14}
@@ -137,11 +137,13 @@ def _gathered(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
 
 def _read(file: File) -> pa.Table:
     skip, width = _first_row(file) or (len(file.head), 15)
-    grid = Grid(file, [""] * width, skip=skip, long_rows="keep", min_fields=min(width, 36))
-    grid.comment = r"#|ID\(?s?\)? interactor A"
+    sheet = DelimitedText(
+        file, [""] * width, skip=skip, long_rows="keep", min_fields=min(width, 36)
+    )
+    sheet.comment = r"#|ID\(?s?\)? interactor A"
     codes: defaultdict[str, int] = defaultdict(count().__next__)
     parts = []
-    for batch in _gathered(grid.batches(_COLUMNS, trim=False)):
+    for batch in _gathered(sheet.batches(_COLUMNS, trim=False)):
         rows = _positives(file, batch)
         sides = [join("\t", rows[f"id_{s}"], rows[f"alt_{s}"], rows[f"alias_{s}"]) for s in "ab"]
         local, cells = encode(pa.chunked_array(sides[0].chunks + sides[1].chunks, pa.string()))

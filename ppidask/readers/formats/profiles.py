@@ -7,12 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import split_cells, squash
-from ppidask.readers.columns import any_of, encode, is_empty, matches, put, shown
-from ppidask.readers.files import LINE, File
+from ppidask.readers.arrow import any_of, encode, is_empty, matches, put, shown
+from ppidask.readers.delimited import DelimitedText, split_cells, squash
+from ppidask.readers.files import LINE, MAX_PROFILE_VALUES, File
 from ppidask.readers.formats.format import Format, find_header, has_header, under_header
-from ppidask.readers.grid import Grid
-from ppidask.readers.limits import MAX_PROFILE_VALUES
 from ppidask.readers.numbers import parse_numbers
 from ppidask.readers.tables import distinct_names, read_matrix, refuse_too_many_samples
 
@@ -33,12 +31,12 @@ def _gct(file: File) -> pa.Table:
     n_rows, n_samples, n_notes, n_note_rows = shape[:4] if len(shape) > 3 else [*shape[:2], 1, 0]
     refuse_too_many_samples(file, n_samples)
     names = split_cells(file.head[2], "\t")
-    grid = Grid(file, names, skip=3 + n_note_rows, quoted=True)
-    symbol = grid.find("Description", "gene_symbol", "symbol", "pr_gene_symbol")
+    sheet = DelimitedText(file, names, skip=3 + n_note_rows, quoted=True)
+    symbol = sheet.find("Description", "gene_symbol", "symbol", "pr_gene_symbol")
     # GTEx's files by tissue number their rows first, and such numbers pass for Entrez ids.
     ids = int([*map(squash, names[1:3])] == ["name", "description"])
     samples = list(range(max(1 + n_notes, 3 * ids), len(names)))
-    table = read_matrix(grid, {"protein": ids, "#symbol": symbol}, samples)
+    table = read_matrix(sheet, {"protein": ids, "#symbol": symbol}, samples)
     if (len(table), len(samples)) != (n_rows, n_samples):
         file.warn(
             f"line 2 declares {n_rows:,} rows and {n_samples:,} samples, but the file has "
@@ -47,7 +45,7 @@ def _gct(file: File) -> pa.Table:
     return _with_symbols(table)
 
 
-def _geo_table(file: File, name: str, advice: str) -> Grid:
+def _geo_table(file: File, name: str, advice: str) -> DelimitedText:
     """The table between GEO's begin and end markers."""
     begin, header = 0, ""
     for number, line in enumerate(file.lines(), 1):
@@ -60,7 +58,7 @@ def _geo_table(file: File, name: str, advice: str) -> Grid:
                 raise file.error(f"its GEO table has no rows. {advice}")
             names = split_cells(header, "\t")
             quoted = name == "series_matrix"
-            return Grid(file, names, "\t", begin + 1, quoted, "[!^#]", stop=number)
+            return DelimitedText(file, names, "\t", begin + 1, quoted, "[!^#]", stop=number)
     if begin:
         raise file.error("its GEO table has no end, so it is cut off. Download it again.")
     raise file.error(f"it has no GEO {name.replace('_', ' ')} table. {advice}")
@@ -68,22 +66,24 @@ def _geo_table(file: File, name: str, advice: str) -> Grid:
 
 def _series_matrix(file: File) -> pa.Table:
     advice = "RNA-seq series keep their values in a supplementary file: give that one."
-    grid = _geo_table(file, "series_matrix", advice)
-    return read_matrix(grid, {"protein": 0}, list(range(1, len(grid.names))))
+    sheet = _geo_table(file, "series_matrix", advice)
+    return read_matrix(sheet, {"protein": 0}, list(range(1, len(sheet.names))))
 
 
 def _dataset(file: File) -> pa.Table:
-    grid = _geo_table(file, "dataset", "Give a GDS file, or the series matrix with its `platform`.")
-    samples = [i for i, name in enumerate(grid.names) if name.startswith("GSM")]
-    ids = grid.need("IDENTIFIER" if file.source.platform is None else "ID_REF")
-    return _of_one_gene(file, read_matrix(grid, {"protein": ids}, samples))
+    sheet = _geo_table(
+        file, "dataset", "Give a GDS file, or the series matrix with its `platform`."
+    )
+    samples = [i for i, name in enumerate(sheet.names) if name.startswith("GSM")]
+    ids = sheet.need("IDENTIFIER" if file.source.platform is None else "ID_REF")
+    return _of_one_gene(file, read_matrix(sheet, {"protein": ids}, samples))
 
 
 def _platform(file: File) -> pa.Table:
-    grid = _geo_table(file, "platform", "Give the platform's annotation, GPLnnn.annot.gz.")
+    sheet = _geo_table(file, "platform", "Give the platform's annotation, GPLnnn.annot.gz.")
     chosen = "protein" in file.source.columns
-    gene = grid.find(*_GENE_HEADERS) if chosen else grid.need(*_GENE_HEADERS)
-    rows = grid.read({"probe": 0, "protein": gene})
+    gene = sheet.find(*_GENE_HEADERS) if chosen else sheet.need(*_GENE_HEADERS)
+    rows = sheet.read({"probe": 0, "protein": gene})
     return _of_one_gene(file, file.drop(rows, is_empty(rows["protein"]), "probes of no gene"))
 
 
@@ -108,27 +108,27 @@ def through_platform(file: File, table: pa.Table, platform: pa.Table) -> pa.Tabl
 
 
 def _pcl(file: File) -> pa.Table:
-    grid = under_header(file, ("GWEIGHT", "NAME"))
-    first, name = grid.need("GWEIGHT") + 1, grid.need("NAME")
-    samples = [i for i in range(first, len(grid.names)) if grid.names[i] != "GORDER"]
-    table = read_matrix(grid, {"protein": max(name - 1, 0), "#symbol": name}, samples)
+    sheet = under_header(file, ("GWEIGHT", "NAME"))
+    first, name = sheet.need("GWEIGHT") + 1, sheet.need("NAME")
+    samples = [i for i in range(first, len(sheet.names)) if sheet.names[i] != "GORDER"]
+    table = read_matrix(sheet, {"protein": max(name - 1, 0), "#symbol": name}, samples)
     weights = matches(table["protein"], "^(EWEIGHT|EORDER)$")
     file.rows_read -= pc.sum(weights).as_py() or 0
     return _with_symbols(table.filter(pc.invert(weights)))
 
 
-def _long_grid(file: File) -> Grid | None:
-    grid = find_header(file, "Gene") or find_header(file, "protein")
-    if grid is None or len(grid.names) > 8:
+def _long_grid(file: File) -> DelimitedText | None:
+    sheet = find_header(file, "Gene") or find_header(file, "protein")
+    if sheet is None or len(sheet.names) > 8:
         return None
-    return grid if None not in (grid.find(*_LONG_SAMPLES), grid.find(*_LONG_VALUES)) else None
+    return sheet if None not in (sheet.find(*_LONG_SAMPLES), sheet.find(*_LONG_VALUES)) else None
 
 
 def _long(file: File) -> pa.Table:
-    grid = _long_grid(file) or under_header(file, ("Gene", "Tissue", "nTPM"))
-    columns = {"protein": grid.need("Gene", "protein"), "#symbol": grid.find("Gene name")}
-    columns |= {"sample": grid.need(*_LONG_SAMPLES), "value": grid.need(*_LONG_VALUES)}
-    rows = parse_numbers(file, _with_symbols(grid.read(columns)), ["value"], gaps=True)
+    sheet = _long_grid(file) or under_header(file, ("Gene", "Tissue", "nTPM"))
+    columns = {"protein": sheet.need("Gene", "protein"), "#symbol": sheet.find("Gene name")}
+    columns |= {"sample": sheet.need(*_LONG_SAMPLES), "value": sheet.need(*_LONG_VALUES)}
+    rows = parse_numbers(file, _with_symbols(sheet.read(columns)), ["value"], gaps=True)
     (genes, proteins), (samples, names) = encode(rows["protein"]), encode(rows["sample"])
     refuse_too_many_samples(file, len(names))
     size = len(proteins) * len(names)

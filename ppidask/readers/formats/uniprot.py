@@ -6,15 +6,14 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.cells import squash
-from ppidask.readers.columns import OR, any_of, explode_with, join, matches, per_value, put, replace
+from ppidask.readers.arrow import OR, any_of, explode_with, join, matches, per_value, put, replace
+from ppidask.readers.delimited import DelimitedText, squash
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.domains import covered_share
 from ppidask.readers.formats.format import Format, find_header, under_header
 from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.ids import id_table_aliases
 from ppidask.readers.formats.locations import rolled_up
-from ppidask.readers.grid import Grid
 
 _ID_COLUMNS = {
     "gene": ["Gene Names (primary)"],
@@ -61,45 +60,45 @@ _FEATURES = "Modified residue", "Glycosylation", "Lipidation", "Disulfide bond",
 
 
 def _fits(file: File) -> bool:
-    grid = find_header(file, "Entry")
-    return grid is not None and any(_OWN_HEADERS.fullmatch(squash(name)) for name in grid.names)
+    sheet = find_header(file, "Entry")
+    return sheet is not None and any(_OWN_HEADERS.fullmatch(squash(name)) for name in sheet.names)
 
 
-def _grid(file: File) -> Grid:
-    grid = under_header(file, ("Entry",))
+def _grid(file: File) -> DelimitedText:
+    sheet = under_header(file, ("Entry",))
     # A row cut short must not pass for a protein with no annotations, unless an editor trimmed all.
-    widths = {line.count("\t") + 1 for line in file.head[grid.skip : -1] if line.strip()}
-    grid.min_fields = len(grid.names) if widths == {len(grid.names)} else 0
-    return grid
+    widths = {line.count("\t") + 1 for line in file.head[sheet.skip : -1] if line.strip()}
+    sheet.min_fields = len(sheet.names) if widths == {len(sheet.names)} else 0
+    return sheet
 
 
-def _keys(grid: Grid) -> dict[str, int | None]:
-    gene = grid.find(*_ID_COLUMNS["gene"])
-    return {"protein": grid.need("Entry"), "gene": gene, TAXON: grid.find("Organism (ID)")}
+def _keys(sheet: DelimitedText) -> dict[str, int | None]:
+    gene = sheet.find(*_ID_COLUMNS["gene"])
+    return {"protein": sheet.need("Entry"), "gene": gene, TAXON: sheet.find("Organism (ID)")}
 
 
-def _cells(grid: Grid, positions: list[int | None]) -> pa.Table:
+def _cells(sheet: DelimitedText, positions: list[int | None]) -> pa.Table:
     """Each entry with these columns joined, as `cell`."""
-    rows = grid.read(_keys(grid) | {str(i): at for i, at in enumerate(positions)})
+    rows = sheet.read(_keys(sheet) | {str(i): at for i, at in enumerate(positions)})
     proteins = any_of(rows["protein"], rows["protein"], rows["gene"])
     cells = join(OR, *(rows[str(i)] for i in range(len(positions))))
     return put(rows.select([LINE, TAXON]), protein=proteins, cell=cells)
 
 
 def _labels(
-    grid: Grid, name: str, at: list[int | None], split: Callable[[str], list[str]]
+    sheet: DelimitedText, name: str, at: list[int | None], split: Callable[[str], list[str]]
 ) -> pa.Table:
-    rows = _cells(grid, at).rename_columns({"cell": name})
+    rows = _cells(sheet, at).rename_columns({"cell": name})
     return explode_with(rows, name, lambda cell: list(dict.fromkeys(split(cell))))
 
 
 def _proteins(file: File) -> pa.Table:
-    grid = _grid(file)
+    sheet = _grid(file)
     optional = _ID_COLUMNS | {"description": ["Protein names"], "sequence": ["Sequence"]}
-    found = {name: at for name, heads in optional.items() if (at := grid.find(*heads)) is not None}
-    keys = _keys(grid)
-    species = {TAXON: keys[TAXON], "species": grid.find("Organism (ID)", "Organism")}
-    rows = grid.read({"protein": keys["protein"], "uniprot": keys["protein"], **found, **species})
+    found = {name: at for name, heads in optional.items() if (at := sheet.find(*heads)) is not None}
+    keys = _keys(sheet)
+    species = {TAXON: keys[TAXON], "species": sheet.find("Organism (ID)", "Organism")}
+    rows = sheet.read({"protein": keys["protein"], "uniprot": keys["protein"], **found, **species})
     lists = {
         name: replace(replace(rows[name], r" ?\[[^\]]*\]|;$"), r";? +", ";")
         for name in _ID_COLUMNS.keys() & found
@@ -115,18 +114,18 @@ def _proteins(file: File) -> pa.Table:
 
 
 def _domains(file: File) -> pa.Table:
-    grid = _grid(file)
-    column = grid.need("Pfam", "Cross-reference (Pfam)", "InterPro", "Cross-reference (InterPro)")
-    return _labels(grid, "domain", [column], lambda cell: cell.split(";"))
+    sheet = _grid(file)
+    column = sheet.need("Pfam", "Cross-reference (Pfam)", "InterPro", "Cross-reference (InterPro)")
+    return _labels(sheet, "domain", [column], lambda cell: cell.split(";"))
 
 
 def _go(file: File) -> pa.Table:
-    grid = _grid(file)
-    columns = [i for i, name in enumerate(grid.names) if squash(name).startswith("geneontology")]
-    wanted: list[int | None] = [*columns] or [grid.need("Gene Ontology IDs")]
+    sheet = _grid(file)
+    columns = [i for i, name in enumerate(sheet.names) if squash(name).startswith("geneontology")]
+    wanted: list[int | None] = [*columns] or [sheet.need("Gene Ontology IDs")]
     file.warn("UniProt gives no evidence codes, so terms inferred from interactions stay: use GAF")
     # A column may hold one aspect, as "Gene Ontology (biological process)" does.
-    aspects = [aspect_letter(grid.names[at or 0]) for at in wanted]
+    aspects = [aspect_letter(sheet.names[at or 0]) for at in wanted]
 
     def terms(cells: str) -> list[str]:
         found: dict[str, str] = {}
@@ -135,7 +134,7 @@ def _go(file: File) -> pa.Table:
                 found[term] = found.get(term) or aspect
         return [term + aspect for term, aspect in found.items()]
 
-    rows = _labels(grid, "term", wanted, terms)
+    rows = _labels(sheet, "term", wanted, terms)
     stated = {"aspect": replace(rows["term"], r"GO:\d+")} if any(aspects) else {}
     return put(rows, term=replace(rows["term"], "[PFC]$"), **stated)
 
@@ -150,15 +149,15 @@ def _places(cell: str) -> list[str]:
 
 
 def fine_locations(file: File) -> pa.Table:
-    grid = _grid(file)
-    return _labels(grid, "compartment", [grid.need("Subcellular location [CC]")], _places)
+    sheet = _grid(file)
+    return _labels(sheet, "compartment", [sheet.need("Subcellular location [CC]")], _places)
 
 
 def _ptm(file: File) -> pa.Table:
-    grid = _grid(file)
-    features = [grid.find(name) for name in _FEATURES]
+    sheet = _grid(file)
+    features = [sheet.find(name) for name in _FEATURES]
     keywords = (
-        grid.need("Keywords") if features == [None] * len(features) else grid.find("Keywords")
+        sheet.need("Keywords") if features == [None] * len(features) else sheet.find("Keywords")
     )
 
     def modifications(cell: str) -> list[str]:
@@ -171,7 +170,7 @@ def _ptm(file: File) -> pa.Table:
             or (len(notes) > 9 and re.search(mark, notes, 0 if mark.isupper() else re.I))
         ]
 
-    return _labels(grid, "modification", [keywords, *features], modifications)
+    return _labels(sheet, "modification", [keywords, *features], modifications)
 
 
 def _disordered_share(cell: str) -> float | None:
@@ -182,8 +181,8 @@ def _disordered_share(cell: str) -> float | None:
 
 
 def _disorder(file: File) -> pa.Table:
-    grid = _grid(file)
-    rows = _cells(grid, [grid.need("Region"), grid.need("Length", "Sequence")])
+    sheet = _grid(file)
+    rows = _cells(sheet, [sheet.need("Region"), sheet.need("Length", "Sequence")])
     shares = per_value(rows["cell"], _disordered_share, pa.float64())
     return put(rows.drop_columns(["cell"]), disorder=shares)
 

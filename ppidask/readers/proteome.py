@@ -18,11 +18,10 @@ from ppidask.proteome import (
     unprefixed,
     unversioned,
 )
-from ppidask.readers.cells import squash
-from ppidask.readers.columns import OR, constant, encode, explode, matches, per_value, put, shown
-from ppidask.readers.files import LINE, RANK, TAXON
-from ppidask.readers.limits import MAX_PROTEINS
-from ppidask.readers.matching import Account, resolve_cells
+from ppidask.readers.arrow import OR, constant, encode, explode, matches, per_value, put, shown
+from ppidask.readers.delimited import squash
+from ppidask.readers.files import LINE, MAX_PROTEINS, RANK, TAXON
+from ppidask.readers.ids import MatchedInput, resolve_cells
 
 _NOT_IDS = re.compile(r"sequence|description|organism|species|taxon|taxid|length|mass|chrom.*")
 _LOOSE_IDS = re.compile(r"name|.*(alias|synonym|prev).*")
@@ -45,7 +44,7 @@ def _aliases(alias: object, protein: object, rank: object) -> pa.Table:
 
 def _assemble(proteins: pa.Table, aliases: Iterable[pa.Table]) -> Proteome:
     table = pa.concat_tables([_ALIASES.empty_table(), *aliases])
-    return Proteome.from_tables(proteins, table.filter(pc.field("alias") != pc.field("protein")))
+    return Proteome(proteins, table.filter(pc.field("alias") != pc.field("protein")))
 
 
 def _bare_forms(names: Sequence[str]) -> pa.Table:
@@ -54,19 +53,19 @@ def _bare_forms(names: Sequence[str]) -> pa.Table:
     return _aliases(list(bare.values()), list(bare), Rank.ID)
 
 
-def listed_proteome(accounts: Sequence[Account]) -> Proteome:
-    for account in accounts:
-        file, table = account.parsed.file, account.parsed.table
+def listed_proteome(files: Sequence[MatchedInput]) -> Proteome:
+    for matched in files:
+        file, table = matched.parsed.file, matched.parsed.table
         refuse_too_many(pc.count_distinct(table["protein"]).as_py(), file.where)
         damaged = matches(table["protein"], f"^(?:{EXCEL_DAMAGE.pattern})$")
         example = table["protein"].filter(damaged)[:1].to_pylist()
         table = file.drop_faulty(table, damaged, f"Excel damaged the id, as in {example}")
         names = pc.replace_substring_regex(table["protein"], r"^(ENS.*)_PAR_Y$", r"\1")
-        account.parsed.table = put(table, protein=names)
-        account.covered = pc.count_distinct(names).as_py()
-        if n_repeats := len(names) - account.covered:
+        matched.parsed.table = put(table, protein=names)
+        matched.covered = pc.count_distinct(names).as_py()
+        if n_repeats := len(names) - matched.covered:
             file.notes.append(f"{n_repeats:,} row(s) joined to another of the same name")
-    tables = [account.parsed.table for account in accounts]
+    tables = [matched.parsed.table for matched in files]
     table = pa.concat_tables(tables, promote_options="default")
     table = table.drop_columns([name for name in (LINE, TAXON) if name in table.column_names])
     table = pa.table({name: table[name].fill_null("") for name in table.column_names})
@@ -99,24 +98,26 @@ def _column_aliases(table: pa.Table, name: str) -> pa.Table:
     return _aliases(aliases, rows["protein"], Rank.ALIAS if _LOOSE_IDS.fullmatch(key) else Rank.ID)
 
 
-def with_aliases(proteome: Proteome, accounts: Sequence[Account], strict: bool = True) -> Proteome:
+def with_aliases(
+    proteome: Proteome, files: Sequence[MatchedInput], strict: bool = True
+) -> Proteome:
     """Add tables of aliases. With `strict`, one that mostly fails to match will stop the job."""
-    for account in accounts:
-        table = account.parsed.table
+    for matched in files:
+        table = matched.parsed.table
         if RANK in table.column_names:
             table = _bridged(table, proteome)
         else:
             table = table.append_column(RANK, constant(table, pa.scalar(Rank.ALIAS, pa.int8())))
-        account.parsed.table = table
-        used, (owners,) = account.match(proteome, "protein")
-        proteins, aliases = proteome.to_tables()
+        matched.parsed.table = table
+        used, (owners,) = matched.match(proteome, "protein")
+        proteins, aliases = proteome.proteins, proteome.aliases
         table = table.filter(used)
         added = _aliases(table["alias"], proteins["protein"].take(owners), table[RANK])
         # The name of a protein outside the proteome must not pass for another's old alias.
-        outside = pc.is_in(added["alias"], pa.array(account.unmatched, pa.string()))
+        outside = pc.is_in(added["alias"], pa.array(matched.unmatched, pa.string()))
         proteome = _assemble(proteins, [aliases, added.filter(pc.invert(outside))])
         if not strict:
-            account.unmatched = []
+            matched.unmatched = []
     return proteome
 
 
@@ -134,7 +135,7 @@ def _bridged(table: pa.Table, proteome: Proteome) -> pa.Table:
     return put(table, protein=pa.array(renamed, pa.string()).take(codes))
 
 
-def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]) -> Proteome:
+def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[MatchedInput]) -> Proteome:
     """Every protein that these lists name. An id joins the protein of an earlier list if it can."""
     owners = [name for a in aliases for name in pc.unique(a.parsed.table["protein"]).to_pylist()]
     proteome = with_aliases(Proteome.of(owners), aliases, strict=False)
@@ -144,19 +145,19 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
         found = resolve_cells(proteome, cells)
         exact = set(cells).intersection(proteome.names)
         new = [cells[i] for i in np.flatnonzero(found == UNKNOWN).tolist()]
-        matched = set(exact)
+        joined = set(exact)
         for i in np.flatnonzero(found >= 0).tolist():
             if (cell := cells[i]) not in exact:
                 name = proteome.names[found[i]]
                 if name in exact and name.upper() == cell.upper():
                     new.append(cell)  # a file with both dl and Dl means two genes
                 else:
-                    matched.add(name)
+                    joined.add(name)
         new = list(filterfalse(EXCEL_DAMAGE.fullmatch, new))
         names = [
             unversioned(shown(cell)) if OR in cell or is_decorated(cell) else cell for cell in new
         ]
-        named |= matched | set(names)
+        named |= joined | set(names)
         if new:
             others = [
                 (unversioned(unprefixed(other)) if is_decorated(other) else other, name)
@@ -166,9 +167,9 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[Account]
                 if other not in ("", "-")
             ]
             added = _aliases([alias for alias, _ in others], [name for _, name in others], Rank.ID)
-            proteins = Proteome.of([*proteome.names, *names]).to_tables()[0]
-            known = proteome.to_tables()[1]
+            proteins = Proteome.of([*proteome.names, *names]).proteins
+            known = proteome.aliases
             proteome = _assemble(proteins, [known, added, _bare_forms(names)])
     refuse_too_many(len(named), "the job's inputs")
-    proteins, known = Proteome.of(named).to_tables()[0], proteome.to_tables()[1]
+    proteins, known = Proteome.of(named).proteins, proteome.aliases
     return _assemble(proteins, [known.filter(pc.is_in(known["protein"], proteins["protein"]))])

@@ -8,16 +8,15 @@ from unicodedata import normalize
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.job import Source
-from ppidask.readers.columns import is_empty, matches, per_value, put
+from ppidask.readers.arrow import is_empty, matches, per_value, put
 from ppidask.readers.files import LINE, File, opened
 from ppidask.readers.formats import recognise
 from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.profiles import through_platform
 from ppidask.readers.kinds import KINDS
-from ppidask.readers.layout import has_header_of
 from ppidask.readers.numbers import parse_numbers
-from ppidask.readers.tables import read_plain
+from ppidask.readers.tables import has_header_of, read_plain
+from ppidask.source import Source
 from ppidask.urls import redact_message
 
 _MARKUP = re.compile(r"<(!doctype|html|head|body|\?xml|error|h1|title|!--)", re.IGNORECASE)

@@ -1,19 +1,20 @@
-"""Match each input's ids to the proteome, and account for every row."""
+"""Match each input's ids to the proteome, keep one organism's rows, and account for every row."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.arrays import Array, Flags, Ids
-from ppidask.inputs import Reading
+from ppidask.inputs import InputReport
 from ppidask.proteome import AMBIGUOUS, EXCEL_DAMAGE, UNIPROT, UNKNOWN, Proteome, unprefixed
-from ppidask.readers.columns import OR, encode, matches, shown
-from ppidask.readers.files import LINE
-from ppidask.readers.reading import Parsed
+from ppidask.readers.arrow import OR, encode, matches, per_value, shown
+from ppidask.readers.files import LINE, NOT_PROTEIN, TAXON
+from ppidask.readers.tidy import Parsed
 
 _ID_STYLES = {
     "UniProt accessions": UNIPROT + r"(-\w+)?",
@@ -55,7 +56,7 @@ def _n_lines(lines: Array) -> int:
 
 
 @dataclass(eq=False)
-class Account:
+class MatchedInput:
     """One input under its key in the job, and what became of its rows."""
 
     key: str
@@ -108,11 +109,11 @@ class Account:
             self.used[np.flatnonzero(self.used)[unwanted]] = False
             self.parsed.file.left_out[what] += int(unwanted.sum())
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[InputReport]:
         """The record of this file, and then of its `platform`."""
         parsed = self.parsed
         lines = parsed.table[LINE].to_numpy()
-        own = Reading(
+        own = InputReport(
             key=self.key,
             location=parsed.file.source.location,
             format=parsed.format,
@@ -126,41 +127,41 @@ class Account:
         )
         if parsed.platform is None:
             return [own]
-        platform = Account(f"{self.key}.platform", parsed.platform, covered=self.covered)
+        platform = MatchedInput(f"{self.key}.platform", parsed.platform, covered=self.covered)
         return [own, *platform.readings()]
 
 
-def refuse_mismatches(accounts: Sequence[Account]) -> None:
+def refuse_mismatches(files: Sequence[MatchedInput]) -> None:
     """Stop at an input that mostly fails to match.
 
     Files often reach beyond a proteome: an expression atlas has non-coding genes, and a user may
     rank one pathway. So an input passes if it covers half the proteome, and an unmatched id that
     another file also names counts as a real protein that the proteome leaves out.
     """
-    by_file = {a.parsed.sha256: set[str]() for a in accounts}
-    for account in accounts:
-        by_file[account.parsed.sha256].update(account.unmatched)
+    by_file = {a.parsed.sha256: set[str]() for a in files}
+    for matched in files:
+        by_file[matched.parsed.sha256].update(matched.unmatched)
     n_files = Counter(name for names in by_file.values() for name in names)
-    for account in accounts:
-        if account.proteome is None or not account.unmatched:
+    for matched in files:
+        if matched.proteome is None or not matched.unmatched:
             continue
-        file, covered, size = account.parsed.file, account.covered, len(account.proteome)
-        n_ids = covered + len(account.unmatched)
-        outside = sum(n_files[name] > 1 for name in account.unmatched)
+        file, covered, size = matched.parsed.file, matched.covered, len(matched.proteome)
+        n_ids = covered + len(matched.unmatched)
+        outside = sum(n_files[name] > 1 for name in matched.unmatched)
         share = max(covered / max(size, 1), (covered + outside) / n_ids)
         if covered < 0.02 * min(n_ids, size) or not covered:
             share = covered / n_ids
         if share < file.source.min_match:
             raise file.error(
                 f"only {covered:,} of its {n_ids:,} ids match the proteome. "
-                + likely_cause(account.unmatched, account.proteome.names, account.proteome)
+                + likely_cause(matched.unmatched, matched.proteome.names, matched.proteome)
                 + ' To use it as it is, give it as {path = "...", min_match = 0}.'
             )
 
 
 def _knows_style(proteome: Proteome, style: str) -> bool:
     """Whether most proteins have an alias of this kind."""
-    aliases = proteome.to_tables()[1]
+    aliases = proteome.aliases
     owners = aliases["protein"].filter(matches(aliases["alias"], f"^(?:{_ID_STYLES[style]})$"))
     return bool(2 * pc.count_distinct(owners).as_py() > len(proteome))
 
@@ -183,3 +184,71 @@ def likely_cause(
         f"It uses {theirs} ({examples}), where the job uses {ours} ({expected}). "
         f"Check the organism, and add {remedy}."
     )
+
+
+# Databases file the same model organisms under the species or under its reference strain.
+_SPECIES = {559292: 4932, 284812: 4896, 511145: 83333, 316407: 83333, 36329: 5833, 237561: 5476}
+
+
+def _taxa(cell: str) -> set[int]:
+    """A row's taxa. Negative ones mean "in vitro" or "unknown", and say nothing."""
+    numbers = (int(part) for part in cell.split("|") if part.isdecimal() and len(part) < 12)
+    return {_SPECIES.get(number, number) for number in numbers}
+
+
+def count_taxa(parsed: Parsed, counted: Flags | None = None) -> Counter[int]:
+    """How many rows belong to each taxon alone."""
+    counts: Counter[int] = Counter()
+    if TAXON in parsed.table.column_names:
+        codes, cells = encode(parsed.table[TAXON])
+        sizes = np.bincount(codes, counted, len(cells))
+        for cell, size in zip(cells, sizes, strict=True):
+            if size and len(taxa := _taxa(cell)) == 1:
+                counts[taxa.pop()] += int(size)
+    return counts
+
+
+def commonest(counts: Counter[int]) -> tuple[int, ...]:
+    return (min(counts, key=lambda taxon: (-counts[taxon], taxon)),) if counts else ()
+
+
+def keep_taxa(parsed: Parsed, taxa: Collection[int], guessed: bool = False) -> None:
+    """Leave out rows with another organism. A source's own `taxon` comes first."""
+    file, table = parsed.file, parsed.table
+    guessed = guessed and not file.source.taxon
+    taxa = file.source.taxon or taxa
+    if TAXON not in table.column_names or not taxa:
+        return
+    wanted = {_SPECIES.get(taxon, taxon) for taxon in taxa}
+    foreign = per_value(table[TAXON], lambda cell: not _taxa(cell) <= wanted, pa.bool_())
+    kept, listed = file.drop(table, foreign, "of other species"), ", ".join(map(str, taxa))
+    if len(table) and not len(kept):
+        found = ", ".join(str(taxon) for taxon, _ in count_taxa(parsed).most_common(5))
+        raise file.error(
+            f"no row is of taxon {listed} alone; its taxa are {found or 'mixed'}. "
+            "Give this organism's file, or change `taxon`."
+        )
+    if guessed and len(kept) < len(table):
+        file.warn(f"kept only taxon {listed}; set `taxon` to keep another, or several")
+    parsed.table = kept
+
+
+def keep_one_organism(
+    files: list[MatchedInput], taxa: Sequence[int], guide: Proteome | None
+) -> None:
+    """Without `taxa`, keep the commonest among the rows that match `guide`."""
+    guessed = not taxa
+    for matched in files:
+        parsed = matched.parsed
+        if NOT_PROTEIN in parsed.table.column_names:
+            others = parsed.table[NOT_PROTEIN]
+            parsed.table = parsed.file.drop(parsed.table, others, "of RNAs or complexes")
+        counts = count_taxa(matched.parsed)
+        if not taxa and guide is not None and len(counts) > 1:
+            table = matched.parsed.table
+            codes, cells = encode(
+                table["protein_a" if "protein_a" in table.schema.names else "protein"]
+            )
+            counts = count_taxa(matched.parsed, resolve_cells(guide, cells)[codes] >= 0) or counts
+        taxa = taxa or matched.parsed.file.source.taxon or commonest(counts)
+        keep_taxa(matched.parsed, taxa, guessed)

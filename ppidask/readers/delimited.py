@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -16,16 +17,42 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ppidask.errors import InputError
-from ppidask.readers.cells import SPACES, plain, split_cells, squash
-from ppidask.readers.columns import as_text, from_rows
+from ppidask.readers.arrow import Column, as_text, from_rows, per_value
 from ppidask.readers.files import BLOCK_BYTES, LINE, File, split_lines
+
+SPACES = " \t\xa0\u200b\u202f\u3000\ufeff"
+
+
+def squash(name: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name).lower()
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """One line's cells, for looking at a file's first lines."""
+    if '"' not in line:
+        cells = line.split(None if delimiter == " " else delimiter)
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            cells = [line]
+    return [cell.strip(SPACES) for cell in cells]
+
+
+def plain(column: Column) -> Column:
+    """Text without stray spaces, and with one spelling of each accent."""
+    if pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        return pc.ascii_trim_whitespace(column)
+    return per_value(column, lambda cell: normalize("NFC", cell).strip(SPACES).replace("\xa0", " "))
+
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 STREAM_ERROR = "Error encountered when streaming"
 
 
 @dataclass
-class Grid:
+class DelimitedText:
     """`names` gives the width. `skip` lines come before the rows; `comment` matches other lines."""
 
     file: File

@@ -13,12 +13,12 @@ from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.inputs import Annotation, Homologs, Pairs
 from ppidask.kernels.sparse import as_csr, from_cells, row_sizes, symmetric
 from ppidask.proteome import Proteome
-from ppidask.readers.columns import Column, chunked, encode
+from ppidask.readers.arrow import Column, chunked, encode
 from ppidask.readers.files import BITS, LINE
-from ppidask.readers.groups import pairs_within
-from ppidask.readers.matching import Account, resolve_cells
+from ppidask.readers.ids import MatchedInput, resolve_cells
+from ppidask.readers.tables import pairs_within
 
-Accounts = Sequence[Account]
+Files = Sequence[MatchedInput]
 
 
 def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
@@ -29,58 +29,58 @@ def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
     return np.argsort(order).astype(np.int32)[codes], tuple(values[i] for i in order)
 
 
-def _scores(account: Account, used: Array, column: str = "score") -> Floats:
-    table = account.parsed.table
+def _scores(matched: MatchedInput, used: Array, column: str = "score") -> Floats:
+    table = matched.parsed.table
     if column not in table.column_names:
         return np.full(used.sum(), np.nan, np.float32)
     scores: Floats = table[column].to_numpy().astype(np.float32)[used]
     return scores
 
 
-def _refuse_tiny_scores(account: Account) -> None:
+def _refuse_tiny_scores(matched: MatchedInput) -> None:
     """Scores are kept in float32, where the smallest P-values and E-values would all be 0."""
-    table, smallest = account.parsed.table, np.finfo(np.float32).smallest_normal
+    table, smallest = matched.parsed.table, np.finfo(np.float32).smallest_normal
     if "score" in table.column_names:
         scores = table["score"].to_numpy()
-        if len(tiny := np.flatnonzero((scores != 0) & (np.abs(scores) < smallest) & account.used)):
-            raise account.parsed.file.error(
+        if len(tiny := np.flatnonzero((scores != 0) & (np.abs(scores) < smallest) & matched.used)):
+            raise matched.parsed.file.error(
                 f"the score {scores[tiny[0]]:g} is too near 0: those under {smallest:.0e} would "
                 "tie. Give -log10 of a P-value or an E-value, so that larger is better.",
                 table[LINE][tiny[0]].as_py(),
             )
 
 
-def _edges(accounts: Accounts, proteome: Proteome, loops: bool) -> tuple[Ids, Ids, Floats]:
+def _edges(files: Files, proteome: Proteome, loops: bool) -> tuple[Ids, Ids, Floats]:
     """Every matched row's pair and score (NaN without one). Complexes give their members' pairs."""
     parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
-    for account in accounts:
-        if account.parsed.kind == "complexes":
-            used, (members,) = account.match(proteome, "protein")
-            groups = encode(account.parsed.table["complex"])[0][used]
-            a, b = pairs_within(account.parsed.file, groups, members)
-            account.parsed.file.notes.append(f"complexes, which give {len(a):,} pairs")
+    for matched in files:
+        if matched.parsed.kind == "complexes":
+            used, (members,) = matched.match(proteome, "protein")
+            groups = encode(matched.parsed.table["complex"])[0][used]
+            a, b = pairs_within(matched.parsed.file, groups, members)
+            matched.parsed.file.notes.append(f"complexes, which give {len(a):,} pairs")
             parts.append((a, b, np.full(len(a), np.nan, np.float32)))
         else:
-            used, (a, b) = account.match(proteome, "protein_a", "protein_b")
+            used, (a, b) = matched.match(proteome, "protein_a", "protein_b")
             if not loops:
-                account.leave_out(a == b, "of a protein with itself")
-            parts.append((a, b, _scores(account, used)))
+                matched.leave_out(a == b, "of a protein with itself")
+            parts.append((a, b, _scores(matched, used)))
     a, b, scores = map(np.concatenate, zip(*parts, strict=True))
     return a, b, scores
 
 
-def pairs(accounts: Accounts, proteome: Proteome, ranked: bool = False) -> Pairs:
+def pairs(files: Files, proteome: Proteome, ranked: bool = False) -> Pairs:
     """`ranked` says that the job uses the scores, which must then keep their order."""
-    a, b, scores = _edges(accounts, proteome, loops=False)
-    for account in accounts if ranked else ():
-        _refuse_tiny_scores(account)
+    a, b, scores = _edges(files, proteome, loops=False)
+    for matched in files if ranked else ():
+        _refuse_tiny_scores(matched)
     return Pairs.of(a, b, None if np.isnan(scores).all() else scores)
 
 
-def complexes(accounts: Accounts, proteome: Proteome) -> Sparse | None:
+def complexes(files: Files, proteome: Proteome) -> Sparse | None:
     """A row of members for each complex. `pairs` has accounted for the files' rows."""
     found = []
-    for table in (a.parsed.table for a in accounts if a.parsed.kind == "complexes"):
+    for table in (a.parsed.table for a in files if a.parsed.kind == "complexes"):
         (groups, names), (codes, cells) = encode(table["complex"]), encode(table["protein"])
         members = resolve_cells(proteome, cells)[codes]
         shape = len(names), len(proteome)
@@ -89,51 +89,51 @@ def complexes(accounts: Accounts, proteome: Proteome) -> Sparse | None:
     return as_csr(sparse.vstack(found)) if found else None
 
 
-def network(accounts: Accounts, proteome: Proteome) -> Sparse:
+def network(files: Files, proteome: Proteome) -> Sparse:
     """Symmetric, holding the number of rows for each pair, self-pairs too."""
-    a, b, _ = _edges(accounts, proteome, loops=True)
+    a, b, _ = _edges(files, proteome, loops=True)
     rows, cols, size = np.r_[a, b[a != b]], np.r_[b, a[a != b]], len(proteome)
     return as_csr(sparse.coo_array((np.ones(len(rows), np.float32), (rows, cols)), (size, size)))
 
 
-def members(accounts: Accounts, proteome: Proteome) -> Ids:
-    found = [account.match(proteome, "protein")[1][0] for account in accounts]
+def members(files: Files, proteome: Proteome) -> Ids:
+    found = [matched.match(proteome, "protein")[1][0] for matched in files]
     return np.unique(np.concatenate(found))
 
 
-def labelled(accounts: Accounts, proteome: Proteome, name: str) -> tuple[Ids, list[Column]]:
+def labelled(files: Files, proteome: Proteome, name: str) -> tuple[Ids, list[Column]]:
     """The matched rows' proteins, and their cells in one column."""
-    matched = [account.match(proteome, "protein") for account in accounts]
-    cells = [a.parsed.table[name].filter(m[0]) for a, m in zip(accounts, matched, strict=True)]
-    return np.concatenate([proteins for _, (proteins,) in matched]), cells
+    found = [matched.match(proteome, "protein") for matched in files]
+    cells = [a.parsed.table[name].filter(m[0]) for a, m in zip(files, found, strict=True)]
+    return np.concatenate([proteins for _, (proteins,) in found]), cells
 
 
-def annotation(accounts: Accounts, proteome: Proteome, name: str) -> Annotation | None:
-    if not accounts:
+def annotation(files: Files, proteome: Proteome, name: str) -> Annotation | None:
+    if not files:
         return None
-    proteins, cells = labelled(accounts, proteome, name)
+    proteins, cells = labelled(files, proteome, name)
     codes, labels = sorted_codes(cells)
     return Annotation(from_cells(proteins, codes, (len(proteome), len(labels))), labels)
 
 
-def disorder(accounts: Accounts, proteome: Proteome) -> Floats | None:
+def disorder(files: Files, proteome: Proteome) -> Floats | None:
     """A protein listed twice keeps its larger value."""
-    if not accounts:
+    if not files:
         return None
-    proteins, cells = labelled(accounts, proteome, "disorder")
+    proteins, cells = labelled(files, proteome, "disorder")
     values = np.full(len(proteome), np.nan, np.float32)
     np.fmax.at(values, proteins, np.concatenate([c.to_numpy() for c in cells]).astype(np.float32))
     return values
 
 
-def domain_contacts(accounts: Accounts, domains: Annotation | None) -> Sparse | None:
-    if not accounts:
+def domain_contacts(files: Files, domains: Annotation | None) -> Sparse | None:
+    if not files:
         return None
     if domains is None:
-        raise accounts[0].parsed.file.error("domain contacts need `evidence.domains` too.")
+        raise files[0].parsed.file.error("domain contacts need `evidence.domains` too.")
     labels, sides = pa.array(domains.labels, pa.string()), []
-    for account in accounts:
-        table, file = account.parsed.table, account.parsed.file
+    for matched in files:
+        table, file = matched.parsed.table, matched.parsed.file
         a, b = (
             pc.index_in(table[name], labels).fill_null(-1).to_numpy()
             for name in ("domain_a", "domain_b")
@@ -143,34 +143,34 @@ def domain_contacts(accounts: Accounts, domains: Annotation | None) -> Sparse | 
                 f"none of its domains (such as {table['domain_a'][0]}) is in `evidence.domains` "
                 f"(such as {domains.labels[0]}). Use one kind of id, such as Pfam's, in both."
             )
-        account.used = (a >= 0) & (b >= 0)
-        if not account.used.all():
-            file.left_out["with a domain that no protein has"] += int((~account.used).sum())
-        sides.append((a[account.used], b[account.used]))
+        matched.used = (a >= 0) & (b >= 0)
+        if not matched.used.all():
+            file.left_out["with a domain that no protein has"] += int((~matched.used).sum())
+        sides.append((a[matched.used], b[matched.used]))
     a, b = map(np.concatenate, zip(*sides, strict=True))
     return symmetric(a, b, len(labels))
 
 
-def _homolog_scores(account: Account, used: Array) -> tuple[Floats, Floats]:
+def _homolog_scores(matched: MatchedInput, used: Array) -> tuple[Floats, Floats]:
     """The rows' scores, 1 where there is none, and their bit scores, or else the scores again."""
-    _refuse_tiny_scores(account)
-    scores = np.nan_to_num(_scores(account, used), nan=1)
-    bits = _scores(account, used, BITS)
+    _refuse_tiny_scores(matched)
+    scores = np.nan_to_num(_scores(matched, used), nan=1)
+    bits = _scores(matched, used, BITS)
     return scores, np.where(np.isnan(bits), scores, bits)
 
 
-def _has_bit_scores(maps: Accounts) -> bool:
-    return any(BITS in account.parsed.table.column_names for account in maps)
+def _has_bit_scores(maps: Files) -> bool:
+    return any(BITS in matched.parsed.table.column_names for matched in maps)
 
 
-def paralogs(maps: Accounts, networks: Accounts, proteome: Proteome) -> Homologs | None:
+def paralogs(maps: Files, networks: Files, proteome: Proteome) -> Homologs | None:
     if not maps:
         return None
     parts = []
-    for account in maps:
-        used, (a, b) = account.match(proteome, "protein_a", "protein_b")
-        account.leave_out(a == b, "of a protein with itself")
-        parts.append([part[a != b] for part in (a, b, *_homolog_scores(account, used))])
+    for matched in maps:
+        used, (a, b) = matched.match(proteome, "protein_a", "protein_b")
+        matched.leave_out(a == b, "of a protein with itself")
+        parts.append([part[a != b] for part in (a, b, *_homolog_scores(matched, used))])
     a, b, scores, bits = map(np.concatenate, zip(*parts, strict=True))
     return Homologs(
         symmetric(a, b, len(proteome), scores),
@@ -180,14 +180,14 @@ def paralogs(maps: Accounts, networks: Accounts, proteome: Proteome) -> Homologs
     )
 
 
-def orthologs(maps: Accounts, networks: Accounts, ours: Proteome, theirs: Proteome) -> Homologs:
+def orthologs(maps: Files, networks: Files, ours: Proteome, theirs: Proteome) -> Homologs:
     parts = []
-    for account in maps:
-        used, (proteins,) = account.match(ours, "protein")
-        codes, cells = encode(account.parsed.table["ortholog"])
+    for matched in maps:
+        used, (proteins,) = matched.match(ours, "protein")
+        codes, cells = encode(matched.parsed.table["ortholog"])
         others = resolve_cells(theirs, cells)[codes[used]]
-        account.leave_out(others < 0, "with an ambiguous or damaged ortholog")
-        columns = proteins, others, *_homolog_scores(account, used)
+        matched.leave_out(others < 0, "with an ambiguous or damaged ortholog")
+        columns = proteins, others, *_homolog_scores(matched, used)
         parts.append([column[others >= 0] for column in columns])
     proteins, others, scores, bits = map(np.concatenate, zip(*parts, strict=True))
     shape = len(ours), len(theirs)

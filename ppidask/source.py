@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from ppidask import locations
-from ppidask.job.section import Section
+from ppidask.settings import Section, validated
 
 
 class Typed(str):
@@ -94,8 +94,6 @@ class Source(Section):
     @classmethod
     def of(cls, value: Any) -> "Source":
         """Take a path, a URL, a data frame, or a dict of `path` and options."""
-        from ppidask.job.messages import validated
-
         return validated(cls, value, "input")
 
     @property

@@ -10,10 +10,9 @@ from typing import Any
 from ppidask import locations, urls
 from ppidask.download import download
 from ppidask.errors import InputError
-from ppidask.job.messages import validated
 from ppidask.job.schema import Job
-from ppidask.job.section import Section
-from ppidask.job.source import Typed
+from ppidask.settings import Section, validated
+from ppidask.source import Typed
 
 MAX_JOB_BYTES = 16 << 20
 
