@@ -7,78 +7,11 @@ on the order of input rows.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from ppidask.arrays import Array, Flags, Floats, Ids, Sparse
-from ppidask.kernels.sparse import as_csr
+from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.storable import storable
-
-
-def pair_keys(a: Array, b: Array) -> Array:
-    """One int64 per unordered pair, which sorts by the smaller protein and then the larger."""
-    keys: Array = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-    return keys
-
-
-@storable("pairs")
-class Pairs:
-    """Distinct pairs with a < b, sorted. `score` is the input's own number for each, if any."""
-
-    a: Ids
-    b: Ids
-    score: Floats | None = None
-
-    @classmethod
-    def of(cls, a: Any = (), b: Any = (), score: Any = None) -> Pairs:
-        """Drop self-pairs and merge repeats, keeping the largest score."""
-        a, b = np.asarray(a, np.int32), np.asarray(b, np.int32)
-        keys = pair_keys(a, b)[a != b]
-        if score is None:
-            keys = np.sort(keys)
-            return cls.from_keys(keys[np.diff(keys, prepend=-1) > 0])
-        order = np.argsort(keys)
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        largest = np.fmax.reduceat(np.asarray(score, np.float32)[a != b][order], firsts)
-        return cls.from_keys(keys[order[firsts]], largest)
-
-    @classmethod
-    def from_keys(cls, keys: Array, score: Floats | None = None) -> Pairs:
-        """Unpack sorted, distinct `pair_keys`."""
-        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32), score)
-
-    def __len__(self) -> int:
-        return len(self.a)
-
-    def __getitem__(self, which: Array | slice) -> Pairs:
-        score = None if self.score is None else self.score[which]
-        return Pairs(self.a[which], self.b[which], score)
-
-    @cached_property
-    def keys(self) -> Array:
-        return pair_keys(self.a, self.b)
-
-    def find(self, a: Array, b: Array) -> Array:
-        """The position of each pair, given in either direction, or -1."""
-        if not len(self):
-            return np.full(len(a), -1)
-        wanted = pair_keys(a, b)
-        position = np.minimum(np.searchsorted(self.keys, wanted), len(self) - 1)
-        return np.where(self.keys[position] == wanted, position, -1)
-
-    def holds(self, a: Array, b: Array) -> Flags:
-        found: Flags = self.find(a, b) >= 0
-        return found
-
-    def adjacency(self, n_proteins: int) -> Sparse:
-        """The symmetric 0/1 matrix."""
-        cells = np.ones(len(self), np.float32), (self.a, self.b)
-        upper = sparse.csr_array(cells, (n_proteins, n_proteins))
-        return as_csr(upper + upper.T)
 
 
 @storable("annotation")

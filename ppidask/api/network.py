@@ -10,23 +10,24 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Floats
-from ppidask.engine.best import Wanted, find_best
 from ppidask.engine.pipeline import Fitted, fit, fit_untrained, scope_of
 from ppidask.engine.rows import rank_in_threads
+from ppidask.engine.selection import Wanted, find_best
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location
 from ppidask.model.scorer import Scorer, Untrained
-from ppidask.process_wide import one_blas_thread
+from ppidask.pairs import Pairs
 from ppidask.progress import log, stage
 from ppidask.readers import read_pair_list
 from ppidask.readers.edges import plain_network
 from ppidask.store.state import State
 from ppidask.topology.methods import LEARNED, METHODS, find_method
+from ppidask.tuning import one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd

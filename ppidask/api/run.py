@@ -12,12 +12,12 @@ import numpy as np
 
 from ppidask.engine.attempt import attempting
 from ppidask.engine.cluster import connect
+from ppidask.engine.output import write_tables
 from ppidask.engine.pipeline import Fitted, fit
 from ppidask.engine.preflight import PACKAGES
 from ppidask.engine.room import count_pairs, refuse_unless_room
 from ppidask.engine.session import Session, task
 from ppidask.engine.tiles import Blocks
-from ppidask.engine.writing import write_tables
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, redact, write_bytes

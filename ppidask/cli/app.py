@@ -1,7 +1,5 @@
 """Start the command line: set up the process, and turn errors into a message and exit status."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -15,15 +13,9 @@ from ppidask.text import escape_controls
 
 
 def launch() -> None:
-    from ppidask.memory import reuse_freed_memory
+    from ppidask.tuning import tune_command
 
-    # A command lives for seconds and frees its arrays by reference counts. Python's default would
-    # search the libraries' million objects for cycles again and again while they are imported.
-    gc.set_threshold(2_000_000, 50, 50)
-    atexit.register(gc.freeze)  # and once more on the way out
-    # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    reuse_freed_memory()
+    tune_command()
     try:
         open_streams()
         try:

@@ -18,8 +18,8 @@ from distributed.comm import inproc
 
 from ppidask.errors import InputError
 from ppidask.locations import redact_message
-from ppidask.process_wide import SharedSetting, one_blas_thread
 from ppidask.progress import log
+from ppidask.tuning import SharedSetting, one_blas_thread
 
 LOOPBACK = "127.0.0.1"
 DASHBOARD_PORT = 8787

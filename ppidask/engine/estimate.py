@@ -22,7 +22,6 @@ from numba.core.event import TimingListener, install_listener
 
 from ppidask.arrays import Array
 from ppidask.engine.room import count_pairs, count_ranked, pairs_bytes, parquet_bytes
-from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
@@ -31,11 +30,12 @@ from ppidask.kernels.sparse import from_cells
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import NetworkPlan
-from ppidask.process_wide import one_blas_thread
+from ppidask.pairs import ScoredPairs
 from ppidask.store import objects
 from ppidask.store.state import State, load_model
 from ppidask.store.tables import ROW_GROUP_ROWS, pair_table
 from ppidask.topology.transitive import Transitive
+from ppidask.tuning import one_blas_thread
 
 T = TypeVar("T")
 
@@ -137,7 +137,7 @@ def _stored_bytes(state: State) -> int:
         return Path(folder, "state.npz").stat().st_size
 
 
-def _score_patches(scorer: Scorer, n: int, share_ranked: float) -> tuple[Scored, float]:
+def _score_patches(scorer: Scorer, n: int, share_ranked: float) -> tuple[ScoredPairs, float]:
     """Pairs like those that get ranked, and the seconds that a pair takes to score."""
     height, width = (min(size, n // 2) for size in _PATCH)
     scorer.tile(slice(0, 1), slice(0, n))  # features prepare themselves on first use
@@ -154,9 +154,9 @@ def _score_patches(scorer: Scorer, n: int, share_ranked: float) -> tuple[Scored,
         kept = int(np.clip(share_ranked * scores.size, 4000, 4 * ROW_GROUP_ROWS))
         cells = np.argpartition(-scores.ravel(), min(kept, scores.size) - 1)[:kept]
         a, b = np.divmod(cells.astype(np.int32), width)
-        found.append(Scored(a + rows.start, b + cols.start, scores.take(cells)))
+        found.append(ScoredPairs(a + rows.start, b + cols.start, scores.take(cells)))
     per_pair = seconds / (len(patches) * height * width) + _SELECT_SECONDS_PER_PAIR
-    return Scored.joined(found).ranked(), per_pair
+    return ScoredPairs.joined(found).ranked(), per_pair
 
 
 def _random_pairs(n: int) -> tuple[Array, Array]:

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.engine.best import Wanted, find_best
-from ppidask.engine.scored import Scored
+from ppidask.engine.selection import Wanted, find_best
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks, Scope
 from ppidask.features.products import ListedPairs
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer, Untrained
 from ppidask.model.training import NetworkPlan, Trained
+from ppidask.pairs import Pairs, ScoredPairs
 from ppidask.progress import stage
 from ppidask.settings import ModelSettings
 from ppidask.store.state import State, load_model
@@ -81,17 +81,17 @@ def scope_of(state: State, missing_edges_only: bool) -> Scope:
 def _listed_edges(edges: Pairs, blocks: Blocks, block: int) -> object:
     span = blocks.span(block)
     own = edges[slice(*np.searchsorted(edges.a, [span.start, span.stop]))]
-    return packets(Scored(own.a, own.b, np.ones(len(own), np.float32)), blocks, block)
+    return packets(ScoredPairs(own.a, own.b, np.ones(len(own), np.float32)), blocks, block)
 
 
-def _best_edges(partners: Scored, cutoff: float, blocks: Blocks, block: int) -> object:
+def _best_edges(partners: ScoredPairs, cutoff: float, blocks: Blocks, block: int) -> object:
     return packets(partners.take(partners.score > cutoff), blocks, block)
 
 
 def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Network:
     blocks = sweep.blocks
     if plan.partners is None:
-        keep = session.keeping("predict-network", Scored)
+        keep = session.keeping("predict-network", ScoredPairs)
         edges = sweep.tasks("predict-network", strong_edges, lambda i, j: (plan.cutoff,), keep=keep)
         homes = [(found, blocks, i) for found, (i, _) in zip(edges, blocks.tiles(), strict=True)]
         frames = session.persist("predict network", tasks("list-edges", packets, homes))

@@ -13,15 +13,15 @@ from typing import cast
 
 from dask.delayed import Delayed
 
-from ppidask.engine import best
-from ppidask.engine.best import Best, Heaps, TileBest, Wanted
+from ppidask.engine import selection as best
 from ppidask.engine.checkpoints import Kept
 from ppidask.engine.pipeline import scope_of
-from ppidask.engine.scored import Scored
+from ppidask.engine.selection import Best, Heaps, TileBest, Wanted
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip, strips
 from ppidask.model.scorer import Scorer, Untrained
+from ppidask.pairs import ScoredPairs
 from ppidask.store.state import State
 from ppidask.topology.strongest import Search
 
@@ -50,14 +50,14 @@ def _best_of_turns(
     return kept.load_or(work) if kept else work()
 
 
-def _of_block(span: slice, results: list[TileBest]) -> Scored:
+def _of_block(span: slice, results: list[TileBest]) -> ScoredPairs:
     found = [result.of_rows for result in results if result.of_rows]
     heaps = best.merge_heaps([Heaps(scores[span], ids[span]) for scores, ids in found])
     return best.list_partners(span, heaps)
 
 
-def _ranked(results: list[TileBest], top: int) -> Scored:
-    return Scored.best_of([result.top for result in results], top).ranked()
+def _ranked(results: list[TileBest], top: int) -> ScoredPairs:
+    return ScoredPairs.best_of([result.top for result in results], top).ranked()
 
 
 def find_best_by_rows(
@@ -82,13 +82,13 @@ def find_best_by_rows(
     )
 
 
-def rank_in_threads(state: State, top: int) -> Scored:
+def rank_in_threads(state: State, top: int) -> ScoredPairs:
     """An untrained score's best missing edges, in order, with no cluster."""
     session, scorer, n = Session(), cast(Untrained, state.scorer), len(state.names)
     n_turns = session.n_threads
     search = Search(n, state.known, scorer.strip_shape, n_turns, session.map)
     if state.between is None and (found := search.best(scorer.feature, top)):
-        return Scored.best_of([Scored(*found)], top).ranked()
+        return ScoredPairs.best_of([ScoredPairs(*found)], top).ranked()
     scope, wanted = scope_of(state, missing_edges_only=True), Wanted(top, partners=0)
     turns = [range(turn, n, n_turns) for turn in range(n_turns)]
     return _ranked(

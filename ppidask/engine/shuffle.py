@@ -16,14 +16,14 @@ import numpy as np
 import pandas as pd
 from dask.delayed import Delayed
 
-from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.tiles import Blocks, Strip
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
-from ppidask.process_wide import SharedSetting
+from ppidask.pairs import ScoredPairs
 from ppidask.progress import stage
+from ppidask.tuning import SharedSetting
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def _frame(blocks: Sequence[int], packets: Sequence[bytes]) -> pd.DataFrame:
     return pd.DataFrame({"block": np.array(blocks, np.int64), "edges": edges})
 
 
-def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
+def packets(edges: ScoredPairs, blocks: Blocks, home: int) -> pd.DataFrame:
     """Address each edge to both its ends' blocks. Block `home` gets a packet, even if empty."""
     weights = edges.score.astype(np.float32, copy=False).view(np.int32)
     addressed: dict[int, list[Any]] = {home: [np.empty((0, 3), np.int32)]}
@@ -51,12 +51,12 @@ def packets(edges: Scored, blocks: Blocks, home: int) -> pd.DataFrame:
     return _frame(list(addressed), [b"".join(pieces) for pieces in addressed.values()])
 
 
-def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: float) -> Scored:
+def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: float) -> ScoredPairs:
     found = []
     for some_rows, some_cols, scores in strips:
         cells, a, b = chosen_cells(scores > cutoff, some_rows, some_cols)
-        found.append(Scored(a, b, scores.take(cells)))
-    return Scored.joined(found)
+        found.append(ScoredPairs(a, b, scores.take(cells)))
+    return ScoredPairs.joined(found)
 
 
 def _blocks_in(partition: pd.DataFrame) -> set[int]:

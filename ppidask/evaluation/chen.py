@@ -19,10 +19,11 @@ from ppidask.evaluation.summary import Results
 from ppidask.evidence import expression, homologs
 from ppidask.features import Feature
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.triplets import LINES, TRIANGLES
 from ppidask.model.sampling import draw_pairs
+from ppidask.pairs import Pairs
 from ppidask.topology.methods import find_method
 from ppidask.topology.priors import SELF, Prior, choose_organisms
 from ppidask.topology.triangles import TriangleRate

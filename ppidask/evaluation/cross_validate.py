@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ppidask.engine.scored import Scored
 from ppidask.errors import InputError
 from ppidask.evaluation import chen as priors
 from ppidask.evaluation import models as contenders
@@ -19,9 +18,10 @@ from ppidask.evaluation.fits import Standing, Trial, Trials
 from ppidask.evaluation.models import Contender
 from ppidask.evaluation.splits import HELD_OUT, Split, assign_folds, hold_out, train_on_all
 from ppidask.evaluation.summary import Results, plain, spread, summarise, validate
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.model.presets import check_trainable, choose_modules
+from ppidask.pairs import Pairs, ScoredPairs
 
 
 class Study:
@@ -189,7 +189,7 @@ class Study:
             return None
         return Profiles(self.inputs, trusted, self.job.model.seed)
 
-    def _measure_expression(self, name: str, best: Scored) -> None:
+    def _measure_expression(self, name: str, best: ScoredPairs) -> None:
         if profiles := self._profiles:
             depths = [depth for depth in self.settings.depths if depth <= len(best.a)]
             sets = {str(depth): Pairs.of(best.a[:depth], best.b[:depth]) for depth in depths}

@@ -9,9 +9,10 @@ import numpy as np
 
 from ppidask.arrays import Array, Ids
 from ppidask.errors import InputError
-from ppidask.inputs import InputReport, Pairs
+from ppidask.inputs import InputReport
 from ppidask.job.schema import EvaluateSettings
 from ppidask.kernels.sparse import row_of_cell
+from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.readers import arrays
 from ppidask.readers.ids import MatchedInput, keep_one_organism, refuse_mismatches

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.engine.census import N_GROUPS, Ranker
-from ppidask.engine.scored import Scored
+from ppidask.engine.histogram import N_GROUPS, Ranker
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.evaluation.metrics import Tally
 from ppidask.evaluation.models import Contender
 from ppidask.evaluation.splits import Split
 from ppidask.model.training import Trained
+from ppidask.pairs import ScoredPairs
 from ppidask.progress import log, stage
 from ppidask.store.commit import WORK
 from ppidask.store.files import delete_folder
@@ -48,7 +48,7 @@ class Trial:
     def prior_odds(self) -> float | None:
         return self.trained.scorer.prior_odds
 
-    def rank(self, top: int) -> tuple[dict[str, Standing], Tally, Scored]:
+    def rank(self, top: int) -> tuple[dict[str, Standing], Tally, ScoredPairs]:
         """Each sought set's standing; all candidates, as negatives; and the best `top`.
 
         Only the order of the true pairs among the others matters, so the counts are exact.

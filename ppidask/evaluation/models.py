@@ -11,7 +11,7 @@ from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
 from ppidask.features.products import ListedPairs
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.sparse import symmetric
 from ppidask.model.scorer import Untrained

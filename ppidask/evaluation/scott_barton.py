@@ -8,21 +8,20 @@ from itertools import combinations, pairwise, permutations
 import numpy as np
 
 from ppidask.arrays import Floats
-from ppidask.engine.scored import Scored
 from ppidask.evaluation.fits import ODDS, Trial
 from ppidask.evaluation.metrics import Tally, share
 from ppidask.evaluation.splits import without
 from ppidask.evaluation.statistics import Spread, false_discovery_rate, independence, prior_odds
 from ppidask.evaluation.summary import Results
-from ppidask.inputs import Pairs
 from ppidask.model.sampling import draw_pairs, informative
+from ppidask.pairs import Pairs, ScoredPairs
 
 RATIO_CUTOFFS = (1, 10, 100, 400, 1000)
 N_SAMPLES, SAMPLE_SIZE = 150, 10_000
 
 
 def study_predictions(
-    trial: Trial, others: Tally, best: Scored, seed: int
+    trial: Trial, others: Tally, best: ScoredPairs, seed: int
 ) -> tuple[Results, Pairs]:
     """`others` counts the pairs outside training, of which `best` are the best.
 
@@ -32,7 +31,7 @@ def study_predictions(
     split, cutoff = trial.split, 1 / trial.prior_odds
     known = split.in_scope(split.inputs.known)
     scores = trial.ranker.scores(known)
-    scored = Scored.joined([best, Scored(known.a, known.b, scores)])
+    scored = ScoredPairs.joined([best, ScoredPairs(known.a, known.b, scores)])
     predicted = Pairs.of(*scored.take(scored.score > cutoff))
     above = [
         np.array([others.above(least)[1], np.count_nonzero(scores > least)])

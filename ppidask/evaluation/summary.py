@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Array
-from ppidask.engine.scored import Scored
 from ppidask.evaluation.fits import ODDS, Standing
 from ppidask.evaluation.metrics import Tally, share
 from ppidask.evaluation.statistics import Spread
-from ppidask.inputs import Pairs
+from ppidask.pairs import Pairs, ScoredPairs
 
 Results: TypeAlias = dict[str, Any]
 
@@ -120,7 +119,7 @@ def plain(value: Any) -> Any:
 def validate(
     standing: Standing,
     positives: Pairs,
-    partners: Scored,
+    partners: ScoredPairs,
     names: Sequence[str],
     depths: Sequence[int],
 ) -> tuple[Results, pa.Table]:

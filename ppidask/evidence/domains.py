@@ -13,7 +13,7 @@ from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import fit_label_pairs
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Annotation, Inputs, Pairs
+from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.labels import carried_cells
 from ppidask.kernels.sparse import (
     as_csr,
@@ -26,6 +26,7 @@ from ppidask.kernels.sparse import (
     unit_rows,
     with_values,
 )
+from ppidask.pairs import Pairs
 from ppidask.storable import storable
 
 IN_CONTACT = float(2**100)

@@ -5,8 +5,9 @@ from functools import partial
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.products import ListedPairs
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_of_cell
+from ppidask.pairs import Pairs
 from ppidask.topology.priors import countable
 from ppidask.topology.triangles import fit_triangle_rate
 

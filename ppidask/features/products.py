@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse, shape_of
 from ppidask.kernels import products
-from ppidask.kernels.grouping import by_first
+from ppidask.kernels.search import by_first
 from ppidask.kernels.sparse import as_csr, parts, row, row_of_cell, row_sizes
 from ppidask.storable import storable
 

@@ -1,9 +1,11 @@
-"""Which label pairs a protein pair carries."""
+"""Pairs of labels, one from each protein: which a pair carries, and sums of their values."""
 
 import numpy as np
 
-from ppidask.arrays import Ids
+from ppidask.arrays import Floats, Ids
 from ppidask.kernels import kernel
+from ppidask.kernels.products import Parts
+from ppidask.kernels.search import first_at_least
 
 
 @kernel
@@ -39,3 +41,45 @@ def carried_cells(
                     pairs[count], cells[count] = pair, number - 1
                     count += 1
     return count
+
+
+@kernel
+def _cell(matrix: Parts, row: int, col: int) -> float:
+    starts, cols, values = matrix
+    end = np.int64(starts[row + 1])
+    cell = first_at_least(cols, np.int64(starts[row]), end, np.int64(col))
+    return float(values[cell]) if cell < end and cols[cell] == col else 0.0
+
+
+@kernel
+def any_domain_pair_at(has: Parts, chances: Parts, a: Ids, b: Ids) -> Floats:
+    """1 − Π (1 − chance) over each protein pair's distinct, unordered domain pairs."""
+    starts, domains, _ = has
+    out = np.zeros(len(a), np.float32)
+    for i in range(len(a)):
+        x, y, total = min(a[i], b[i]), max(a[i], b[i]), 0.0
+        for m in domains[starts[x] : starts[x + 1]]:
+            for n in domains[starts[y] : starts[y + 1]]:
+                chance = _cell(chances, m, n)
+                if chance and not (m > n and _cell(has, x, n) and _cell(has, y, m)):
+                    total += chance * (1 - total)
+        out[i] = total
+    return out
+
+
+@kernel
+def homolog_support_at(logs: Parts, network: Parts, same: bool, a: Ids, b: Ids) -> Floats:
+    """Σ experiments × (both log scores) over the interactions between two proteins' homologs.
+
+    With `same`, the homologs are paralogs, and the pair itself is no evidence.
+    """
+    starts, homologs, values = logs
+    out = np.zeros(len(a), np.float32)
+    for i in range(len(a)):
+        x, y, total = min(a[i], b[i]), max(a[i], b[i]), 0.0
+        for p in range(starts[x], starts[x + 1]):
+            for q in range(starts[y], starts[y + 1]):
+                if not (same and homologs[p] == y and homologs[q] == x):
+                    total += _cell(network, homologs[p], homologs[q]) * (values[p] + values[q])
+        out[i] = total
+    return out

@@ -4,7 +4,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, States
 from ppidask.kernels import kernel
-from ppidask.kernels.lanes import LANES, load, reaching, splat, store, where_reaching
+from ppidask.kernels.simd import LANES, load, reaching, splat, store, where_reaching
 
 _CHUNK = 2048  # pairs that stay in the cache while all trees pass over them
 

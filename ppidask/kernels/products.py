@@ -10,7 +10,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel, whole_number_kernel
-from ppidask.kernels.grouping import Groups
+from ppidask.kernels.search import Groups, first_at_least
 
 Parts: TypeAlias = tuple[Ids, Ids, Array]
 Factors: TypeAlias = tuple[Parts, Parts]
@@ -27,17 +27,6 @@ def dense_at(left: Floats, right: Floats, a: Ids, b: Ids, out: Floats) -> None:
         for k in range(len(x)):
             total += x[k] * y[k]
         out[pair] = total
-
-
-@kernel
-def first_at_least(indices: Ids, low: Index, high: Index, wanted: Index) -> Index:
-    """A binary search whose steps are arithmetic, since their outcome cannot be predicted."""
-    size = high - low
-    while size > 1:
-        half = size >> 1
-        low += half * (indices[np.uint64(low + half - 1)] < wanted)
-        size -= half
-    return low + (size == 1 and indices[np.uint64(low)] < wanted)
 
 
 @kernel

@@ -11,8 +11,8 @@ import numpy as np
 
 from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
-from ppidask.kernels.lanes import LANES, load, multiply_add, smaller, splat, store
 from ppidask.kernels.products import Parts
+from ppidask.kernels.simd import LANES, load, multiply_add, smaller, splat, store
 
 GROUP = 2 * LANES
 _MARK = np.float32(2.0**-40)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
-from ppidask.kernels.grouping import Groups
-from ppidask.kernels.lanes import LANES, larger, load, splat, store, transpose
+from ppidask.kernels.search import Groups
+from ppidask.kernels.simd import LANES, larger, load, splat, store, transpose
 
 
 @kernel

@@ -13,11 +13,11 @@ from ppidask.arrays import Floats, Ids, States
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
-from ppidask.inputs import Pairs
 from ppidask.model.forest import Forest
 from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.product import factors, with_neighbours
 from ppidask.model.scorer import Factor, Finding
+from ppidask.pairs import Pairs
 from ppidask.storable import storable
 
 ADJUSTMENT = "adjustment"

@@ -12,7 +12,7 @@ from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.evidence import disorder, domains, expression, homologs, localization, ptm
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
-from ppidask.inputs import Annotation, Inputs, Pairs
+from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import from_cells, row_of_cell
 from ppidask.model.lookups import (
     Bins,
@@ -25,6 +25,7 @@ from ppidask.model.product import ProductScorer
 from ppidask.model.sampling import sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
 from ppidask.storable import storable
 from ppidask.topology.priors import MAX_VECTORS, countable

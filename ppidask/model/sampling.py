@@ -13,8 +13,9 @@ from ppidask.errors import InputError
 from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.localization import found_in, without_places
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import as_csr, row_sizes, scaled
+from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
 
 MAX_NEGATIVES = 100_000_000

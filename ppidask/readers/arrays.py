@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
-from ppidask.inputs import Annotation, Homologs, Pairs
+from ppidask.inputs import Annotation, Homologs
 from ppidask.kernels.sparse import as_csr, from_cells, row_sizes, symmetric
+from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.readers.arrow import Column, chunked, encode
 from ppidask.readers.files import BITS, LINE

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.inputs import Pairs
+from ppidask.pairs import Pairs
 from ppidask.progress import log
 from ppidask.results.query import with_genes
 from ppidask.store.snapshot import Snapshot

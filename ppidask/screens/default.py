@@ -16,7 +16,6 @@ from ppidask.model.crossfit import gather_signals
 from ppidask.model.presets import choose_modules
 from ppidask.model.sampling import evidence_of, folds_of
 from ppidask.model.training import in_turn
-from ppidask.process_wide import one_blas_thread
 from ppidask.readers.tables import distinct_names
 from ppidask.screens.fdr import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
@@ -24,6 +23,7 @@ from ppidask.screens.hits import Hits, Verdict
 from ppidask.settings import ModelSettings
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
 from ppidask.topology.transitive import TRANSITIVE
+from ppidask.tuning import one_blas_thread
 
 LEAST_POSITIVES, LEAST_NEGATIVES, LEAST_BAITS = 50, 100, 20
 

@@ -9,8 +9,9 @@ import numpy as np
 from ppidask.arrays import Array, Flags
 from ppidask.evaluation.metrics import Tally
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
+from ppidask.pairs import Pairs
 
 N_FOLDS = 10
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.errors import InputError
-from ppidask.inputs import Pairs, pair_keys
 from ppidask.job.schema import FilterSettings, Ratios
+from ppidask.pairs import Pairs, pair_keys
 from ppidask.proteome import Proteome
 from ppidask.screens.load import SIDES, Screens
 

@@ -16,12 +16,13 @@ from ppidask.evidence.go import PROTEIN_BINDING, ROOTS, at_or_below
 from ppidask.evidence.homologs import Source, fit_states
 from ppidask.features import Feature
 from ppidask.features.products import SparseProduct
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.job.schema import PUBLISHED, Ratios
 from ppidask.kernels.sparse import scaled
 from ppidask.model.lookups import likelihood_ratios
 from ppidask.model.sampling import folds_of
+from ppidask.pairs import Pairs
 from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Hits, Verdict
 

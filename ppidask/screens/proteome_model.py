@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from ppidask.evidence.localization import without_places
-from ppidask.inputs import Inputs, Pairs
+from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.locations import redact
 from ppidask.model.presets import begin
 from ppidask.model.sampling import never_negative
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import T, U
+from ppidask.pairs import Pairs
 from ppidask.progress import advance
 from ppidask.screens import default
 from ppidask.screens.fdr import from_decoys

@@ -223,7 +223,7 @@ class Snapshot:
 
     def ranks(self, a: Ids, b: Ids, score: Floats) -> Array:
         """Each pair's rank, or 0 if the ranking lacks it. Scores say which row groups to read."""
-        from ppidask.inputs import pair_keys
+        from ppidask.pairs import pair_keys
 
         wanted, place = np.unique(pair_keys(a, b), return_inverse=True)
         ranks = np.zeros(len(wanted), np.int64)

@@ -13,10 +13,11 @@ from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.features.classes import classes_of
 from ppidask.features.products import blank, lacking
-from ppidask.inputs import Annotation, Organism, pair_keys
-from ppidask.kernels.grouping import as_ids
-from ppidask.kernels.label_pairs import any_domain_pair_at
+from ppidask.inputs import Annotation, Organism
+from ppidask.kernels.labels import any_domain_pair_at
+from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, from_cells, parts, row, row_sizes, symmetric
+from ppidask.pairs import pair_keys
 from ppidask.settings import MethodSettings
 from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells

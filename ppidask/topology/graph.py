@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse
-from ppidask.kernels.grouping import as_ids
+from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import row, row_sizes
 
 

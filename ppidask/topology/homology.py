@@ -12,8 +12,8 @@ from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
 from ppidask.errors import InputError
 from ppidask.features.products import one
 from ppidask.inputs import Homologs, Inputs
-from ppidask.kernels.grouping import as_ids
-from ppidask.kernels.label_pairs import homolog_support_at
+from ppidask.kernels.labels import homolog_support_at
+from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, parts
 from ppidask.progress import log
 from ppidask.storable import storable

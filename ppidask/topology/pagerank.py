@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Sparse, shape_of
-from ppidask.kernels.grouping import Groups, as_ids, by_first
-from ppidask.kernels.lanes import LANES, lane_table
+from ppidask.kernels.search import Groups, as_ids, by_first
+from ppidask.kernels.simd import LANES, lane_table
 from ppidask.kernels.sparse import as_csr
 from ppidask.kernels.walks import settle_walks
 from ppidask.storable import storable

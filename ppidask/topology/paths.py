@@ -8,8 +8,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse, shape_of
-from ppidask.kernels.grouping import by_first
-from ppidask.kernels.lanes import lane_table
+from ppidask.kernels.search import by_first
+from ppidask.kernels.simd import lane_table
 from ppidask.kernels.sparse import row
 from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
 from ppidask.storable import storable

@@ -8,7 +8,7 @@ import numpy as np
 
 from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
-from ppidask.kernels.wedges import add_outer
+from ppidask.kernels.shared_partners import add_outer
 from ppidask.storable import storable
 
 _TIE_STEP = 2.0**-50

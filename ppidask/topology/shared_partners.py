@@ -11,9 +11,9 @@ from scipy import sparse
 
 from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
 from ppidask.features.products import listing
-from ppidask.kernels.grouping import as_ids
+from ppidask.kernels.search import as_ids
+from ppidask.kernels.shared_partners import Halves, wedge_tile, wedges_at
 from ppidask.kernels.sparse import as_csr, parts, row_of_cell
-from ppidask.kernels.wedges import Halves, wedge_tile, wedges_at
 from ppidask.storable import storable
 from ppidask.topology.graph import counted, degrees, shared_partners
 

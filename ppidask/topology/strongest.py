@@ -13,10 +13,10 @@ import numpy as np
 
 from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
-from ppidask.inputs import Pairs
-from ppidask.kernels.grouping import as_ids
+from ppidask.kernels.search import as_ids
+from ppidask.kernels.shared_partners import keep_of_tile, keep_of_wedges
 from ppidask.kernels.sparse import row_sizes, symmetric
-from ppidask.kernels.wedges import keep_of_tile, keep_of_wedges
+from ppidask.pairs import Pairs
 from ppidask.topology.paths import MaximumSimilarity
 from ppidask.topology.rankings import TiesByDegree
 from ppidask.topology.shared_partners import SharedPartners, fit_jaccard

@@ -11,7 +11,7 @@ from ppidask.features import DENSE_SHARE
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import listing
 from ppidask.kernels import transitive as kernels
-from ppidask.kernels.lanes import LANES, lane_table
+from ppidask.kernels.simd import LANES, lane_table
 from ppidask.kernels.sparse import parts, row_sizes
 from ppidask.storable import storable
 

@@ -13,8 +13,8 @@ from ppidask.errors import InputError
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import ListedPairs, lacking, listing, one
 from ppidask.inputs import Annotation, Organism
-from ppidask.kernels.grouping import as_ids
 from ppidask.kernels.logistic import fit_logistic
+from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import row_sizes
 from ppidask.kernels.triplets import pair_rates_at, triplets_at
 from ppidask.storable import storable

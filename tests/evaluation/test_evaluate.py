@@ -17,7 +17,7 @@ from ppidask import InputError
 from ppidask.evaluation.chen import pattern_counts
 from ppidask.evaluation.metrics import Tally
 from ppidask.job import load_inputs, load_job
-from ppidask.kernels.counting import count_scores, index_edges
+from ppidask.kernels.selection import count_scores, index_edges
 from ppidask.topology.methods import METHODS
 from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
 

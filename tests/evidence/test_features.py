@@ -11,10 +11,11 @@ from ppidask.evidence.expression import fit_correlation
 from ppidask.evidence.modules import MODULES
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import matrix_product
-from ppidask.inputs import Pairs, Profile
+from ppidask.inputs import Profile
 from ppidask.job import load_inputs, load_job
 from ppidask.kernels.sparse import as_csr, symmetric
 from ppidask.model.sampling import draw_pairs, folds_of
+from ppidask.pairs import Pairs
 from ppidask.simulator import simulate
 from ppidask.topology.transitive import Transitive
 

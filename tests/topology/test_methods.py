@@ -12,8 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ppidask.errors import InputError
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
-from ppidask.inputs import Annotation, GeneOntology, Homologs, Inputs, Organism, Pairs
+from ppidask.inputs import Annotation, GeneOntology, Homologs, Inputs, Organism
 from ppidask.kernels.sparse import as_csr
+from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.settings import MethodSettings
 from ppidask.store import objects

@@ -9,24 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids
-from ppidask.engine.best import Wanted, best_of_tile, find_best
 from ppidask.engine.pipeline import Fitted
-from ppidask.engine.scored import Scored
+from ppidask.engine.selection import Wanted, best_of_tile, find_best
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Scope, Strip
-from ppidask.inputs import Pairs
-from ppidask.kernels.counting import count_scores, index_edges
+from ppidask.kernels.selection import count_scores, index_edges
 from ppidask.model.scorer import Scorer
+from ppidask.pairs import Pairs, ScoredPairs
 
 N_GROUPS = 3
 
 
 class Census(NamedTuple):
-    """`counts` is by a pair's number of marked proteins, then by slot (see `kernels.counting`)."""
+    """`counts` is by a pair's number of marked proteins, then by slot (see `kernels.selection`)."""
 
     counts: Array
-    best: Scored
+    best: ScoredPairs
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,10 @@ class Ranker:
         counts, best = self.session.gather([task("add-counts", _added, sums, top)])[0]
         return Census(counts, best.ranked())
 
-    def partners(self, count: int) -> Scored:
+    def partners(self, count: int) -> ScoredPairs:
         """Each protein in order, with its best partners, best first."""
         best = find_best(self.session, self.sweep, Wanted(0, count), "rank partners")
-        return Scored.joined(self.session.gather(best.partners))
+        return ScoredPairs.joined(self.session.gather(best.partners))
 
 
 def _ratios(scorer: Scorer, a: Ids, b: Ids) -> dict[str, Floats]:
@@ -89,5 +88,5 @@ def _count_tile(
 
 
 def _added(parts: Sequence[Census], top: int) -> Census:
-    best = Scored.best_of([part.best for part in parts], top)
+    best = ScoredPairs.best_of([part.best for part in parts], top)
     return Census(np.sum([part.counts for part in parts], axis=0), best)

@@ -1,4 +1,4 @@
-"""Keep the best pairs of a strip of scores, overall and for each protein.
+"""Reduce a strip of scores: to its best pairs, overall and for each protein, or to a histogram.
 
 A protein's partners sit in a heap (one row of `scores` and `ids`) whose root is the worst of them:
 the lowest score and, among equals, the latest name.
@@ -7,10 +7,13 @@ the lowest score and, among equals, the latest name.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ppidask.arrays import Floats, Ids, Index
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
+from ppidask.kernels.search import first_at_least
 
 _SPAN = 32  # cells tested at once in SIMD, before any is looked at alone
+_SHIFT = 12  # a score's bucket is its bits without the last of these
+_N_BUCKETS = 2 ** (31 - _SHIFT)
 
 
 @kernel
@@ -97,16 +100,30 @@ def sort_heaps(scores: Floats, ids: Ids) -> None:
             _sift(scores, ids, heap, last, score, partner)
 
 
+def index_edges(edges: Array) -> Array:
+    """For each bucket of scores, the first edge in or above it. Negative scores share bucket 0."""
+    with np.errstate(over="ignore"):
+        buckets = np.maximum(edges.astype(np.float32).view(np.int32), 0) >> _SHIFT
+    return np.cumsum(np.bincount(buckets + 1, minlength=_N_BUCKETS + 1), dtype=np.int32)
+
+
 @kernel
-def sort_by_digit(digits: Ids, a: Ids, b: Ids, score: Floats) -> tuple[Ids, Ids, Floats]:
-    """A stable counting sort."""
-    free = np.zeros(digits.max() + 2 if len(digits) else 0, np.int64)
-    for digit in digits:
-        free[np.uint32(digit + 1)] += 1
-    free = np.cumsum(free)
-    out = np.empty_like(a), np.empty_like(b), np.empty_like(score)
-    for i, digit in enumerate(digits):
-        place = np.uint64(free[np.uint32(digit)])
-        out[0][place], out[1][place], out[2][place] = a[i], b[i], score[i]
-        free[np.uint32(digit)] += 1
-    return out
+def count_scores(
+    scores: Floats, row_groups: Array, col_groups: Array, edges: Array, index: Array, counts: Array
+) -> None:
+    """Add a strip of scores to the histogram `counts[row's group + column's group, slot]`.
+
+    Slot 2i + 1 holds the scores equal to edge i, and slot 2i those between it and the edge below.
+    `edges` is float64 and ends in NaN. Its `index_edges` leaves almost nothing to search.
+    """
+    for r in range(scores.shape[0]):
+        row, row_group = scores[r], row_groups[r]
+        for c in range(len(row)):
+            score = row[c]
+            if score != score:
+                continue
+            bucket = np.uint32(np.maximum(np.float32(score).view(np.int32), 0) >> _SHIFT)
+            first, last = np.int64(index[bucket]), np.int64(index[bucket + np.uint32(1)])
+            low = np.uint32(first_at_least(edges, first, last, score))
+            slot = np.uint32(2 * low + (edges[low] == score))
+            counts[np.uint32(row_group + col_groups[c]), slot] += 1

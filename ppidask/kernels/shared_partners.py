@@ -5,8 +5,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
-from ppidask.kernels.lanes import LANES, load, reaching, splat
-from ppidask.kernels.products import first_at_least
+from ppidask.kernels.search import first_at_least
+from ppidask.kernels.simd import LANES, load, reaching, splat
 
 Halves = tuple[Ids, Ids, Floats, Floats]
 """Row starts, partners, and for each cell (u, z) both h(u, z) and h(z, u)."""

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 
-from ppidask.engine.best import Wanted, find_best
 from ppidask.engine.pipeline import Fitted, scope_of
 from ppidask.engine.rows import find_best_by_rows
-from ppidask.engine.scored import Scored
+from ppidask.engine.selection import Wanted, find_best
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.tiles import Strip
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import chosen_cells
+from ppidask.pairs import ScoredPairs
 from ppidask.settings import OutputSettings
 from ppidask.store import objects
 from ppidask.store.state import STATE, State, neighbours_file
@@ -35,18 +35,20 @@ class _PairWriter:
     root: str
 
     def __call__(self, strips: Iterator[Strip], rows: slice, cols: slice) -> Iterator[Strip]:
-        found: list[Scored] = []
+        found: list[ScoredPairs] = []
         n_files = 0
 
         def write() -> None:
-            table = pair_table(self.state, self.state.names, *Scored.joined(found), ratios=False)
+            table = pair_table(
+                self.state, self.state.names, *ScoredPairs.joined(found), ratios=False
+            )
             name = f"part-{rows.start:07d}-{cols.start:07d}-{n_files:04d}.parquet"
             write_table(table, f"{self.root}/pairs/{name}", _PAIRS_PER_FILE // 8)
 
         least = np.float64(self.min_score or -np.inf)
         for some_rows, some_cols, scores in strips:
             cells, a, b = chosen_cells(scores >= least, some_rows, some_cols)
-            found += [Scored(a, b, scores.take(cells))] if len(cells) else []
+            found += [ScoredPairs(a, b, scores.take(cells))] if len(cells) else []
             if sum(len(piece.a) for piece in found) >= _PAIRS_PER_FILE:
                 write()
                 found, n_files = [], n_files + 1
@@ -59,17 +61,17 @@ def _with_neighbours(state: State, blocks: list[NeighbourBlock]) -> State:
     return replace(state, scorer=state.scorer.over(Neighbours(tuple(blocks))))
 
 
-def _write_ranking(state: State, part: Scored, first_rank: int, url: str) -> None:
+def _write_ranking(state: State, part: ScoredPairs, first_rank: int, url: str) -> None:
     ranks = pa.array(np.arange(first_rank, first_rank + len(part.a)))
     write_table(pair_table(state, state.names, *part).add_column(0, "rank", ranks), url)
 
 
-def _write_partners(state: State, part: Scored, url: str) -> None:
+def _write_partners(state: State, part: ScoredPairs, url: str) -> None:
     table = pair_table(state, state.names, *part)
     write_table(table.rename_columns({"protein_a": "protein", "protein_b": "partner"}), url)
 
 
-def _size(ranking: Scored) -> int:
+def _size(ranking: ScoredPairs) -> int:
     return len(ranking.a)
 
 
@@ -109,7 +111,7 @@ def write_tables(
 
     n_ranked, n_likely = session.gather([task("count-ranked", _size, ranking), n_likely])
     files = ranking_parts(n_ranked)
-    parts = tasks("split-ranking", Scored.take, [(ranking, rows) for _, rows in files])
+    parts = tasks("split-ranking", ScoredPairs.take, [(ranking, rows) for _, rows in files])
     ranked = [
         (shared, part, rows.start + 1, f"{root}/{name}")
         for part, (name, rows) in zip(parts, files, strict=True)

@@ -17,11 +17,11 @@ import numpy as np
 from dask.delayed import Delayed
 
 from ppidask.arrays import Floats, Ids
-from ppidask.engine.scored import Scored
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import TILES_PER_THREAD, Strip
-from ppidask.kernels import best as kernels
+from ppidask.kernels import selection as kernels
+from ppidask.pairs import ScoredPairs
 
 _MERGED_AT_ONCE = 32
 
@@ -47,7 +47,7 @@ class Wanted:
 
 
 class TileBest(NamedTuple):
-    top: Scored
+    top: ScoredPairs
     of_rows: Heaps | None
     of_cols: Heaps | None
     n_likely: int
@@ -60,7 +60,7 @@ class Floor(NamedTuple):
     a: int = -1
 
     @classmethod
-    def of(cls, pairs: Scored, top: int) -> Floor:
+    def of(cls, pairs: ScoredPairs, top: int) -> Floor:
         if top == 0 or len(pairs.a) < top:
             return cls(-np.inf if top else np.inf)
         worst = pairs.score.min()
@@ -89,9 +89,9 @@ def best_of_tile(
     row_floors: Floats | None = None,
     col_floors: Floats | None = None,
 ) -> TileBest:
-    pieces: list[Scored] = []
+    pieces: list[ScoredPairs] = []
     of_rows = of_cols = None
-    n_likely, floor = 0, floor or Floor.of(Scored.joined([]), wanted.top)
+    n_likely, floor = 0, floor or Floor.of(ScoredPairs.joined([]), wanted.top)
     for some_rows, some_cols, scores in also(strips, rows, cols) if also else strips:
         if of_rows is None or of_cols is None:
             # A column's partners here are earlier than those of past waves, so they win ties.
@@ -112,13 +112,13 @@ def best_of_tile(
             (of_cols.scores[c], of_cols.ids[c], col_roots[c]),
             kept,
         )
-        pieces.append(Scored.joined([Scored(*kept).take(slice(count))]))
+        pieces.append(ScoredPairs.joined([ScoredPairs(*kept).take(slice(count))]))
         if wanted.likely < np.inf:
             n_likely += int(np.count_nonzero(scores > wanted.likely))
         if sum(len(piece.a) for piece in pieces) > 2 * wanted.top:
-            pieces = [Scored.best_of(pieces, wanted.top)]
+            pieces = [ScoredPairs.best_of(pieces, wanted.top)]
             floor = Floor.of(pieces[0], wanted.top)
-    return TileBest(Scored.best_of(pieces, wanted.top), of_rows, of_cols, n_likely)
+    return TileBest(ScoredPairs.best_of(pieces, wanted.top), of_rows, of_cols, n_likely)
 
 
 def _floors(heaps: Heaps | None) -> Floats | None:
@@ -135,19 +135,19 @@ def merge_heaps(pieces: Sequence[Heaps | None]) -> Heaps | None:
     return heaps
 
 
-def list_partners(span: slice, heaps: Heaps | None) -> Scored:
+def list_partners(span: slice, heaps: Heaps | None) -> ScoredPairs:
     """A block's proteins, in order, each with its partners, best first."""
     if heaps is None:
-        return Scored.joined([])
+        return ScoredPairs.joined([])
     scores, ids = heaps.scores.copy(), heaps.ids.copy()
     kernels.sort_heaps(scores, ids)
     proteins = np.repeat(np.arange(span.start, span.stop, dtype=np.int32), ids.shape[1])
-    return Scored(proteins, ids.ravel(), scores.ravel()).take(ids.ravel() >= 0)
+    return ScoredPairs(proteins, ids.ravel(), scores.ravel()).take(ids.ravel() >= 0)
 
 
 @dataclass(frozen=True)
 class Best:
-    """On the workers: a `Scored` in rank order, one of partners for each block, and a count."""
+    """On the workers: the ranking, the partners of each block, and a count."""
 
     ranking: Delayed
     partners: list[Delayed]
@@ -164,7 +164,7 @@ def find_best(
     """`also` gives a function that a tile's strips pass through, say to be written."""
     blocks, name = sweep.blocks, stage.replace(" ", "-")
     keep, counts = session.keeping(name, TileBest), list[Delayed]()
-    top = task("merge-best", Scored.joined, ())
+    top = task("merge-best", ScoredPairs.joined, ())
     heaps: list[Delayed | None] = [None] * len(blocks)
 
     def pick(part: str, results: Sequence[Delayed]) -> list[Delayed]:
@@ -193,7 +193,7 @@ def find_best(
     top, *held = session.persist(stage, [top, *cast(list[Delayed], heaps), *counts])
     spans = map(blocks.span, range(len(blocks)))
     return Best(
-        task("sort-best", Scored.ranked, top),
+        task("sort-best", ScoredPairs.ranked, top),
         tasks("list-partners", list_partners, zip(spans, held, strict=False)),
         task("count-likely", sum, held[len(blocks) :]),
     )
@@ -212,5 +212,5 @@ def _merge_best(pieces: list[Delayed], top: int) -> Delayed:
     while len(pieces) > _MERGED_AT_ONCE:
         groups = range(0, len(pieces), _MERGED_AT_ONCE)
         calls = [(pieces[first : first + _MERGED_AT_ONCE], top) for first in groups]
-        pieces = tasks("merge-best", Scored.best_of, calls)
-    return task("merge-best", Scored.best_of, pieces, top)
+        pieces = tasks("merge-best", ScoredPairs.best_of, calls)
+    return task("merge-best", ScoredPairs.best_of, pieces, top)

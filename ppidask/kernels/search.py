@@ -1,15 +1,29 @@
-"""Pairs grouped by their first protein, so that a kernel prepares each protein once."""
+"""Find things in arrays: a value in a sorted run, and the pairs that share a first protein."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 
 Groups = tuple[Ids, Array, Ids]
 """Proteins, where each one's partners start, and the partners."""
+
+
+@kernel
+def first_at_least(values: Array, low: Index, high: Index, wanted: float) -> Index:
+    """The first place from `low` at which the sorted `values` reach `wanted`, or else `high`.
+
+    The steps of this binary search are arithmetic, since their outcome cannot be predicted.
+    """
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (values[np.uint64(low + half - 1)] < wanted)
+        size -= half
+    return low + (size == 1 and values[np.uint64(low)] < wanted)
 
 
 @kernel
@@ -39,6 +53,6 @@ def as_ids(proteins: Any) -> Ids:
 
 
 def by_first(a: Ids, b: Ids, score: Callable[[Groups], Floats]) -> Floats:
-    """Score pairs grouped by `a`, and restore their order."""
+    """Score pairs grouped by `a`, so that a kernel prepares each protein once. Order is kept."""
     groups, places = _group_pairs(as_ids(a), as_ids(b))
     return score(groups).take(places)
