@@ -15,6 +15,7 @@ from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.sparse import symmetric
 from ppidask.model.scorer import Untrained
+from ppidask.pairs import Pairs
 from ppidask.settings import MethodSettings, ModelSettings, Negatives
 from ppidask.topology.methods import LEARNED, find_method
 from ppidask.topology.transitive import TRANSITIVE

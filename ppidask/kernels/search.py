@@ -13,7 +13,7 @@ Groups = tuple[Ids, Array, Ids]
 
 
 @kernel
-def first_at_least(values: Array, low: Index, high: Index, wanted: float) -> Index:
+def first_at_least(values: Array, low: Index, high: Index, wanted: Any) -> Index:
     """The first place from `low` at which the sorted `values` reach `wanted`, or else `high`.
 
     The steps of this binary search are arithmetic, since their outcome cannot be predicted.
