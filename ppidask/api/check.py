@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from ppidask.engine.disk import count_pairs
 from ppidask.engine.estimate import Estimate, estimate
-from ppidask.engine.room import count_pairs
 from ppidask.job import Job, load_inputs, load_job, read_table
 from ppidask.job.load import with_settings
 from ppidask.locations import Location
@@ -35,8 +35,7 @@ def check(
     with stage("read inputs", timings):
         inputs = load_inputs(job)
     check_trainable(inputs, job.model)
-    with stage("rehearse the run", timings):
-        cost = estimate(job, inputs, timings["read inputs"])
+    cost = estimate(job, inputs, timings["read inputs"])
     readings = pd.DataFrame([asdict(reading) for reading in inputs.readings])
     return Checked(readings, inputs.n_proteins, count_pairs(inputs), len(inputs.known), cost)
 

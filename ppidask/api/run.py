@@ -12,10 +12,10 @@ import numpy as np
 
 from ppidask.engine.attempt import attempting
 from ppidask.engine.cluster import connect
+from ppidask.engine.disk import check_disk_space, count_pairs
 from ppidask.engine.output import write_tables
 from ppidask.engine.pipeline import Fitted, fit
 from ppidask.engine.preflight import PACKAGES
-from ppidask.engine.room import count_pairs, refuse_unless_room
 from ppidask.engine.session import Session, task
 from ppidask.engine.tiles import Blocks
 from ppidask.inputs import Inputs
@@ -98,7 +98,7 @@ def write_run(
         state = State(
             trained.scorer, names, inputs.known, inputs.reported, inputs.between, n_blocks
         )
-        refuse_unless_room(root, inputs, job.output, (state, trained.card))
+        check_disk_space(root, inputs, job.output, (state, trained.card))
         counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
         written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
         with stage("write report", timings):

@@ -10,10 +10,10 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from ppidask.engine.checkpoints import Checkpoints, forget
+from ppidask.engine.disk import check_disk_space
 from ppidask.engine.failures import explained
 from ppidask.engine.pipeline import Fitted
 from ppidask.engine.preflight import preflight
-from ppidask.engine.room import refuse_unless_room
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network
 from ppidask.engine.tiles import Blocks
@@ -87,7 +87,7 @@ def attempting(
         explained(out, resumes=True),
         staged(out, overwrite=overwrite, fingerprint=fingerprint.hexdigest()) as staging,
     ):
-        refuse_unless_room(staging.root, inputs, job.output)
+        check_disk_space(staging.root, inputs, job.output)
         if client:
             preflight(client, staging.root)
         checkpoints = Checkpoints.of(staging)

@@ -15,6 +15,7 @@ from ppidask.errors import InputError
 from ppidask.inputs import Inputs
 from ppidask.locations import Location, list_files, local_path
 from ppidask.model.scorer import ModelCard
+from ppidask.pairs import PairScope
 from ppidask.settings import OutputSettings
 from ppidask.store.state import State
 from ppidask.store.tables import pair_table, write_table
@@ -27,11 +28,8 @@ _SAMPLE_WIDTH = 4096
 
 
 def count_pairs(inputs: Inputs) -> int:
-    if inputs.between is None:
-        return inputs.n_proteins * (inputs.n_proteins - 1) // 2
-    first, second = inputs.between
-    both = len(np.intersect1d(first, second))
-    return len(first) * len(second) - both * (both + 1) // 2
+    """The pairs that a job scores."""
+    return PairScope(inputs.n_proteins, inputs.between).count()
 
 
 def count_ranked(inputs: Inputs, output: OutputSettings) -> int:
@@ -63,7 +61,7 @@ def pairs_bytes(n_pairs: int, min_score: float, state: State, card: ModelCard | 
     return float(n_pairs * share * parquet_bytes(table, _SAMPLE_ROWS) / _SAMPLE_ROWS)
 
 
-def refuse_unless_room(
+def check_disk_space(
     root: Location,
     inputs: Inputs,
     output: OutputSettings,
