@@ -1,4 +1,4 @@
-"""Run the tutorial as a reader would."""
+"""Run the tutorial as a reader would: the released one, and today's if its code differs."""
 
 import json
 import os
@@ -14,12 +14,21 @@ from tests.support import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
-TUTORIAL = REPOSITORY / "docs" / "tutorial.md"
+
+def code_of(page):
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+TUTORIALS = {"released": code_of(Path(__file__).with_name("tutorial-0.1.0.txt"))}
+if (current := code_of(REPOSITORY / "docs" / "tutorial.md")) != TUTORIALS["released"]:
+    TUTORIALS["current"] = current
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-def test_every_command_and_recipe_works(tmp_path, monkeypatch):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL)
+@pytest.mark.slow
+@pytest.mark.parametrize("version", TUTORIALS)
+def test_every_command_and_recipe_works(version, tmp_path, monkeypatch):
+    blocks = TUTORIALS[version]
     commands, recipes = (
         "".join(code for k, code in blocks if k == kind) for kind in ("sh", "python")
     )

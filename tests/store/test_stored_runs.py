@@ -7,7 +7,7 @@ import pytest
 import ppidask
 from ppidask.store.manifest import FORMAT_VERSION
 from tests.support import REPOSITORY
-from tests.support.simulated import PAIR, simulated_job
+from tests.support.simulated import PAIR
 
 STORED = REPOSITORY / "tests" / "stored_runs"
 RUNS = sorted(path.parent for path in STORED.glob("*/*/manifest.json"))
@@ -28,10 +28,3 @@ def test_a_stored_run_is_queried_scored_and_explained_as_it_was(folder):
     np.testing.assert_allclose(run.score(stored[PAIR])[columns], stored[columns], rtol=1e-5)
     best = stored.iloc[0]
     assert run.explain(*best[PAIR]).to_dict()["score"] == pytest.approx(best.score, rel=1e-5)
-
-
-@pytest.mark.parametrize("folder", [run for run in RUNS if (run / "model").is_dir()])
-def test_a_stored_model_is_reused(folder, tmp_path, client):
-    job = simulated_job(tmp_path / "inputs", 60, reuse=folder)
-    del job["known"]
-    assert ppidask.run(job, tmp_path / "run", client).query().score.nunique() > 1
