@@ -10,11 +10,11 @@ log = logging.getLogger("ppidask")
 
 @contextmanager
 def stage(name: str, timings: dict[str, float]) -> Iterator[None]:
-    """Announce a stage, and add its seconds to `timings`."""
-    started = time.perf_counter()
+    """Announce a stage, and add its seconds to `timings`, less those of the stages within it."""
+    started, counted = time.perf_counter(), sum(timings.values())
     advance(name, 0, 1)
     yield
-    seconds = time.perf_counter() - started
+    seconds = max(time.perf_counter() - started - (sum(timings.values()) - counted), 0)
     timings[name] = round(timings.get(name, 0) + seconds, 3)
     log.info("%-28s %6.1f s", name, seconds)
 

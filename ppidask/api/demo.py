@@ -25,7 +25,8 @@ from ppidask.progress import log
 from ppidask.readers import read_pair_list
 from ppidask.results.run import Run
 from ppidask.simulator import HELD_OUT, simulate
-from ppidask.store.commit import current, refuse_unless_writable
+from ppidask.store.commit import refuse_unless_writable
+from ppidask.store.manifest import current
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -12,7 +12,7 @@ from ppidask.errors import InputError
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
-from ppidask.locations import Location, filesystem, reaching, redact, write_bytes
+from ppidask.locations import Location, filesystem, reaching, write_bytes
 from ppidask.progress import log
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
@@ -22,6 +22,7 @@ from ppidask.screens.hits import Hits, Verdict, find_hits
 from ppidask.screens.load import read_contaminants, read_screens
 from ppidask.screens.result import result_table, summarise
 from ppidask.source import Source, as_list
+from ppidask.urls import redact
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -20,7 +20,7 @@ from ppidask.engine.session import Session, task
 from ppidask.engine.tiles import Blocks
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
-from ppidask.locations import Location, redact, write_bytes
+from ppidask.locations import Location, write_bytes
 from ppidask.model.presets import check_trainable, unused_evidence
 from ppidask.progress import log, stage
 from ppidask.report.run import render
@@ -30,6 +30,7 @@ from ppidask.store.commit import CommittedError, refuse_unless_writable
 from ppidask.store.snapshot import PROTEOME
 from ppidask.store.state import CARD, MODEL, State
 from ppidask.store.tables import write_table
+from ppidask.urls import redact
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -296,7 +296,7 @@ def evaluate(
     Add methods with --set evaluate.methods=l3,mps, an outside set with --set
     evaluate.validation.NAME=FILE, and studies with --set evaluate.studies=ablation,negatives.
     """
-    from ppidask.locations import redact
+    from ppidask.urls import redact
 
     done = ppidask.evaluate(
         job, out, settings=settings or (), overwrite=overwrite, workers=workers, scheduler=scheduler

@@ -121,7 +121,7 @@ def log_readings(readings: list[dict[str, Any]]) -> None:
 
 def summarise(run: Run) -> None:
     """What was read and scored, and the best new pairs."""
-    from ppidask.locations import redact
+    from ppidask.urls import redact
 
     counts = run.manifest["counts"]
     log_readings(run.manifest["inputs"])

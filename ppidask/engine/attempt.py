@@ -24,7 +24,8 @@ from ppidask.locations import Location
 from ppidask.model.training import Trained
 from ppidask.progress import stage
 from ppidask.store import objects
-from ppidask.store.commit import WORK, Staging, current, staged
+from ppidask.store.commit import WORK, Staging, staged
+from ppidask.store.manifest import current
 from ppidask.store.state import neighbours_file
 
 if TYPE_CHECKING:

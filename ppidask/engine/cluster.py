@@ -17,9 +17,9 @@ from distributed import Client, LocalCluster, Scheduler, Worker
 from distributed.comm import inproc
 
 from ppidask.errors import InputError
-from ppidask.locations import redact_message
 from ppidask.progress import log
 from ppidask.tuning import SharedSetting, one_blas_thread
+from ppidask.urls import redact_message
 
 LOOPBACK = "127.0.0.1"
 DASHBOARD_PORT = 8787

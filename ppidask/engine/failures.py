@@ -9,7 +9,8 @@ from distributed.client import FutureCancelledError
 from distributed.comm.core import CommClosedError
 
 from ppidask.errors import RunError
-from ppidask.locations import Location, redact, redact_message
+from ppidask.locations import Location
+from ppidask.urls import redact, redact_message
 
 _STORE_CLIENTS = {"aiobotocore", "aiohttp", "azure", "botocore", "gcsfs", "google"}
 _SMALLER = "Give the workers more memory or fewer threads, or set a smaller cluster.block_size."

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed
 
+from ppidask.arrays import Floats, Ids
 from ppidask.engine.selection import Wanted, find_best
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
@@ -17,7 +21,7 @@ from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer, Untrained
-from ppidask.model.training import NetworkPlan, Trained
+from ppidask.model.training import Compute, Trained
 from ppidask.pairs import Pairs, ScoredPairs
 from ppidask.progress import stage
 from ppidask.settings import ModelSettings
@@ -44,18 +48,22 @@ class Fitted:
 
 def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Blocks) -> Fitted:
     """Train a preset, or apply the model that `settings.reuse` names."""
-    with stage("train", session.timings):
-        reused = load_model(settings.reuse) if settings.reuse else None
-        draft = presets.begin(inputs, settings, session.map, reused)
-    network = values = None
-    if plan := draft.plan:
-        network = _predict_network(session, Sweep(blocks, session.share(plan.preliminary)), plan)
+    fitted: dict[str, Any] = {}
+
+    def predict_network(
+        preliminary: Scorer, cutoff: float, partners: int | None
+    ) -> Callable[[Ids, Ids], Floats]:
+        sweep = Sweep(blocks, session.share(preliminary))
+        network = _predict_network(session, sweep, cutoff, partners)
+        fitted.update(network=network, bounded=partners is not None)
         transitive = session.share(Untrained(TRANSITIVE, Transitive()))
         sweep = Sweep(blocks, transitive, neighbours=network.neighbours)
-        values = sweep.scores(session, plan.a, plan.b, "train transitive")
-    with stage("combine evidence", session.timings):
-        trained = draft.finish(values)
-    return Fitted(trained, blocks, network, bool(plan and plan.partners))
+        return partial(sweep.scores, session, stage="train transitive")
+
+    with stage("train", session.timings):
+        reused = load_model(settings.reuse) if settings.reuse else None
+        trained = presets.train(inputs, settings, Compute(session.map, predict_network), reused)
+    return Fitted(trained, blocks, **fitted)
 
 
 def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None) -> Fitted:
@@ -88,16 +96,16 @@ def _best_edges(partners: ScoredPairs, cutoff: float, blocks: Blocks, block: int
     return packets(partners.take(partners.score > cutoff), blocks, block)
 
 
-def _predict_network(session: Session, sweep: Sweep, plan: NetworkPlan) -> Network:
+def _predict_network(session: Session, sweep: Sweep, cutoff: float, most: int | None) -> Network:
     blocks = sweep.blocks
-    if plan.partners is None:
+    if most is None:
         keep = session.keeping("predict-network", ScoredPairs)
-        edges = sweep.tasks("predict-network", strong_edges, lambda i, j: (plan.cutoff,), keep=keep)
+        edges = sweep.tasks("predict-network", strong_edges, lambda i, j: (cutoff,), keep=keep)
         homes = [(found, blocks, i) for found, (i, _) in zip(edges, blocks.tiles(), strict=True)]
         frames = session.persist("predict network", tasks("list-edges", packets, homes))
     else:
-        wanted = Wanted(top=0, partners=min(plan.partners, blocks.n_proteins))
+        wanted = Wanted(top=0, partners=min(most, blocks.n_proteins))
         partners = find_best(session, sweep, wanted, "predict network").partners
-        calls = [(of_block, plan.cutoff, blocks, i) for i, of_block in enumerate(partners)]
+        calls = [(of_block, cutoff, blocks, i) for i, of_block in enumerate(partners)]
         frames = tasks("list-edges", _best_edges, calls)
     return shuffle_edges(session, frames, blocks)

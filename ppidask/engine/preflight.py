@@ -10,9 +10,10 @@ from distributed import Client
 
 from ppidask.engine.cluster import is_in_process
 from ppidask.errors import InputError
-from ppidask.locations import local_path, read_bytes, redact, redact_message, write_bytes
+from ppidask.locations import local_path, read_bytes, write_bytes
 from ppidask.progress import log
 from ppidask.store.commit import WORK
+from ppidask.urls import redact, redact_message
 
 PACKAGES = (
     "ppidask",

@@ -22,7 +22,7 @@ from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.triplets import LINES, TRIANGLES
-from ppidask.model.sampling import draw_pairs
+from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
 from ppidask.topology.methods import find_method
 from ppidask.topology.priors import SELF, Prior, choose_organisms

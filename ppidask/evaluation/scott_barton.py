@@ -13,7 +13,7 @@ from ppidask.evaluation.metrics import Tally, share
 from ppidask.evaluation.splits import without
 from ppidask.evaluation.statistics import Spread, false_discovery_rate, independence, prior_odds
 from ppidask.evaluation.summary import Results
-from ppidask.model.sampling import draw_pairs, informative
+from ppidask.model.negatives import draw_pairs, informative
 from ppidask.pairs import Pairs, ScoredPairs
 
 RATIO_CUTOFFS = (1, 10, 100, 400, 1000)

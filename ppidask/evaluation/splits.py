@@ -13,7 +13,7 @@ from ppidask.errors import InputError
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import as_csr, with_values
-from ppidask.model.sampling import folds_of_known
+from ppidask.model.folds import folds_of_known
 from ppidask.pairs import Pairs
 
 HELD_OUT = "held-out pairs"

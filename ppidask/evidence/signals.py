@@ -1,29 +1,55 @@
-"""What a kind of evidence offers the default model."""
+"""Signals: what a kind of evidence offers the default model."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ppidask.arrays import Sparse
+from ppidask.arrays import Array, Sparse
 from ppidask.features import Feature
+from ppidask.labels import Labels
+
+Learned = dict[str, Array]
+"""Arrays by name. They are saved with the model, so they must not be indexed by protein."""
+
+
+class Learner(NamedTuple):
+    """A feature that learns something from labelled pairs that carries over to other proteomes."""
+
+    learn: Callable[[Labels], Learned]
+    build: Callable[[Learned], Feature]
 
 
 @dataclass(frozen=True)
 class Signal:
-    """A feature or, if it derives from known pairs, the function that fits it to their adjacency.
+    """A named feature, or the way to make one.
 
-    The model calls such a function once per fold, so that no pair sees its own label. Signals in
-    the `gate` are computed for all pairs, by `tile`; the others only for the pairs that pass it.
+    `feature` is a `Feature`, a function of the known network's adjacency matrix, or a `Learner`.
+    The last two are fitted once without each fold, so that no pair's value draws on its own label.
+    Signals in the `gate` are computed for all pairs, and the others only for pairs that pass it.
+    Raise `version` whenever the values change: saved models then stop using the signal.
     """
 
     name: str
-    feature: Feature | Callable[[Sparse], Feature]
+    feature: Feature | Callable[[Sparse], Feature] | Learner
     gate: bool = False
+    version: int = 1
 
     @property
-    def uses_known(self) -> bool:
+    def reads_network(self) -> bool:
+        """Whether it needs known pairs in the proteome that it scores."""
         return callable(self.feature)
 
-    def fit(self, known: Sparse) -> Feature:
-        return self.feature(known) if callable(self.feature) else self.feature
+    @property
+    def uses_labels(self) -> bool:
+        """Whether a known pair could give itself away through it."""
+        return self.reads_network or isinstance(self.feature, Learner)
+
+    def learn(self, labels: Labels) -> Learned:
+        return self.feature.learn(labels) if isinstance(self.feature, Learner) else {}
+
+    def build(self, network: Sparse, learned: Learned) -> Feature:
+        if isinstance(self.feature, Learner):
+            return self.feature.build(learned)
+        return self.feature(network) if callable(self.feature) else self.feature

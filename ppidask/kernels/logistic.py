@@ -9,11 +9,17 @@ from ppidask.kernels.algebra import solve_positive
 
 @kernel
 def newton_terms(
-    columns: Array, n_positives: int, offset: float, weights: Array, gradient: Array, hessian: Array
+    columns: Array,
+    positive: Array,
+    counts: Array,
+    offset: float,
+    weights: Array,
+    gradient: Array,
+    hessian: Array,
 ) -> float:
-    """Add up the loss, its gradient and half its Hessian.
+    """Add up the loss, its gradient and the lower half of its Hessian.
 
-    Row r has ones in `columns[r]`, which ascend. The first `n_positives` rows are the positives.
+    Row r has ones in `columns[r]`, which ascend, and counts `counts[r]` times.
     """
     loss = 0.0
     for r in range(len(columns)):
@@ -21,8 +27,8 @@ def newton_terms(
         for column in row:
             logit += weights[column]
         p = 1 / (1 + np.exp(-logit))
-        loss -= np.log(p if r < n_positives else 1 - p)
-        error, curvature = p - (r < n_positives), p * (1 - p)
+        loss -= counts[r] * np.log(p if positive[r] else 1 - p)
+        error, curvature = counts[r] * (p - positive[r]), counts[r] * p * (1 - p)
         for i in range(len(row)):
             gradient[row[i]] += error
             line = hessian[row[i]]

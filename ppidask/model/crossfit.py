@@ -1,92 +1,135 @@
-"""Features fitted once per fold, so that no pair's values can see its own label."""
+"""Cross-fitting: features are fitted once without each fold, so no pair sees its own label."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats, Ids
+from ppidask.arrays import Array, Flags, Floats
 from ppidask.evidence.modules import MODULES
-from ppidask.evidence.signals import Signal
+from ppidask.evidence.signals import Learned, Signal
 from ppidask.features import Feature
 from ppidask.inputs import Inputs
-from ppidask.model.sampling import folds_of, folds_of_known
+from ppidask.labels import Labels
+from ppidask.model.folds import folds_of
+from ppidask.model.lookups import Lookup, product
 from ppidask.model.training import Map
+from ppidask.pairs import Pairs
 
-
-@dataclass(frozen=True)
-class Effort:
-    """How hard to train. `capped` is explained at `forest.grow_forest`."""
-
-    n_folds: int
-    searched_pairs: int
-    least_hard_negatives: int
-    capped: bool
-
-
-_WITH_EVIDENCE = Effort(5, 40_000_000, 10_000, capped=False)
-_NETWORK_ALONE = Effort(10, 320_000_000, 160_000, capped=True)  # its features are cheap
 _MOST_PATHS_PER_EDGE = 200
 
 
 def gather_signals(inputs: Inputs, modules: Iterable[str], map_: Map) -> dict[str, Signal]:
-    """The modules' signals, by their full names: `module: signal`."""
+    """The modules' signals, by their ids: `module: name`."""
     names = [name for name in modules if name in MODULES]
     found = map_(lambda name: MODULES[name].signals(inputs), names)
     return {f"{m}: {s.name}": s for m, signals in zip(names, found, strict=True) for s in signals}
 
 
-def _edges_to_read(inputs: Inputs, seed: int) -> Flags:
-    """The known pairs that features read: all, unless huge complexes make up most of them.
-
-    Paths through a complex grow with the cube of its size, and say no more than a sample of them.
-    """
-    a, b = inputs.known.a, inputs.known.b
-    degree = np.bincount(np.r_[a, b], minlength=inputs.n_proteins)
-    lesser = np.minimum(degree[a], degree[b])
-    if lesser.sum() <= _MOST_PATHS_PER_EDGE * len(a):
-        return np.ones(len(a), bool)
-    draw = folds_of(inputs.proteome.names, a, b, 2**20, f"thinning {seed}") / 2**20
-    read: Flags = draw * lesser < _MOST_PATHS_PER_EDGE
-    return read
-
-
 def module_of(feature: str) -> str:
+    """The module in a feature's id."""
     return feature.partition(":")[0]
 
 
 @dataclass(frozen=True)
+class Sample:
+    """Labelled pairs with their features' `values`, by id.
+
+    `population` is how many of the proteome's pairs each row stands for.
+    """
+
+    labels: Labels
+    values: dict[str, Floats]
+    population: Floats
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Array) -> Sample:
+        values = {name: column[rows] for name, column in self.values.items()}
+        return Sample(self.labels[rows], values, self.population[rows])
+
+    def __add__(self, other: Sample) -> Sample:
+        values = {name: np.r_[column, other.values[name]] for name, column in self.values.items()}
+        return Sample(self.labels + other.labels, values, np.r_[self.population, other.population])
+
+    def with_values(self, values: dict[str, Floats]) -> Sample:
+        return replace(self, values=self.values | values)
+
+    def product(self, lookups: Sequence[Lookup]) -> Floats:
+        return product(lookups, self.values.__getitem__, len(self))
+
+
+def _edges_to_read(known: Labels, names: Sequence[str], seed: int) -> Flags:
+    """The known pairs that features read: all, unless huge complexes make up most of them.
+
+    Paths through a complex grow with the cube of its size, and say no more than a sample of them.
+    """
+    a, b = known.a, known.b
+    degree = np.bincount(np.r_[a, b], minlength=len(names))
+    lesser = np.minimum(degree[a], degree[b])
+    if lesser.sum() <= _MOST_PATHS_PER_EDGE * len(a):
+        return np.ones(len(a), bool)
+    draw = folds_of(names, a, b, 2**20, f"thinning {seed}") / 2**20
+    read: Flags = draw * lesser < _MOST_PATHS_PER_EDGE
+    return read
+
+
+@dataclass(frozen=True)
 class CrossFit:
-    """`folds[f]` has every feature fitted without fold f's known pairs, and `whole` with all."""
+    """Every signal's feature, fitted to all labels (`whole`) and without each fold (`folds`).
+
+    `learned` holds the arrays that the features in `whole` were built from.
+    """
 
     signals: dict[str, Signal]
     whole: dict[str, Feature]
     folds: list[dict[str, Feature]]
-    fold_of_known: Ids
-    effort: Effort
+    learned: dict[str, Learned]
     map: Map
 
     @classmethod
-    def of(cls, signals: dict[str, Signal], inputs: Inputs, seed: int, map_: Map) -> CrossFit:
-        effort = _NETWORK_ALONE if set(map(module_of, signals)) == {"network"} else _WITH_EVIDENCE
-        known, fold = inputs.known, folds_of_known(inputs, effort.n_folds, f"cross-fit {seed}")
-        read = _edges_to_read(inputs, seed)
+    def of(
+        cls,
+        signals: dict[str, Signal],
+        labels: Labels,
+        n_folds: int,
+        inputs: Inputs,
+        seed: int,
+        map_: Map,
+        saved: Mapping[str, Learned] | None = None,
+    ) -> CrossFit:
+        """With `saved`, features are built from those arrays and learn nothing."""
+        edges = labels[labels.positive]
+        edges = edges[_edges_to_read(edges, inputs.proteome.names, seed)]
 
-        def fit(left_out: int) -> dict[str, Feature]:
-            adjacency = known[read & (fold != left_out)].adjacency(inputs.n_proteins)
-            return {name: signal.fit(adjacency) for name, signal in signals.items()}
+        def fit(left_out: int) -> tuple[dict[str, Feature], dict[str, Learned]]:
+            seen, read = labels[labels.fold != left_out], edges[edges.fold != left_out]
+            network = Pairs(read.a, read.b).adjacency(inputs.n_proteins)
+            learned = {
+                name: signal.learn(seen) if saved is None else saved.get(name, {})
+                for name, signal in signals.items()
+            }
+            return {name: s.build(network, learned[name]) for name, s in signals.items()}, learned
 
-        whole, *folds = map_(fit, range(-1, effort.n_folds))
-        return cls(signals, whole, folds, fold, effort, map_)
+        (whole, learned), *folds = map_(fit, range(-1, n_folds))
+        learned = {name: arrays for name, arrays in learned.items() if arrays}
+        return cls(signals, whole, [features for features, _ in folds], learned, map_)
 
-    def values(self, a: Ids, b: Ids, fold: Ids, names: Iterable[str]) -> dict[str, Floats]:
-        """Each pair's values from its own fold."""
-        members = [np.flatnonzero(fold == index) for index in range(len(self.folds))]
+    @property
+    def from_labels(self) -> list[str]:
+        """The ids of the features that differ between folds."""
+        return [name for name, signal in self.signals.items() if signal.uses_labels]
+
+    def values(self, labels: Labels, names: Iterable[str]) -> dict[str, Floats]:
+        """Each pair's values, from the features that were fitted without its fold."""
+        a, b = labels.a, labels.b
+        members = [np.flatnonzero(labels.fold == index) for index in range(len(self.folds))]
 
         def measure(name: str) -> Floats:
-            if not self.signals[name].uses_known:
+            if not self.signals[name].uses_labels:
                 return self.whole[name].at(a, b).astype(np.float32)
             out = np.empty(len(a), np.float32)
             for features, inside in zip(self.folds, members, strict=True):
@@ -95,3 +138,8 @@ class CrossFit:
 
         names = list(names)
         return dict(zip(names, self.map(measure, names), strict=True))
+
+    def sample(self, labels: Labels, population: Array | float = 1) -> Sample:
+        """These pairs with the values of every feature."""
+        values = self.values(labels, self.signals)
+        return Sample(labels, values, np.full(len(labels), population, np.float32))

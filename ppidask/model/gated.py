@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, States
+from ppidask.arrays import Array, Floats, Ids, States
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
@@ -45,6 +45,8 @@ class GatedModel:
     forest: Forest | None = None
     new_pair_factor: float = 1.0
     limits: dict[str, float] = field(default_factory=dict)
+    versions: dict[str, int] = field(default_factory=dict)
+    learned: dict[str, dict[str, Array]] = field(default_factory=dict)
 
     def own_ratio(self, module: str, values: Values, size: int) -> Floats:
         ratio = product((lookup for lookup in self.own if lookup.module == module), values, size)

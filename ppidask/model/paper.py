@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import product as every_combination
 from typing import ClassVar
@@ -14,6 +15,7 @@ from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import from_cells, row_of_cell
+from ppidask.labels import DRAWN, Labels
 from ppidask.model.lookups import (
     Bins,
     Lookup,
@@ -21,10 +23,10 @@ from ppidask.model.lookups import (
     likelihood_ratios,
     quantile_bins,
 )
+from ppidask.model.negatives import informative, sample_negatives
 from ppidask.model.product import ProductScorer
-from ppidask.model.sampling import sample_negatives
 from ppidask.model.scorer import ModelCard, RatioTable
-from ppidask.model.training import Draft, Map, NetworkPlan, Trained, nothing_shared
+from ppidask.model.training import Compute, Trained, nothing_shared
 from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
 from ppidask.storable import storable
@@ -32,6 +34,13 @@ from ppidask.topology.priors import MAX_VECTORS, countable
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.topology.triangles import fit_triangle_rate
 
+NEEDS = {
+    "expression": ("expression",),
+    "orthology": ("orthologs", "paralogs"),
+    "combined": ("localization", "domains", "ptm"),
+    "disorder": ("disorder",),
+    "triangle": ("categories",),
+}
 PRELIMINARY = ("expression", "orthology", "combined", "disorder")
 _CARD_SAMPLE = 500_000
 
@@ -106,8 +115,7 @@ class _Trainer:
     inputs: Inputs
     settings: ModelSettings
     negatives: Pairs
-    a: Ids
-    b: Ids
+    labels: Labels
 
     @property
     def _blank(self) -> PaperModel:
@@ -117,7 +125,10 @@ class _Trainer:
         if module == "combined":
             return [self._combined()]
         features = _features(self.inputs, self._blank, module).items()
-        return [self.alone(module, name, each, each.at(self.a, self.b)) for name, each in features]
+        return [
+            self.alone(module, name, each, each.at(self.labels.a, self.labels.b))
+            for name, each in features
+        ]
 
     def alone(self, module: str, name: str, feature: Feature, values: Floats) -> _Module:
         if module == "expression":
@@ -127,7 +138,7 @@ class _Trainer:
         elif module == "orthology":
             bins = _named_bins(module, homologs.state_names(self._blank.organisms))
         else:
-            bins = quantile_bins(name, values[: len(self.inputs.known)], 5)
+            bins = quantile_bins(name, values[self.labels.positive], 5)
         state_of = np.arange(bins.n_states)
         if module == "orthology":
             state_of[1] = 0  # orthologs in different organisms only
@@ -146,15 +157,17 @@ class _Trainer:
             learned["ptm"] = LabelTable(inputs.ptm.labels, table)
         features = _features(inputs, replace(self._blank, tables=learned), "combined")
         if inputs.localization and self.settings.negatives.kind == "random":
-            values["localization"] = features["localization"].at(self.a, self.b)
+            values["localization"] = features["localization"].at(self.labels.a, self.labels.b)
             bins.append(_named_bins("localization", localization.RELATIONS))
         if isinstance(best := features["domains"], domains.BestChiSquare):
-            touching = best.contacts.at(self.a, self.b)  # NaN where a protein has no domain
+            touching = best.contacts.at(
+                self.labels.a, self.labels.b
+            )  # NaN where a protein has no domain
             values["domains"] = np.maximum(chi_squares, touching * np.float32(domains.IN_CONTACT))
-            bins.append(quantile_bins("domains", chi_squares[: len(known)], 5))
+            bins.append(quantile_bins("domains", chi_squares[self.labels.positive], 5))
         if inputs.ptm:
-            values["ptm"] = features["ptm"].at(self.a, self.b)
-            bins.append(quantile_bins("ptm", values["ptm"][: len(known)], 4))
+            values["ptm"] = features["ptm"].at(self.labels.a, self.labels.b)
+            bins.append(quantile_bins("ptm", values["ptm"][self.labels.positive], 4))
         # An absent domain or PTM score shares the bin of 0, unless all three are absent.
         states = np.indices([part.n_states for part in bins]).reshape(len(bins), -1)
         lowest = np.array([[part.feature != "localization"] for part in bins], int)
@@ -172,10 +185,12 @@ class _Trainer:
         features: dict[str, Feature],
     ) -> _Module:
         """`state_of` sends each joint bin to the one that it counts as. Bin 0 is missing."""
-        joint = joint_states(bins, values.__getitem__, len(self.a)).astype(np.intp)
-        positives, negatives = (
-            np.bincount(state_of, np.bincount(part, minlength=len(state_of)), len(state_of))
-            for part in np.split(joint, [len(self.inputs.known)])
+        joint = joint_states(bins, values.__getitem__, len(self.labels)).astype(np.intp)
+        by_class = np.bincount(
+            2 * joint + self.labels.positive, self.labels.weight, 2 * len(state_of)
+        )
+        negatives, positives = (
+            np.bincount(state_of, counts, len(state_of)) for counts in by_class.reshape(-1, 2).T
         )
         ratios = likelihood_ratios(positives, negatives, missing=0)[state_of]
         shown = np.unique(state_of)
@@ -194,59 +209,57 @@ def _named_bins(feature: str, names: tuple[str, ...]) -> Bins:
     return Bins(feature, np.arange(1, len(names), dtype=np.float32), names)
 
 
-def _plan(scorer: ProductScorer, cutoff: float, a: Ids, b: Ids) -> NetworkPlan:
+def _scorer(parts: list[_Module], settings: ModelSettings) -> ProductScorer:
+    features = {name: feature for part in parts for name, feature in part.features.items()}
+    return ProductScorer(tuple(part.lookup for part in parts), features, settings.prior_odds)
+
+
+def _predict_network(
+    scorer: ProductScorer, cutoff: float, compute: Compute
+) -> Callable[[Ids, Ids], Floats]:
+    assert compute.predict_network
     lookups = tuple(lookup for lookup in scorer.lookups if lookup.module in PRELIMINARY)
-    return NetworkPlan(replace(scorer, lookups=lookups), cutoff, None, a, b)
+    return compute.predict_network(replace(scorer, lookups=lookups), cutoff, None)
 
 
-def begin(inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map) -> Draft:
-    known, negatives = inputs.known, sample_negatives(inputs, settings)
-    a, b = np.r_[known.a, negatives.a], np.r_[known.b, negatives.b]
-    trainer = _Trainer(inputs, settings, negatives, a, b)
-    each = map_(trainer.train, [module for module in modules if module != TRANSITIVE])
-    trained = [part for parts in each for part in parts]
-
-    def scorer_of(parts: list[_Module]) -> ProductScorer:
-        features = {name: feature for part in parts for name, feature in part.features.items()}
-        return ProductScorer(tuple(part.lookup for part in parts), features, settings.prior_odds)
-
-    def finish(values: Floats | None) -> Trained:
-        parts = list(trained)
-        if values is not None:
-            parts.append(trainer.alone(TRANSITIVE, TRANSITIVE, Transitive(), values))
-        scorer = scorer_of(parts)
-        learned = {name: table for part in parts for name, table in part.learned.items()}
-        model = PaperModel(scorer.lookups, learned, tuple(inputs.orthologs), cutoff)
-        scores = np.prod([part.ratios[: len(known)] for part in parts], axis=0)
-        step = -(-len(negatives) // _CARD_SAMPLE)
-        others = np.prod([part.ratios[len(known) :: step] for part in parts], axis=0)
-        weight = (inputs.n_proteins * (inputs.n_proteins - 1) / 2 - len(known)) / len(others)
-        weights = np.full(len(others), weight, np.float32)
-        tables = tuple(part.table for part in parts)
-        card = ModelCard("paper", tuple(modules), tables, scores, others, weights, False)
-        return Trained(scorer, model, card)
-
-    cutoff = settings.network_cutoff
-    return Draft(_plan(scorer_of(trained), cutoff, a, b) if TRANSITIVE in modules else None, finish)
+def train(inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute) -> Trained:
+    """Count each module's likelihood ratios on the known pairs and on random ones."""
+    known, negatives = inputs.known, sample_negatives(inputs, settings, informative(inputs))
+    labels = Labels.of(known.a, known.b, positive=True)
+    labels += Labels.of(negatives.a, negatives.b, positive=False, origin=DRAWN)
+    trainer, cutoff = _Trainer(inputs, settings, negatives, labels), settings.network_cutoff
+    each = compute.map(trainer.train, [module for module in modules if module != TRANSITIVE])
+    parts = [part for of_module in each for part in of_module]
+    if TRANSITIVE in modules:
+        values = _predict_network(_scorer(parts, settings), cutoff, compute)(labels.a, labels.b)
+        parts.append(trainer.alone(TRANSITIVE, TRANSITIVE, Transitive(), values))
+    scorer = _scorer(parts, settings)
+    learned = {name: table for part in parts for name, table in part.learned.items()}
+    model = PaperModel(scorer.lookups, learned, tuple(inputs.orthologs), cutoff)
+    scores = np.prod([part.ratios[: len(known)] for part in parts], axis=0)
+    step = -(-len(negatives) // _CARD_SAMPLE)
+    others = np.prod([part.ratios[len(known) :: step] for part in parts], axis=0)
+    weight = (inputs.n_proteins * (inputs.n_proteins - 1) / 2 - len(known)) / len(others)
+    weights = np.full(len(others), weight, np.float32)
+    tables = tuple(part.table for part in parts)
+    card = ModelCard("paper", tuple(modules), tables, scores, others, weights, False)
+    return Trained(scorer, model, card)
 
 
 def reuse(
-    model: PaperModel, inputs: Inputs, settings: ModelSettings, modules: list[str], map_: Map
-) -> Draft:
+    model: PaperModel, inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute
+) -> Trained:
+    """Apply the model's modules that the job has evidence for."""
     wanted = [lookup.module for lookup in model.lookups if lookup.module in modules]
-    fitted = map_(lambda m: _features(inputs, model, m), [m for m in wanted if m != TRANSITIVE])
+    of_evidence = [module for module in dict.fromkeys(wanted) if module != TRANSITIVE]
+    fitted = compute.map(lambda module: _features(inputs, model, module), of_evidence)
     features = {name: feature for part in fitted for name, feature in part.items()}
     usable = [lookup for lookup in model.lookups if lookup.bins[0].feature in features]
-    scorer = ProductScorer(tuple(usable), features, settings.prior_odds)
     if not usable:
         raise nothing_shared([lookup.module for lookup in model.lookups])
-
-    def finish(values: Floats | None) -> Trained:
-        if values is None:
-            return Trained(scorer, model)
+    scorer = ProductScorer(tuple(usable), features, settings.prior_odds)
+    if TRANSITIVE in wanted:
+        _predict_network(scorer, model.network_cutoff, compute)
         lookups, more = (*usable, model.lookups[-1]), features | {TRANSITIVE: Transitive()}
-        return Trained(ProductScorer(lookups, more, settings.prior_odds), model)
-
-    none = np.empty(0, np.int32)
-    plan = _plan(scorer, model.network_cutoff, none, none) if TRANSITIVE in wanted else None
-    return Draft(plan, finish)
+        scorer = ProductScorer(lookups, more, settings.prior_odds)
+    return Trained(scorer, model)

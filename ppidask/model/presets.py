@@ -1,8 +1,9 @@
-"""Which modules a job uses, whether it can be trained, and by which preset."""
+"""The presets: which modules each has, which of them a job can use, and how it is trained."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,19 +12,36 @@ from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
 from ppidask.model import default, paper
-from ppidask.model.sampling import evidence_of, negative_pools
-from ppidask.model.training import Draft, Map, in_turn
+from ppidask.model.negatives import evidence_of, negative_pools
+from ppidask.model.training import Compute, Trained
 from ppidask.settings import ModelSettings
 from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_KNOWN_PAIRS = 10
 
-_PAPER_NEEDS = {
-    "expression": ("expression",),
-    "orthology": ("orthologs", "paralogs"),
-    "combined": ("localization", "domains", "ptm"),
-    "disorder": ("disorder",),
-    "triangle": ("categories",),
+
+@dataclass(frozen=True)
+class Preset:
+    """A way to train.
+
+    `needs` gives, for each module in order, the inputs of which it needs any one. `preliminary`
+    names the modules that predict the network for the transitive score; None means any.
+    """
+
+    needs: Callable[[], Mapping[str, tuple[str, ...]]]
+    preliminary: tuple[str, ...] | None
+    train: Callable[[Inputs, ModelSettings, list[str], Compute], Trained]
+    reuse: Callable[[Any, Inputs, ModelSettings, list[str], Compute], Trained]
+
+
+PRESETS = {
+    "default": Preset(
+        lambda: {name: module.needs for name, module in MODULES.items()},
+        None,
+        default.train,
+        default.reuse,
+    ),
+    "paper": Preset(lambda: paper.NEEDS, paper.PRELIMINARY, paper.train, paper.reuse),
 }
 
 
@@ -48,19 +66,21 @@ def unused_evidence(inputs: Inputs) -> list[str]:
 
 def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
     """The modules asked for or, by default, all that have inputs, in the preset's order."""
-    is_paper = settings.preset == "paper"
-    needs = _PAPER_NEEDS if is_paper else {name: m.needs for name, m in MODULES.items()}
+    preset = PRESETS[settings.preset]
+    needs = preset.needs()
     usable = evidence_of(inputs, settings)
     possible = [name for name, of in needs.items() if any(_has(usable, field) for field in of)]
     chosen = [name for name in possible if settings.modules is None or name in settings.modules]
-    predicts_network = not is_paper or set(chosen) & set(paper.PRELIMINARY)
+    predicts_network = preset.preliminary is None or set(chosen) & set(preset.preliminary)
     if settings.modules is None:
         if not possible and not settings.reuse:
             raise InputError(
                 f"The {settings.preset} preset has no evidence to work with. Add some under "
                 "[evidence], or use the default preset, which can learn from `known` alone."
             )
-        return chosen + ([TRANSITIVE] if predicts_network and inputs.between is None else [])
+        # A saved model decides for itself. Otherwise two lists are not worth scoring all pairs.
+        is_wanted = inputs.between is None or settings.reuse
+        return chosen + ([TRANSITIVE] if predicts_network and is_wanted else [])
     for name in settings.modules:
         if name not in needs and name != TRANSITIVE:
             every = [*needs, TRANSITIVE]
@@ -96,23 +116,14 @@ def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
     negative_pools(inputs, settings)
 
 
-def begin(
-    inputs: Inputs,
-    settings: ModelSettings,
-    map_: Map = in_turn,
-    reused: Any = None,
-    predicts: bool = True,
-) -> Draft:
-    """Start training, or start applying a `reused` model, whose own preset then counts.
-
-    `predicts` says that the caller can predict a network for a reused model that reads one.
-    """
+def train(inputs: Inputs, settings: ModelSettings, compute: Compute, reused: Any = None) -> Trained:
+    """Train the preset that `settings` names, or apply a `reused` model under its own preset."""
+    if reused is not None:
+        settings = settings.model_copy(update={"preset": reused.preset})
+    check_trainable(inputs, settings)
+    preset, modules = PRESETS[settings.preset], choose_modules(inputs, settings)
+    if compute.predict_network is None:
+        modules = [module for module in modules if module != TRANSITIVE]
     if reused is None:
-        check_trainable(inputs, settings)
-        start = paper.begin if settings.preset == "paper" else default.begin
-        return start(inputs, settings, choose_modules(inputs, settings), map_)
-    settings = settings.model_copy(update={"preset": reused.preset})
-    reuse = paper.reuse if reused.preset == "paper" else default.reuse
-    # The saved model decides whether a network is predicted, with or without `between`.
-    modules = choose_modules(replace(inputs, between=None) if predicts else inputs, settings)
-    return reuse(reused, inputs, settings, modules, map_)
+        return preset.train(inputs, settings, modules, compute)
+    return preset.reuse(reused, inputs, settings, modules, compute)

@@ -1,4 +1,4 @@
-"""Training's two steps. Between them the engine builds the predicted network, if one is wanted."""
+"""What training is given to compute with, and what it gives back."""
 
 from __future__ import annotations
 
@@ -21,26 +21,37 @@ class Map(Protocol):
 
 
 def in_turn(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    """The `Map` that uses one thread."""
     return [function(item) for item in items]
 
 
-@dataclass(frozen=True)
-class NetworkPlan:
-    """The pairs with a `preliminary` score above `cutoff`: all, or each protein's best `partners`.
+class PredictNetwork(Protocol):
+    """The stage that predicts a network, and returns the transitive score of any pairs in it.
 
-    Training wants the transitive score of the pairs `a`, `b`.
+    Its edges are the pairs that `preliminary` scores above `cutoff`: all of them, or each
+    protein's best `partners`.
     """
 
-    preliminary: Scorer
-    cutoff: float
-    partners: int | None
-    a: Ids
-    b: Ids
+    def __call__(
+        self, preliminary: Scorer, cutoff: float, partners: int | None
+    ) -> Callable[[Ids, Ids], Floats]: ...
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where training runs. Without `predict_network`, the transitive module is left out."""
+
+    map: Map = in_turn
+    predict_network: PredictNetwork | None = None
 
 
 @dataclass(frozen=True)
 class Trained:
-    """`model` is what was learned, apart from any protein: all that `model.reuse` loads."""
+    """The result of training.
+
+    `scorer` scores this proteome's pairs. `model` is what was learned, apart from any protein,
+    which is all that `model.reuse` loads. `card` and `notes` are for the user.
+    """
 
     scorer: Scorer
     model: Any = None
@@ -48,15 +59,8 @@ class Trained:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Draft:
-    """`finish` takes the transitive scores of the plan's pairs, or None if there is no plan."""
-
-    plan: NetworkPlan | None
-    finish: Callable[[Floats | None], Trained]
-
-
 def nothing_shared(modules: Iterable[str]) -> InputError:
+    """The error for a reused model that the job has no evidence for."""
     return InputError(
         "model.reuse: this job has none of the evidence that the model can carry over "
         f"({', '.join(dict.fromkeys(modules))}). Add one of them, or train on `known` instead."

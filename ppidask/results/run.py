@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 import pyarrow as pa
 
 from ppidask.errors import InputError
-from ppidask.locations import Location, redact
+from ppidask.locations import Location
 from ppidask.progress import log
 from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
 from ppidask.results.query import Question, shortlist
 from ppidask.results.sequences import Sequences, read_fasta, read_lines
 from ppidask.store.snapshot import PROTEOME, RunReplacedError, Snapshot
+from ppidask.urls import redact
 
 if TYPE_CHECKING:
     import dask.dataframe as dd

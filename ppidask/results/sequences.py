@@ -9,9 +9,10 @@ import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
-from ppidask.locations import Location, redact
+from ppidask.locations import Location
 from ppidask.progress import log
 from ppidask.proteome import Proteome, parent, unprefixed
+from ppidask.urls import redact
 
 _GENE = re.compile(r"\b(?:GN=|gene_symbol:)(\S+)")
 _LETTERS = re.compile("[A-Z]+")

@@ -7,15 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats, Ids
+from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job
-from ppidask.model.additive import bins_for, fit_ratios
 from ppidask.model.crossfit import gather_signals
+from ppidask.model.folds import folds_of
+from ppidask.model.logistic import bins_for, fit_ratios
+from ppidask.model.negatives import evidence_of
 from ppidask.model.presets import choose_modules
-from ppidask.model.sampling import evidence_of, folds_of
 from ppidask.model.training import in_turn
+from ppidask.pairs import Pairs
 from ppidask.readers.tables import distinct_names
 from ppidask.screens.fdr import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
@@ -80,27 +82,32 @@ def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[s
     )
     network = inputs.known.adjacency(inputs.n_proteins)
     signals = gather_signals(inputs, modules, in_turn)
+    # What learns from labels would have to be fitted again in each fold.
+    signals = {k: s for k, s in signals.items() if s.reads_network or not s.uses_labels}
     names = distinct_names([], [re.sub(r"\W+", "_", name).lower() for name in signals])
-    values = (signal.fit(network).at(pairs.a, pairs.b) for signal in signals.values())
+    values = (signal.build(network, {}).at(pairs.a, pairs.b) for signal in signals.values())
     return {k: v for k, v in zip(names, values, strict=True) if not np.isnan(v).all()}
 
 
-def _cross_fit(features: dict[str, Floats], gold: Gold, fold: Ids, seed: int) -> Floats:
+def _cross_fit(
+    features: dict[str, Floats], gold: Gold, pairs: Pairs, fold: Ids, seed: int
+) -> Floats:
     """Score every pair, gold or not, by a model that saw no label from its fold."""
+    rows, labels = gold.labels(pairs, fold)
     # Drawn without regard to labels, so that no pair's label can change its own fold's model.
-    order = np.random.default_rng(seed).permutation(len(fold))
+    order = np.argsort(np.argsort(np.random.default_rng(seed).permutation(len(fold)))[rows])
 
-    def some(which: Flags) -> Ids:
-        return order[which[order]][:_MOST_TRAINING_PAIRS].astype(np.int32)
+    def some(which: Flags) -> Array:
+        return order[which[order]][:_MOST_TRAINING_PAIRS]
 
     score = np.ones(len(fold))
     for index in np.unique(fold):
-        training, tested = gold.within(fold != index), np.flatnonzero(fold == index)
-        positives, negatives = some(training.positive), some(training.negative)
-        bins = [bins_for(k, v[positives], v[negatives], _BINS) for k, v in features.items()]
-        both = np.r_[positives, negatives]
-        states = [part.states(features[part.feature][both]) for part in bins]
-        tables = fit_ratios(states, [part.n_states for part in bins], len(positives))
+        seen, tested = labels.fold != index, np.flatnonzero(fold == index)
+        true, false = some(seen & labels.positive), some(seen & ~labels.positive)
+        bins = [bins_for(k, v[rows[true]], v[rows[false]], _BINS) for k, v in features.items()]
+        both = np.r_[true, false]
+        states = [part.states(features[part.feature][rows[both]]) for part in bins]
+        tables = fit_ratios(states, [part.n_states for part in bins], labels[both])
         for part, table in zip(bins, tables, strict=True):
             score[tested] *= table[part.states(features[part.feature][tested])]
     return score.astype(np.float32)
@@ -113,7 +120,7 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     marked = features | {name: flags.astype(np.float32) for name, flags in marks.items()}
     fold = folds_of(hits.names, hits.baits, hits.baits, N_FOLDS, job.model.seed)
     with one_blas_thread():  # the systems are small, and more threads would only spin
-        score = _cross_fit(marked, gold, fold, job.model.seed)
+        score = _cross_fit(marked, gold, hits.pairs, fold, job.model.seed)
     q_value, rate = from_compartments(score, gold), job.filter.error_rate
     notes = [
         f"The default model, trained on these screens' gold standard with {len(marked)} features. "

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ppidask.arrays import Array, Flags
+from ppidask.arrays import Array, Flags, Ids
 from ppidask.evaluation.metrics import Tally
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
+from ppidask.labels import Labels
 from ppidask.pairs import Pairs
 
 N_FOLDS = 10
@@ -48,6 +49,11 @@ class Gold:
     @property
     def sizes(self) -> tuple[int, int]:
         return int(self.positive.sum()), int(self.negative.sum())
+
+    def labels(self, pairs: Pairs, fold: Ids) -> tuple[Array, Labels]:
+        """The positions of the gold pairs among the screened `pairs`, and their labels."""
+        rows = np.flatnonzero(self.positive | self.negative)
+        return rows, Labels.of(pairs.a, pairs.b, self.positive, fold=fold)[rows]
 
     def tally(self, scores: Array) -> Tally:
         return Tally.between(scores[self.positive], scores[self.negative])

@@ -20,8 +20,9 @@ from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.job.schema import PUBLISHED, Ratios
 from ppidask.kernels.sparse import scaled
+from ppidask.labels import Labels
+from ppidask.model.folds import folds_of
 from ppidask.model.lookups import likelihood_ratios
-from ppidask.model.sampling import folds_of
 from ppidask.pairs import Pairs
 from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Hits, Verdict
@@ -60,17 +61,16 @@ def _combination(features: dict[str, Array]) -> Array:
     return np.asarray(np.column_stack([features[name] for name in NEEDS]) @ _BITS)
 
 
-def _counts(combination: Array, which: Flags) -> Array:
-    return np.bincount(combination[which], minlength=len(_FACTORS))
+def _learn(combination: Array, labels: Labels) -> Ratios:
+    """The features' ratios. `combination` has a value for each row of `labels`."""
 
-
-def _learn(combination: Array, gold: Gold) -> Ratios:
     def having(which: Flags) -> Array:
-        counts = _counts(combination, which) @ _FACTORS
+        weights = labels.weight[which]
+        counts = np.bincount(combination[which], weights, len(_FACTORS)) @ _FACTORS
         # Features overlap, so one more state brings the total back to the class's size.
-        return np.asarray(np.r_[counts, which.sum() - counts.sum()])
+        return np.asarray(np.r_[counts, weights.sum() - counts.sum()])
 
-    true, false = having(gold.positive), having(gold.negative)
+    true, false = having(labels.positive), having(~labels.positive)
     ratios = likelihood_ratios(true, false, missing=4)
     # A feature of one class alone borrows another's ratio. If that points the wrong way, as it
     # does when every positive has some feature, half a pair stands in for the other class.
@@ -98,8 +98,9 @@ def _cross_validate(combination: Array, gold: Gold, hits: Hits, seed: int) -> tu
     fold = np.zeros(len(combination), np.int32)
     for members in (gold.positive, gold.negative):
         fold[_shuffled(hits.names, hits.pairs, members, seed)] = np.arange(members.sum()) % N_FOLDS
-    fits = [_learn(combination, gold.within(fold != index)) for index in range(N_FOLDS)]
-    return fold, np.array([_products(ratios) for ratios in fits])
+    rows, labels = gold.labels(hits.pairs, fold)
+    seen = (labels.fold != index for index in range(N_FOLDS))
+    return fold, np.array([_products(_learn(combination[rows][s], labels[s])) for s in seen])
 
 
 def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
@@ -113,8 +114,12 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     features |= {name: feature.at(pairs.a, pairs.b) > 0 for name, feature in fitted.items()}
     combination, ratios, held_out = _combination(features), job.filter.ratios, None
     if ratios is None and min(gold.sizes) >= N_FOLDS:
-        ratios, origin = _learn(combination, gold), "trained on these screens' gold standard"
         fold, products = _cross_validate(combination, gold, hits, job.model.seed)
+        rows, labels = gold.labels(pairs, fold)
+        ratios, origin = (
+            _learn(combination[rows], labels),
+            "trained on these screens' gold standard",
+        )
         held_out = products[fold, combination]
     elif ratios is None:
         ratios = PUBLISHED

@@ -5,18 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job
-from ppidask.locations import redact
-from ppidask.model.presets import begin
-from ppidask.model.sampling import never_negative
+from ppidask.model.negatives import never_negative
+from ppidask.model.presets import train
 from ppidask.model.scorer import Scorer
-from ppidask.model.training import T, U
+from ppidask.model.training import Compute, T, U
 from ppidask.pairs import Pairs
 from ppidask.progress import advance
 from ppidask.screens import default
@@ -24,6 +22,7 @@ from ppidask.screens.fdr import from_decoys
 from ppidask.screens.hits import Hits, Verdict
 from ppidask.settings import Negatives
 from ppidask.store.state import load_model
+from ppidask.urls import redact
 
 _DECOYS = 50_000
 _LEAST_DECOYS = 1000
@@ -34,16 +33,15 @@ def _in_threads(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         return list(threads.map(function, items))
 
 
-def _scorer(inputs: Inputs, hits: Hits, job: Job) -> Scorer:
-    """A model for pairs between two lists predicts no network, and so needs no cluster."""
+def _scorer(inputs: Inputs, job: Job) -> Scorer:
+    """The model predicts no network, and so needs no cluster."""
     settings, reused = job.model, load_model(job.model.reuse) if job.model.reuse else None
     modules = None if reused else tuple(default.usable_modules(inputs, settings))
     if settings.negatives.kind == "localization":
         settings = settings.model_copy(update={"negatives": Negatives()})
     settings = settings.model_copy(update={"modules": modules})
-    inputs = replace(without_places(inputs), between=(hits.pairs.a, hits.pairs.b))
     advance("train the proteome model", 0, 1)
-    return begin(inputs, settings, _in_threads, reused, predicts=False).finish(None).scorer
+    return train(without_places(inputs), settings, Compute(_in_threads), reused).scorer
 
 
 def _decoys(hits: Hits, inputs: Inputs, seed: int) -> Pairs:
@@ -64,7 +62,7 @@ def _decoys(hits: Hits, inputs: Inputs, seed: int) -> Pairs:
 
 
 def judge(hits: Hits, inputs: Inputs, job: Job) -> Verdict:
-    scorer, pairs, rate = _scorer(inputs, hits, job), hits.pairs, job.filter.error_rate
+    scorer, pairs, rate = _scorer(inputs, job), hits.pairs, job.filter.error_rate
     decoys = _decoys(hits, inputs, job.model.seed)
     score = scorer.at(pairs.a, pairs.b)
     q_value = from_decoys(score, scorer.at(decoys.a, decoys.b))

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from ppidask.errors import InputError
-from ppidask.locations import filesystem, read_bytes, redact, write_bytes
+from ppidask.locations import filesystem, read_bytes, write_bytes
 from ppidask.store.files import children, delete_files
 from ppidask.store.manifest import STAGING
+from ppidask.urls import redact
 
 LEASE_SECONDS = 120.0
 SUFFIX = ".lock"

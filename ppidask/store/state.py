@@ -8,13 +8,13 @@ from typing import Any
 from ppidask.arrays import Ids
 from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
-from ppidask.locations import redact
 from ppidask.model.scorer import ModelCard, Scorer
 from ppidask.pairs import Pairs
 from ppidask.storable import storable
 from ppidask.store import objects
 from ppidask.store.files import verify
 from ppidask.store.manifest import current
+from ppidask.urls import redact
 
 STATE = "state/scorer.npz"
 MODEL = "model/model.npz"

@@ -26,7 +26,7 @@ import ppidask
 from ppidask.errors import InputError, RunError
 from ppidask.locations import list_files, read_bytes, write_bytes
 from ppidask.simulator import simulate
-from ppidask.store.commit import current
+from ppidask.store.manifest import current
 from tests.support.servers import CREDENTIALS, Cluster, s3_server, wait_until
 
 pytestmark = [pytest.mark.cluster, pytest.mark.slow]

@@ -14,7 +14,8 @@ from ppidask.features.products import matrix_product
 from ppidask.inputs import Profile
 from ppidask.job import load_inputs, load_job
 from ppidask.kernels.sparse import as_csr, symmetric
-from ppidask.model.sampling import draw_pairs, folds_of
+from ppidask.model.folds import folds_of
+from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
 from ppidask.simulator import simulate
 from ppidask.topology.transitive import Transitive

@@ -11,7 +11,7 @@ from pytest import approx
 import ppidask
 from ppidask.evidence import domains, ptm
 from ppidask.job import load_inputs, load_job
-from ppidask.model.sampling import sample_negatives
+from ppidask.model.negatives import informative, sample_negatives
 from tests.support.oracles import pips
 from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
 
@@ -93,7 +93,8 @@ def test_every_score_equals_the_oracles(tmp_path, client, seed, case):
     ranking = pd.read_parquet(tmp_path / "run" / "ranking")
 
     data, settings = pips.Data(job), load_job(job).model
-    drawn = sample_negatives(load_inputs(load_job(job)), settings)
+    inputs = load_inputs(load_job(job))
+    drawn = sample_negatives(inputs, settings, informative(inputs))
     negatives = {
         (data.proteins[a], data.proteins[b]) for a, b in zip(drawn.a, drawn.b, strict=True)
     }
@@ -121,7 +122,8 @@ def test_negatives_are_distinct_unreported_pairs_from_the_right_pool(tmp_path, k
         {"kind": kind, "ratio": 3},
     )
     data = pips.Data(job)
-    drawn = sample_negatives(load_inputs(load_job(job)), load_job(job).model)
+    inputs = load_inputs(load_job(job))
+    drawn = sample_negatives(inputs, load_job(job).model, informative(inputs))
     negatives = {
         (data.proteins[a], data.proteins[b]) for a, b in zip(drawn.a, drawn.b, strict=True)
     }

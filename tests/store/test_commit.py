@@ -16,7 +16,8 @@ from ppidask import InputError
 from ppidask.errors import RunError
 from ppidask.locations import list_files, read_bytes, write_bytes
 from ppidask.store import commit, files, lock, manifest
-from ppidask.store.commit import current, refuse_unless_writable, staged
+from ppidask.store.commit import refuse_unless_writable, staged
+from ppidask.store.manifest import current
 from tests.support.servers import s3_server, wait_until
 
 OLD = {"ranking/a.parquet": b"old a", "ranking/b=1/b.parquet": b"old b", "report.html": b"old"}
@@ -122,8 +123,6 @@ def test_only_the_same_fingerprint_resumes(out):
 # Every write, link and deletion passes an audit hook, which kills the process at the nth.
 KILLED_AT_STEP = """
 import ast, os, sys
-from ppidask.locations import write_bytes
-from ppidask.store.commit import staged
 import fsspec.implementations.local, psutil
 
 def count(event, arguments):

@@ -18,7 +18,7 @@ import ppidask
 from ppidask.engine.cluster import connect
 from ppidask.evaluation.metrics import Tally
 from ppidask.job import load_inputs, load_job
-from ppidask.model.sampling import draw_pairs
+from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
 
 SMALL_OUTPUT = {"output.top": 10, "output.partners": 1}

@@ -9,6 +9,7 @@ import numpy as np
 from ppidask.arrays import Array, Floats, States
 from ppidask.kernels.algebra import solve_positive
 from ppidask.kernels.logistic import newton_terms
+from ppidask.labels import Labels
 from ppidask.model.lookups import Bins
 
 _RIDGE = 0.3
@@ -40,21 +41,23 @@ def _penalty(sizes: Sequence[int]) -> Array:
 
 
 def fit_ratios(
-    states: Sequence[States], sizes: Sequence[int], n_positives: int, neutral_missing: bool = True
+    states: Sequence[States], sizes: Sequence[int], labels: Labels, neutral_missing: bool = True
 ) -> list[Floats]:
-    """A table per feature, whose product is the likelihood ratio. Positives come first."""
+    """A table of ratios by state for each feature, whose product is the likelihood ratio.
+
+    `states` has an array for each feature, with a value for each row of `labels`.
+    """
     starts = np.cumsum([0, *sizes])
     columns = np.column_stack(states).astype(np.uint16) + starts[:-1].astype(np.uint16)
-    offset = float(np.log(n_positives / (len(columns) - n_positives)))
+    false, true = np.bincount(labels.positive, labels.weight, 2)
+    rows = columns, labels.positive, labels.weight, float(np.log(true / false))
     free = np.setdiff1d(np.arange(starts[-1]), starts[:-1] if neutral_missing else [])
     penalty, weights, step = _penalty(sizes), np.zeros(starts[-1]), np.zeros(starts[-1])
     best = np.inf
     for _ in range(40):
         trial = weights - step
         gradient, half = (penalty * trial).sum(axis=1), np.zeros_like(penalty)
-        loss = (trial * gradient).sum() / 2 + newton_terms(
-            columns, n_positives, offset, trial, gradient, half
-        )
+        loss = (trial * gradient).sum() / 2 + newton_terms(*rows, trial, gradient, half)
         if not loss <= best:
             step /= 2
             continue

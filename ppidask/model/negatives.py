@@ -1,8 +1,6 @@
-"""Folds and negatives. Both follow from the seed and the proteins' names alone."""
+"""Negatives: pairs that are drawn, by the seed alone, to stand for those that do not interact."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import blake2b
 from math import isqrt
 from typing import Any
 
@@ -12,46 +10,12 @@ from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
 from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.localization import found_in, without_places
-from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
-from ppidask.kernels.sparse import as_csr, row_sizes, scaled
+from ppidask.kernels.sparse import row_sizes
 from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
 
 MAX_NEGATIVES = 100_000_000
-
-
-def folds_of(names: Sequence[str], a: Array, b: Array, n_folds: int, seed: int | str) -> Ids:
-    """Each pair's fold, the same for (a, b) and (b, a). Different seeds give unrelated folds."""
-    digests = (blake2b(f"{seed}\0{name}".encode(), digest_size=8).digest() for name in names)
-    tags = np.frombuffer(b"".join(digests), "<u8")
-    mixed = tags[a] + tags[b]
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
-        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
-    folds: Ids = ((mixed >> np.uint64(32)) % np.uint64(n_folds)).astype(np.int32)
-    return folds
-
-
-def folds_of_known(inputs: Inputs, n_folds: int, seed: int | str) -> Ids:
-    """A complex's pairs share a fold, since any one of them follows from the rest.
-
-    A pair in several complexes goes with the largest.
-    """
-    a, b, members = inputs.known.a, inputs.known.b, inputs.complexes
-    if members is not None:
-        firsts, lasts = (
-            members.indices[members.indptr[:-1]],
-            members.indices[members.indptr[1:] - 1],
-        )
-        order = np.lexsort([lasts, firsts, row_sizes(members)])
-        belongs = as_csr(members[order].T)
-        numbered = scaled(belongs, by_column=np.arange(1, len(order) + 1))
-        largest = SparseProduct(numbered, belongs, "max").at(a, b).astype(int)
-        a, b = (
-            np.where(largest > 0, np.r_[0, ends[order]][largest], own)
-            for ends, own in ((firsts, a), (lasts, b))
-        )
-    return folds_of(inputs.proteome.names, a, b, n_folds, seed)
 
 
 def informative(inputs: Inputs) -> Flags:
@@ -111,15 +75,17 @@ def _distinct_sorted(population: int, count: int, rng: np.random.Generator) -> A
 
 
 def never_negative(inputs: Inputs) -> Pairs:
+    """The pairs that some source says interact."""
     known, reported = inputs.known, inputs.reported
     return Pairs.of(np.r_[known.a, reported.a], np.r_[known.b, reported.b])
 
 
-def negative_pools(inputs: Inputs, settings: ModelSettings) -> tuple[Flags, Flags | None]:
-    """The proteins that negatives join."""
+def negative_pools(
+    inputs: Inputs, settings: ModelSettings, among: Flags | None = None
+) -> tuple[Flags, Flags | None]:
+    """The proteins that negatives join: one set, or two. Random ones come from `among`, or all."""
     if settings.negatives.kind == "random":
-        everyone = np.ones(inputs.n_proteins, bool)
-        return (informative(inputs) if settings.preset == "paper" else everyone), None
+        return (np.ones(inputs.n_proteins, bool) if among is None else among), None
     if inputs.localization is None:
         raise InputError(
             'model.negatives.kind = "localization" needs evidence.localization. '
@@ -140,7 +106,9 @@ def evidence_of(inputs: Inputs, settings: ModelSettings) -> Inputs:
     return without_places(inputs) if settings.negatives.kind == "localization" else inputs
 
 
-def sample_negatives(inputs: Inputs, settings: ModelSettings, most: int | None = None) -> Pairs:
+def sample_negatives(
+    inputs: Inputs, settings: ModelSettings, among: Flags | None = None, most: int | None = None
+) -> Pairs:
     """`ratio` negatives per known pair, or `most`, or all that there are."""
     count = max(1, round(settings.negatives.ratio * len(inputs.known)))
     if most is None and min(count, inputs.n_proteins**2 // 2) > MAX_NEGATIVES:
@@ -148,12 +116,27 @@ def sample_negatives(inputs: Inputs, settings: ModelSettings, most: int | None =
             f"{count:,} negatives are more than the limit of {MAX_NEGATIVES:,}. "
             "Lower model.negatives.ratio."
         )
-    pools, barred = negative_pools(inputs, settings), never_negative(inputs)
+    pools, barred = negative_pools(inputs, settings, among), never_negative(inputs)
     negatives = draw_pairs(*pools, barred, min(count, most or count), settings.seed)
     if not len(negatives):
-        among = "with evidence" if pools[1] is None else "in the nucleus and the plasma membrane"
+        where = "with evidence" if pools[1] is None else "in the nucleus and the plasma membrane"
         raise InputError(
-            f"No negatives can be drawn: proteins {among} form no pair that is not known or "
+            f"No negatives can be drawn: proteins {where} form no pair that is not known or "
             "reported. Give `proteins` the whole proteome, and evidence for more of it."
         )
     return negatives
+
+
+def joins(pools: tuple[Flags, Flags | None], a: Ids, b: Ids) -> Flags:
+    """Which pairs could be drawn from these pools."""
+    first, second = pools[0], pools[0] if pools[1] is None else pools[1]
+    joined: Flags = first[a] & second[b] | second[a] & first[b]
+    return joined
+
+
+def count_negatives(inputs: Inputs, settings: ModelSettings) -> int:
+    """How many pairs could be drawn as negatives."""
+    first, second = pools = negative_pools(inputs, settings)
+    n, barred = int(first.sum()), never_negative(inputs)
+    n_pairs = n * (n - 1) // 2 if second is None else n * int(second.sum())
+    return n_pairs - int(joins(pools, barred.a, barred.b).sum())
