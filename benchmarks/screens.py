@@ -13,7 +13,7 @@ import pandas as pd
 from measure import PPIDASK, measure
 
 import ppidask
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 from ppidask.readers import read_pair_list
 
 FOUR = ("uetz", "ito_full", "ho", "gavin2002")
@@ -56,7 +56,10 @@ def confirmed(table, reference):
     outside = table[table["gold"].isna() & table["score"].notna()]
     found, accepted = keys(outside).isin(reference), outside["accepted"]
     promiscuity = outside["protein_a"].map(partners) * outside["protein_b"].map(partners)
-    by_score, by_promiscuity = Tally.of(outside["score"], found), Tally.of(-promiscuity, found)
+    by_score, by_promiscuity = (
+        ScoreCounts.of(outside["score"], found),
+        ScoreCounts.of(-promiscuity, found),
+    )
     return {
         "pairs": len(outside),
         "accepted": accepted.sum(),

@@ -14,9 +14,9 @@ from ppidask.engine.cluster import connect
 from ppidask.engine.failures import explained
 from ppidask.engine.preflight import preflight
 from ppidask.engine.session import Session
-from ppidask.evaluation.cross_validate import Study
-from ppidask.evaluation.external import load_outside
-from ppidask.evaluation.fits import Trials
+from ppidask.evaluation.cross_validate import plan_evaluation, run_evaluation
+from ppidask.evaluation.external import load_external
+from ppidask.evaluation.fits import Fitter
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, absolute, write_bytes
 from ppidask.progress import log, stage
@@ -64,14 +64,14 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate the job's model, and write `metrics.json`, `report.html` and `folds.tsv`.
 
-    Takes what `run` takes. The job's `evaluate` table adds methods, outside sets and studies.
+    Takes what `run` takes. The job's `evaluate` table adds methods, external sets and studies.
     """
     job, timings = load_job(job, settings), dict[str, float]()
     refuse_unless_writable(out, overwrite, KIND)
     with stage("read inputs", timings):
         inputs = load_inputs(job)
-        outside = load_outside(job.evaluate, inputs.proteome)
-    study = Study(job, inputs, outside)
+        external = load_external(job.evaluate, inputs.proteome)
+    plan = plan_evaluation(job, inputs, external)
     with (
         explained(out, resumes=False),
         connect(client, workers, scheduler) as client,
@@ -80,10 +80,10 @@ def evaluate(
         preflight(client, staging.root)
         session = Session(client, staging.root, timings)
         blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
-        metrics = study.run(Trials(session, blocks))
+        metrics, tables = run_evaluation(plan, Fitter(session, blocks))
         manifest = {
             "settings": job.describe(),
-            "inputs": [asdict(reading) for reading in inputs.readings + outside.readings],
+            "inputs": [asdict(reading) for reading in inputs.readings + external.readings],
             "versions": {"ppidask": ppidask.__version__},
             "timings": timings,
         }
@@ -91,7 +91,7 @@ def evaluate(
             "metrics.json": json.dumps(metrics, indent=1, allow_nan=False),
             "report.html": render(metrics, manifest),
         }
-        for name, table in study.tables.items():
+        for name, table in tables.items():
             texts[f"{name}.tsv"] = table.to_pandas().to_csv(sep="\t", index=False)
         for name, text in texts.items():
             write_bytes(f"{staging.root}/{name}", text.encode())

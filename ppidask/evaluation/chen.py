@@ -10,9 +10,9 @@ from itertools import combinations
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.evaluation.fits import Trial
-from ppidask.evaluation.metrics import Tally, share
-from ppidask.evaluation.models import Contender, method
+from ppidask.evaluation.fits import Fit
+from ppidask.evaluation.metrics import ScoreCounts, share
+from ppidask.evaluation.models import ComparedModel, method
 from ppidask.evaluation.splits import Split, union
 from ppidask.evaluation.statistics import Spread, epr_index, homogeneity_test, z_test
 from ppidask.evaluation.summary import Results
@@ -50,7 +50,7 @@ class ReferenceSets:
         """Random pairs that share no compartment, expression or interacting homologs."""
         if size not in self._pools:
             split, inputs = self.split, self.split.inputs
-            barred = union(split.left_out, inputs.reported, *split.sought.values())
+            barred = union(split.left_out, inputs.reported, *split.test_sets.values())
             everyone = np.ones(inputs.n_proteins, bool)
             pool = split.in_scope(draw_pairs(everyone, None, barred, size, self.seed))
             for feature, least in self._relations:
@@ -73,44 +73,44 @@ class ReferenceSets:
             relations.append((states.values, 1))
         return relations
 
-    def measure(self, trial: Trial) -> dict[str, Results]:
-        """By sought set. A contender is judged on the pairs that it can score."""
+    def measure(self, fit: Fit) -> dict[str, Results]:
+        """AUC and accuracy for each test set. A model is judged on the pairs that it can score."""
         for size in _POOL_SIZES:
-            negatives = trial.ranker.scores(pool := self._unrelated(size))
+            negatives = fit.ranker.scores(pool := self._unrelated(size))
             negatives = negatives[~np.isnan(negatives)]
             if len(negatives) >= min(_ENOUGH_SCORED, len(pool)):
                 break
         results = {}
         for name, pairs in self.split.positives.items():
-            positives = trial.ranker.scores(_thinned(pairs))
+            positives = fit.ranker.scores(_thinned(pairs))
             results[name] = self._balanced(positives[~np.isnan(positives)], negatives)
         return results
 
     def _balanced(self, positives: Array, negatives: Array) -> Results:
         random, areas, accuracies = np.random.default_rng(self.seed), [], []
         for _ in range(self.n_samples if len(positives) and len(negatives) else 0):
-            tally = Tally.between(positives, random.choice(negatives, len(positives)))
-            areas.append(tally.auroc())
-            accuracies.append(tally.accuracy(tally.balance_point()))
+            score_counts = ScoreCounts.between(positives, random.choice(negatives, len(positives)))
+            areas.append(score_counts.auroc())
+            accuracies.append(score_counts.accuracy(score_counts.balance_point()))
         spreads = {"auc": Spread.of(areas), "accuracy": Spread.of(accuracies)}
         results = {key: {"mean": each.mean, "sd": each.sd} for key, each in spreads.items()}
         return results | {"positives": len(positives), "negatives_drawn_from": len(negatives)}
 
 
 def compare(measured: Mapping[str, dict[str, Results]]) -> Results:
-    """From contender and set to set and contender, with a z-test between every two."""
+    """Regroup results from model then test set to test set then model, and add z-tests."""
     compared = {}
-    for sought in next(iter(measured.values()), ()):
-        models = {name: each[sought] for name, each in measured.items()}
+    for test_set in next(iter(measured.values()), ()):
+        models = {name: each[test_set] for name, each in measured.items()}
         tests = []
         for first, second in combinations(models, 2):
             z, p = z_test(*models[first]["auc"].values(), *models[second]["auc"].values())
             tests.append({"first": first, "second": second, "z": z, "p": p})
-        compared[sought] = {"models": models, "z_tests": tests}
+        compared[test_set] = {"models": models, "z_tests": tests}
     return compared
 
 
-class Profiles:
+class EprIndex:
     """The EPR index of sets of pairs, with `trusted` pairs as the true ones."""
 
     def __init__(self, inputs: Inputs, trusted: Pairs, seed: int) -> None:
@@ -131,6 +131,7 @@ class Profiles:
         return np.concatenate(parts)
 
     def epr(self, pairs: Pairs) -> float:
+        """The estimated share of true interactions among these pairs."""
         return epr_index(self._distances(pairs), self._trusted, self._random)
 
 
@@ -147,7 +148,7 @@ def _pools(job: Job, inputs: Inputs) -> dict[str, Sequence[str]]:
     return pools
 
 
-def prior_contenders(job: Job, inputs: Inputs) -> list[Contender]:
+def prior_models(job: Job, inputs: Inputs) -> list[ComparedModel]:
     """The triangle rate, counted on each pool of organisms, on all, and on shuffled annotations."""
     choices: Results = {name: {"prior": pool} for name, pool in _pools(job, inputs).items()}
     if inputs.organisms:

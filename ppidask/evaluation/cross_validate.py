@@ -1,234 +1,248 @@
-"""The order of an evaluation: every contender on every fold, then perhaps on all known pairs."""
+"""The order of an evaluation: every model on every fold, then perhaps on all known pairs.
+
+One split is examined closely, with the papers' studies: all known pairs if the job asks for
+anything that needs them, and otherwise the first fold.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from ppidask.arrays import Ids
 from ppidask.errors import InputError
-from ppidask.evaluation import chen as priors
-from ppidask.evaluation import models as contenders
-from ppidask.evaluation import scott_barton as predictions
-from ppidask.evaluation.chen import Profiles, ReferenceSets, compare
-from ppidask.evaluation.external import Outside
-from ppidask.evaluation.fits import Standing, Trial, Trials
-from ppidask.evaluation.models import Contender
+from ppidask.evaluation import chen, models, scott_barton
+from ppidask.evaluation.external import ExternalSets
+from ppidask.evaluation.fits import Fit, Fitter, TestRanks
+from ppidask.evaluation.models import ComparedModel
 from ppidask.evaluation.splits import HELD_OUT, Split, assign_folds, hold_out, train_on_all
-from ppidask.evaluation.summary import Results, plain, spread, summarise, validate
+from ppidask.evaluation.summary import Results, as_json, spread, summarise, validate
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.model.presets import check_trainable, choose_modules
-from ppidask.pairs import Pairs, ScoredPairs
+from ppidask.pairs import Pairs
 
 
-class Study:
-    """Making one checks the job and computes nothing. `run` fills `tables` and gives the metrics.
+@dataclass(frozen=True)
+class Plan:
+    """What an evaluation will fit, once the job has been checked.
 
-    One split is examined closely: the first fold or, if anything asks for it, all known pairs.
+    `groups` has the compared models under "models", the job's own first, and its variants under
+    "ablation" and "negatives". `folds` gives each known pair's fold, or is None if there is nothing
+    to cross-validate. `whole` is the split that trains on all known pairs, if one is needed.
     """
 
-    def __init__(self, job: Job, inputs: Inputs, outside: Outside) -> None:
-        self.job, self.inputs, self.outside = job, inputs, outside
-        self.settings, self.model = job.evaluate, contenders.model_name(job)
-        self.contenders = contenders.line_up(job, outside.scores)
-        self.tables: dict[str, pa.Table] = {}
-        self.notes: list[str] = []
-        self.folds = self.whole = None
-        if len(inputs.known) or not (job.model.reuse and outside.validation):
-            check_trainable(inputs, job.model)
-            self.folds = assign_folds(inputs, self.settings.folds, job.model.seed)
-            smallest = hold_out(inputs, self.folds, int(np.bincount(self.folds).argmax()))
-            check_trainable(smallest.inputs, job.model)
-        if self._asks_for_whole():
-            self.whole = train_on_all(inputs, outside.validation)
-        self.variants = self._variants()
-        self.priors, self._results = [], Results()
-        if "priors" in self.settings.studies:
-            self.priors = priors.prior_contenders(job, inputs)
-            self._results["homogeneity"] = priors.homogeneity(job, inputs)
-        self._balanced: dict[str, Results] = {}
-        self._best_epr: dict[str, Results] = {}
+    job: Job
+    inputs: Inputs
+    external: ExternalSets
+    groups: dict[str, list[ComparedModel]]
+    folds: Ids | None
+    whole: Split | None
+    priors: list[ComparedModel]
+    homogeneity: list[Results]
+    epr_index: chen.EprIndex | None
 
-    def _asks_for_whole(self) -> bool:
-        asked = "predictions" in self.settings.studies
-        return bool(
-            asked or self.outside.validation or self.outside.predictions or self.outside.genes
+    @property
+    def own_model(self) -> ComparedModel:
+        return self.groups["models"][0]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What one fit gave. `studies` is empty outside the examined split."""
+
+    ranks: dict[str, TestRanks]
+    prior_odds: float | None
+    balanced: Results | None
+    studies: Results
+    tables: dict[str, pa.Table]
+
+
+_Outcomes = dict[ComparedModel, _Outcome]
+
+
+def plan_evaluation(job: Job, inputs: Inputs, external: ExternalSets) -> Plan:
+    """Raise whatever is wrong with the job before a cluster starts."""
+    settings, folds, whole, epr_index = job.evaluate, None, None, None
+    groups = {"models": models.compared_models(job, external.scores)}
+    if len(inputs.known) or not (job.model.reuse and external.validation):
+        check_trainable(inputs, job.model)
+        folds = assign_folds(inputs, settings.folds, job.model.seed)
+        smallest = hold_out(inputs, folds, int(np.bincount(folds).argmax()))
+        check_trainable(smallest.inputs, job.model)
+    has_sets = external.validation or external.predictions or external.genes
+    if has_sets or "predictions" in settings.studies:
+        whole = train_on_all(inputs, external.validation)
+    if job.model.reuse and {"ablation", "negatives"} & {*settings.studies}:
+        raise InputError(
+            "evaluate.studies: ablation and negatives train the model again, and model.reuse "
+            "trains nothing. Evaluate the job that the model came from."
         )
+    if "ablation" in settings.studies:
+        groups["ablation"] = models.ablations(job.model, choose_modules(inputs, job.model))
+    if "negatives" in settings.studies:
+        groups["negatives"] = models.other_negatives(job.model, settings.negative_ratios)
+    priors = chen.prior_models(job, inputs) if "priors" in settings.studies else []
+    homogeneity = chen.homogeneity(job, inputs) if priors else []
+    if inputs.expression and len(trusted := external.trusted or inputs.known):
+        epr_index = chen.EprIndex(inputs, trusted, job.model.seed)
+    return Plan(job, inputs, external, groups, folds, whole, priors, homogeneity, epr_index)
 
-    def _variants(self) -> dict[str, list[Contender]]:
-        model, variants = self.job.model, {}
-        if model.reuse and {"ablation", "negatives"} & {*self.settings.studies}:
-            raise InputError(
-                "evaluate.studies: ablation and negatives train the model again, and model.reuse "
-                "trains nothing. Evaluate the job that the model came from."
-            )
-        if "ablation" in self.settings.studies:
-            variants["ablation"] = contenders.ablations(model, choose_modules(self.inputs, model))
-        if "negatives" in self.settings.studies:
-            variants["negatives"] = contenders.other_negatives(model, self.settings.negative_ratios)
-        return variants
 
-    def run(self, trials: Trials) -> Results:
-        self._trials, results = trials, self._results
-        if self.folds is not None:
-            self._cross_validate()
-        if self.whole:
-            references = self._references(self.whole) if self.whole.sought else None
-            for contender in self.contenders if references else self.contenders[:1]:
-                if not contender.folds_only:
-                    self._try(contender, self.whole, references, closely=True)
-            self._compare_priors(references)
-        known = {"known": self.inputs.known} | self.outside.validation
-        results["prior_odds"] = predictions.estimate_priors(known, self.inputs.n_proteins)
-        results["reference_sets"] = compare(self._in_order(self._balanced))
-        if profiles := self._profiles:
-            sets = known if self.outside.trusted else self.outside.validation
-            results["epr"] = {
-                "best_pairs": self._in_order(self._best_epr),
-                "sets": {name: profiles.epr(pairs) for name, pairs in sets.items()},
-            }
-        head = {
-            "model": self.model,
-            "proteins": self.inputs.n_proteins,
-            "known": len(known["known"]),
+def run_evaluation(plan: Plan, fitter: Fitter) -> tuple[Results, dict[str, pa.Table]]:
+    """Fit and measure everything. Returns what `metrics.json` holds, and the tables by name."""
+    inputs, left_out = plan.inputs, dict[ComparedModel, str]()
+    # The quick ones go first, so that a method's missing input is reported at once.
+    every_model = [model for group in plan.groups.values() for model in reversed(group)]
+    by_fold, on_whole = list[_Outcomes](), _Outcomes()
+    if plan.folds is not None:
+        for fold in range(plan.job.evaluate.folds):
+            chosen = [model for model in every_model if model not in left_out]
+            outcomes, refusals = _fit_all(plan, fitter, chosen, hold_out(inputs, plan.folds, fold))
+            by_fold.append(outcomes)
+            left_out |= refusals
+    compared = [model for model in plan.groups["models"] if model not in left_out]
+    if plan.whole:
+        chosen = [model for model in compared if not model.folds_only]
+        chosen = chosen if plan.whole.test_sets else [plan.own_model]
+        on_whole, refusals = _fit_all(plan, fitter, chosen, plan.whole)
+        left_out |= refusals
+
+    examined = on_whole or by_fold[0]
+    balanced = on_whole if plan.external.validation else by_fold[0]
+    own = examined[plan.own_model]
+    known = {"known": inputs.known} | plan.external.validation
+    metrics: Results = {
+        "model": plan.own_model.name,
+        "proteins": inputs.n_proteins,
+        "known": len(inputs.known),
+        "examined": "all known pairs" if plan.whole else "fold 1",
+        "predictions": own.studies["predictions"],
+        "prior_odds": scott_barton.estimate_priors(known, inputs.n_proteins),
+        "reference_sets": chen.compare(
+            {m.name: balanced[m].balanced or {} for m in compared + plan.priors if m in balanced}
+        ),
+        "notes": [*left_out.values(), *_notes(own.studies["predictions"])],
+    }
+    tables = dict(own.tables)
+    if plan.folds is not None:
+        metrics |= _over_folds(plan, by_fold)
+        names = pa.array(inputs.proteome.names, pa.string())
+        ends = {"protein_a": names.take(inputs.known.a), "protein_b": names.take(inputs.known.b)}
+        tables["folds"] = pa.table(ends | {"fold": plan.folds + 1})
+    studies = {model.name: examined[model].studies for model in compared if model in examined}
+    if plan.external.validation:
+        metrics["validation"] = {
+            test_set: {name: each["validation"][test_set] for name, each in studies.items()}
+            for test_set in plan.external.validation
         }
-        metrics: Results = plain(head | results | {"notes": self.notes})
-        return metrics
-
-    def _in_order(self, results: Results) -> Results:
-        names = [contender.name for contender in self.contenders + self.priors]
-        return {name: results[name] for name in names if name in results}
-
-    def _references(self, split: Split) -> ReferenceSets:
-        return ReferenceSets(split, self.settings.reference_sets, self.job.model.seed)
-
-    def _cross_validate(self) -> None:
-        assert self.folds is not None
-        known, names = self.inputs.known, pa.array(self.inputs.proteome.names, pa.string())
-        ends = {"protein_a": names.take(known.a), "protein_b": names.take(known.b)}
-        self.tables["folds"] = pa.table(ends | {"fold": self.folds + 1})
-        groups = {"models": self.contenders, **self.variants}
-        outcomes = defaultdict(list)
-        for fold in range(self.settings.folds):
-            split = hold_out(self.inputs, self.folds, fold)
-            references = None if fold or self.outside.validation else self._references(split)
-            for group, members in groups.items():
-                # The quick ones go first, so that a method's missing input is reported at once.
-                for contender in members[::-1]:
-                    compared = group == "models"
-                    closely = compared and not fold and not self.whole
-                    outcome = self._try(contender, split, references if compared else None, closely)
-                    if outcome is None:
-                        members.remove(contender)
-                    outcomes[contender].append(outcome)
-            self._compare_priors(references)
-
-        def summary(contender: Contender) -> Results:
-            folds, odds = zip(*outcomes[contender], strict=True)
-            return summarise([fold[HELD_OUT] for fold in folds], self.settings.depths, odds[0])
-
-        results = {
-            g: {each.name: summary(each) for each in members} for g, members in groups.items()
+    if plan.epr_index:
+        sets = known if plan.external.trusted else plan.external.validation
+        metrics["epr"] = {
+            "best_pairs": {name: each["epr"] for name, each in studies.items()},
+            "sets": {name: plan.epr_index.epr(pairs) for name, pairs in sets.items()},
         }
-        ours = results["models"][self.model]
-        for summaries in results.values():
-            for theirs in summaries.values():
-                gaps = np.subtract(theirs["auprc"]["folds"], ours["auprc"]["folds"])
-                theirs["auprc_minus_model"] = spread(gaps.tolist())
-        negatives = contenders.negatives_name(self.job.model.negatives)
-        for group, name in {"ablation": "all modules", "negatives": negatives}.items():
-            if group in results:
-                results[group] = {
-                    variant: {key: value for key, value in each.items() if key != "curves"}
-                    for variant, each in (results[group] | {name: ours}).items()
-                }
-        self._results |= {"folds": self.settings.folds} | results
+    if plan.priors:
+        metrics["homogeneity"] = plan.homogeneity
+    return as_json(metrics), tables
 
-    def _compare_priors(self, references: ReferenceSets | None) -> None:
-        for contender in self.priors if references else ():
-            assert references is not None
-            with self._trials.start(contender, references.split) as trial:
-                self._balanced[contender.name] = references.measure(trial)
 
-    def _try(
-        self, contender: Contender, split: Split, references: ReferenceSets | None, closely: bool
-    ) -> tuple[dict[str, Standing], float | None] | None:
-        """The standings and the prior odds, or None if the contender does not apply to the job."""
-        name, is_model = contender.name, contender is self.contenders[0]
-        top = max(self.settings.depths, default=0) if closely and self._profiles else 0
-        if closely and is_model:
-            top = max(top, self.job.output.top)
+def _fit_all(
+    plan: Plan, fitter: Fitter, chosen: list[ComparedModel], split: Split
+) -> tuple[_Outcomes, dict[ComparedModel, str]]:
+    """The outcome of each model on one split, and a note on each that does not apply to the job."""
+    outcomes, refusals, references = {}, {}, None
+    if split is plan.whole if plan.external.validation else split.fold == 0:
+        n_samples = plan.job.evaluate.reference_sets
+        references = chen.ReferenceSets(split, n_samples, plan.job.model.seed)
+    for model in chosen:
         try:
-            with self._trials.start(contender, split) as trial:
-                standings, candidates, best = trial.rank(top)
-                if references:
-                    self._balanced[name] = references.measure(trial)
-                if closely:
-                    self._results["examined"] = "fold 1" if split.fold == 0 else "all known pairs"
-                    self._measure_expression(name, best)
-                    self._validate(name, trial, standings)
-                if closely and is_model:
-                    seed = self.job.model.seed
-                    studied, pairs = predictions.study_predictions(trial, candidates, best, seed)
-                    self._results["predictions"] = studied
-                    self._compare_sets(pairs, split.inputs.known)
-                return standings, trial.prior_odds
+            with fitter.start(model, split) as fit:
+                outcomes[model] = _measure(plan, model, fit, references)
         except InputError as error:
-            if not contender.optional:
+            if not model.optional:
                 raise
-            self.notes.append(f"{name} is left out. {error}")
-            return None
+            refusals[model] = f"{model.name} is left out. {error}"
+    if references:
+        for model in plan.priors:
+            with fitter.start(model, split) as fit:
+                outcomes[model] = _Outcome({}, None, references.measure(fit), {}, {})
+    return outcomes, refusals
 
-    @cached_property
-    def _profiles(self) -> Profiles | None:
-        trusted = self.outside.trusted or self.inputs.known
-        if not (self.inputs.expression and len(trusted)):
-            return None
-        return Profiles(self.inputs, trusted, self.job.model.seed)
 
-    def _measure_expression(self, name: str, best: ScoredPairs) -> None:
-        if profiles := self._profiles:
-            depths = [depth for depth in self.settings.depths if depth <= len(best.a)]
-            sets = {str(depth): Pairs.of(best.a[:depth], best.b[:depth]) for depth in depths}
-            self._best_epr[name] = {depth: profiles.epr(pairs) for depth, pairs in sets.items()}
+def _measure(
+    plan: Plan, model: ComparedModel, fit: Fit, references: chen.ReferenceSets | None
+) -> _Outcome:
+    job, split, is_compared = plan.job, fit.split, model in plan.groups["models"]
+    is_examined = is_compared and (split is plan.whole if plan.whole else split.fold == 0)
+    epr_index = plan.epr_index if is_examined else None
+    predicts = is_examined and model is plan.own_model
+    depths = job.evaluate.depths if epr_index else ()
+    ranks, candidates, best = fit.rank(max([*depths, job.output.top if predicts else 0]))
+    balanced = references.measure(fit) if references and is_compared else None
+    studies, tables = Results(), {}
+    if epr_index:
+        studies["epr"] = {
+            str(depth): epr_index.epr(Pairs.of(best.a[:depth], best.b[:depth]))
+            for depth in depths
+            if depth <= len(best.a)
+        }
+    if split is plan.whole and ranks:
+        studies["validation"], tables["recall_per_protein"] = _validate(job, fit, ranks)
+    if predicts:
+        studied, predicted = scott_barton.study_predictions(fit, candidates, best, job.model.seed)
+        overlaps, gene_tables = scott_barton.compare_predictions(
+            model.name, predicted, split.inputs.known, plan.external
+        )
+        studies["predictions"] = studied | overlaps
+        tables |= gene_tables
+    return _Outcome(ranks, fit.prior_odds, balanced, studies, tables)
 
-    def _validate(self, name: str, trial: Trial, standings: dict[str, Standing]) -> None:
-        if trial.split is not self.whole or not standings:
-            return
-        names, tables = self.inputs.proteome.names, []
-        partners = trial.ranker.partners(min(self.job.output.partners, len(names)))
-        for sought, standing in standings.items():
-            positives = trial.split.positives[sought]
-            results, table = validate(standing, positives, partners, names, self.settings.depths)
-            self._results.setdefault("validation", {}).setdefault(sought, {})[name] = results
-            tables.append(table.add_column(0, "set", pa.repeat(sought, len(table))))
-        if name == self.model:
-            self.tables["recall_per_protein"] = pa.concat_tables(tables)
 
-    def _compare_sets(self, predicted: Pairs, training: Pairs) -> None:
-        results, outside = self._results["predictions"], self.outside
-        if results["studied"] < results["count"]:
-            self.notes.append(
-                f"The model makes {results['count']:,.0f} predictions, and the studies of them "
-                f"take the best {results['studied']:,}. Raise output.top to take all."
-            )
-        ours = {f"{self.model} predictions": predicted} | outside.predictions
-        references = outside.validation
-        if genes := outside.genes:
-            ours, references = (
-                {name: genes.collapse(pairs) for name, pairs in sets.items()}
-                for sets in (ours, references)
-            )
-            training, pairs = genes.collapse(training), genes.collapse(predicted)
-            results["genes"] = {
-                "pairs": len(pairs),
-                "genes": len({*pairs.a.tolist(), *pairs.b.tolist()}),
+def _validate(job: Job, fit: Fit, ranks: dict[str, TestRanks]) -> tuple[Results, pa.Table]:
+    """Each validation set's measures, and one table of every protein's recall."""
+    names, results, tables = fit.split.inputs.proteome.names, {}, []
+    partners = fit.ranker.partners(min(job.output.partners, len(names)))
+    for name, positives in fit.split.positives.items():
+        results[name], table = validate(
+            ranks[name], positives, partners, names, job.evaluate.depths
+        )
+        tables.append(table.add_column(0, "set", pa.repeat(name, len(table))))
+    return results, pa.concat_tables(tables)
+
+
+def _over_folds(plan: Plan, by_fold: list[_Outcomes]) -> Results:
+    """The summary of each model that every fold could fit, by group."""
+
+    def summary(model: ComparedModel) -> Results:
+        ranks = [fold[model].ranks[HELD_OUT] for fold in by_fold]
+        return summarise(ranks, plan.job.evaluate.depths, by_fold[0][model].prior_odds)
+
+    results = {
+        name: {model.name: summary(model) for model in group if model in by_fold[-1]}
+        for name, group in plan.groups.items()
+    }
+    ours = results["models"][plan.own_model.name]
+    for summaries in results.values():
+        for theirs in summaries.values():
+            gaps = np.subtract(theirs["auprc"]["folds"], ours["auprc"]["folds"])
+            theirs["auprc_minus_model"] = spread(gaps.tolist())
+    negatives = models.negatives_name(plan.job.model.negatives)
+    for group, own_name in {"ablation": "all modules", "negatives": negatives}.items():
+        if group in results:
+            results[group] = {
+                variant: {key: value for key, value in each.items() if key != "curves"}
+                for variant, each in (results[group] | {own_name: ours}).items()
             }
-            ends = {"gene_a": genes.names[pairs.a], "gene_b": genes.names[pairs.b]}
-            table = pa.table(ends | {"score": pairs.score})
-            self.tables["gene_pairs"] = table.sort_by([("score", "descending")])
-        results["overlaps"] = predictions.overlaps(ours | references | {"training": training})
-        results["dhaeseleer_church"] = predictions.dhaeseleer_church(ours, references, training)
+    return {"folds": len(by_fold)} | results
+
+
+def _notes(predictions: Results) -> list[str]:
+    if predictions["studied"] >= predictions["count"]:
+        return []
+    return [
+        f"The model makes {predictions['count']:,.0f} predictions, and the studies of them take "
+        f"the best {predictions['studied']:,}. Raise output.top to take all."
+    ]

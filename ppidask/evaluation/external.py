@@ -22,7 +22,10 @@ from ppidask.source import Source
 
 @dataclass(frozen=True)
 class Genes:
-    """`of` gives each protein's position in `names`. One without a gene stands for itself."""
+    """The gene of each protein. A protein without one stands for itself.
+
+    `of` has shape (n_proteins,), and gives positions in `names`.
+    """
 
     of: Ids
     names: Array
@@ -33,7 +36,13 @@ class Genes:
 
 
 @dataclass(frozen=True)
-class Outside:
+class ExternalSets:
+    """The files that the job's `evaluate` table names, matched to the proteome.
+
+    `scores` has other predictors' scores: one list of pairs for each fold, or one for all.
+    `validation` and `trusted` hold true pairs, and `predictions` other predictors' positives.
+    """
+
     scores: dict[str, list[Pairs]]
     validation: dict[str, Pairs]
     predictions: dict[str, Pairs]
@@ -42,7 +51,8 @@ class Outside:
     readings: tuple[InputReport, ...]
 
 
-def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
+def load_external(settings: EvaluateSettings, proteome: Proteome) -> ExternalSets:
+    """Read and check every file of the `evaluate` table."""
     opened: list[MatchedInput] = []
 
     def accounts(key: str, sources: Sequence[Source], kind: str) -> list[MatchedInput]:
@@ -77,7 +87,7 @@ def load_outside(settings: EvaluateSettings, proteome: Proteome) -> Outside:
         genes = _genes(accounts("genes", [source], "categories"), proteome)
     refuse_mismatches(opened)
     readings = tuple(reading for account in opened for reading in account.readings())
-    return Outside(scores, validation, predictions, trusted, genes, readings)
+    return ExternalSets(scores, validation, predictions, trusted, genes, readings)
 
 
 def _ranks(account: MatchedInput, proteome: Proteome) -> Pairs:

@@ -1,4 +1,4 @@
-"""One contender fitted to one split, and ranked against all its candidates."""
+"""One model fitted to one split, and ranked against all its candidates."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from ppidask.arrays import Array
 from ppidask.engine.histogram import N_GROUPS, Ranker
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
-from ppidask.evaluation.metrics import Tally
-from ppidask.evaluation.models import Contender
+from ppidask.evaluation.metrics import ScoreCounts
+from ppidask.evaluation.models import ComparedModel
 from ppidask.evaluation.splits import Split
 from ppidask.model.training import Trained
 from ppidask.pairs import ScoredPairs
@@ -31,15 +31,20 @@ _STEPS = 10.0 ** (np.arange(-1200, 2001) / 100)
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Where one set of true pairs ranks: among all candidates, and by their proteins seen."""
+class TestRanks:
+    """Where one test set ranks among the candidates.
 
-    overall: Tally
-    by_seen: tuple[Tally, ...]
+    `by_seen[n]` counts only the pairs of which n proteins (0, 1 or 2) have a training pair.
+    """
+
+    overall: ScoreCounts
+    by_seen: tuple[ScoreCounts, ...]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Fit:
+    """One model, fitted to a split's training pairs and shared with the workers."""
+
     split: Split
     trained: Trained
     ranker: Ranker
@@ -48,10 +53,11 @@ class Trial:
     def prior_odds(self) -> float | None:
         return self.trained.scorer.prior_odds
 
-    def rank(self, top: int) -> tuple[dict[str, Standing], Tally, ScoredPairs]:
-        """Each sought set's standing; all candidates, as negatives; and the best `top`.
+    def rank(self, top: int) -> tuple[dict[str, TestRanks], ScoreCounts, ScoredPairs]:
+        """Rank all candidates, without keeping them.
 
-        Only the order of the true pairs among the others matters, so the counts are exact.
+        Returns each test set's ranks, all candidates counted as negatives, and the best `top`.
+        The test pairs' own scores are edges of the histogram, so their ranks are exact.
         """
         split = self.split
         scores = {name: self.ranker.scores(pairs) for name, pairs in split.positives.items()}
@@ -63,18 +69,18 @@ class Trial:
         counts = np.c_[split.n_candidates - census.counts.sum(axis=1), census.counts]
         levels = _levels(edges)[::-1]
 
-        def tally(positives: Array, candidates: Array) -> Tally:
+        def score_counts(positives: Array, candidates: Array) -> ScoreCounts:
             negatives = np.maximum(candidates - positives, 0)
-            return Tally(levels, positives[::-1].astype(float), negatives[::-1].astype(float))
+            return ScoreCounts(levels, positives[::-1].astype(float), negatives[::-1].astype(float))
 
-        standings = {}
+        ranks = {}
         for name, found in scores.items():
             slots = np.where(np.isnan(found), 0, 2 * np.searchsorted(edges, found) + 2)
             true = np.zeros_like(counts)
             np.add.at(true, (split.n_seen(split.positives[name]), slots), 1)
-            by_seen = tuple(tally(true[group], counts[group]) for group in range(N_GROUPS))
-            standings[name] = Standing(tally(true.sum(axis=0), counts.sum(axis=0)), by_seen)
-        return standings, tally(np.zeros(len(levels)), counts.sum(axis=0)), census.best
+            by_seen = tuple(score_counts(true[group], counts[group]) for group in range(N_GROUPS))
+            ranks[name] = TestRanks(score_counts(true.sum(axis=0), counts.sum(axis=0)), by_seen)
+        return ranks, score_counts(np.zeros(len(levels)), counts.sum(axis=0)), census.best
 
 
 def _levels(edges: Array) -> Array:
@@ -87,8 +93,8 @@ def _levels(edges: Array) -> Array:
 
 
 @dataclass
-class Trials:
-    """Starts trials on one cluster. Each is one stage, and a warning is given only once."""
+class Fitter:
+    """Fits models on one cluster. Each fit is one stage, and a warning is given only once."""
 
     session: Session
     blocks: Blocks
@@ -102,16 +108,16 @@ class Trials:
         return is_new
 
     @contextmanager
-    def start(self, contender: Contender, split: Split) -> Iterator[Trial]:
-        """What the workers are handed is removed afterwards."""
+    def start(self, model: ComparedModel, split: Split) -> Iterator[Fit]:
+        """Fit a model to a split. The files that the workers are handed are removed afterwards."""
         where = "all known" if split.fold is None else f"fold {split.fold + 1}"
         root = f"{self.session.root}/{WORK}/{secrets.token_hex(8)}"
         session = replace(self.session, root=root, timings={})
-        with stage(f"{where}: {contender.name}", self.session.timings):
+        with stage(f"{where}: {model.name}", self.session.timings):
             log.addFilter(self._is_news)
             try:
-                fitted = contender.fit(session, split.inputs, self.blocks, split.fold)
-                yield Trial(split, fitted.trained, Ranker.start(session, fitted, split.scope))
+                fitted = model.fit(session, split.inputs, self.blocks, split.fold)
+                yield Fit(split, fitted.trained, Ranker.start(session, fitted, split.scope))
             finally:
                 log.removeFilter(self._is_news)
             delete_folder(root)

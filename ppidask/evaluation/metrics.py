@@ -1,7 +1,6 @@
 """Measures of a ranking. Ties are respected, so the order of rows never decides a result.
 
-Build a `Tally` from scores and labels, then ask it. A measure that is undefined, such as AUROC
-without negatives, is NaN.
+A measure that is undefined, such as AUROC without negatives, is NaN.
 """
 
 from __future__ import annotations
@@ -22,15 +21,21 @@ def share(part: Any, whole: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """The weight of positives and of negatives at each distinct score, best first. Float64."""
+class ScoreCounts:
+    """A ranking, reduced to the number of positives and negatives at each distinct score.
+
+    All three arrays are float64 of shape (n_scores,), best score first. Counts may be weighted.
+
+    >>> ScoreCounts.of([0.9, 0.8, 0.3, 0.1], [True, False, True, False]).auroc()
+    0.75
+    """
 
     scores: Array
     positives: Array
     negatives: Array
 
     @classmethod
-    def of(cls, scores: Any, labels: Any, weights: Any = 1.0) -> Tally:
+    def of(cls, scores: Any, labels: Any, weights: Any = 1.0) -> ScoreCounts:
         """Count pairs by score. A pair without a score (NaN) ranks last."""
         scores, labels = np.asarray(scores, np.float64), np.asarray(labels, bool)
         levels, level = np.unique(np.where(np.isnan(scores), np.inf, -scores), return_inverse=True)
@@ -39,7 +44,8 @@ class Tally:
         return cls(-levels, positives, negatives)
 
     @classmethod
-    def between(cls, positive_scores: Array, negative_scores: Array) -> Tally:
+    def between(cls, positive_scores: Array, negative_scores: Array) -> ScoreCounts:
+        """Count the scores of the positives and those of the negatives."""
         labels = np.arange(len(positive_scores) + len(negative_scores)) < len(positive_scores)
         return cls.of(np.r_[positive_scores, negative_scores], labels)
 
@@ -61,10 +67,10 @@ class Tally:
     def n_negatives(self) -> float:
         return float(self.mistaken[-1])
 
-    def at_ratio(self, negatives_per_positive: float) -> Tally:
+    def at_ratio(self, negatives_per_positive: float) -> ScoreCounts:
         """The same ranking, with negatives weighted as if sampled at this ratio."""
         weight = share(negatives_per_positive * self.n_positives, self.n_negatives)
-        return Tally(self.scores, self.positives, self.negatives * weight)
+        return ScoreCounts(self.scores, self.positives, self.negatives * weight)
 
     def auroc(self) -> float:
         """The chance that a positive outranks a negative. A tie counts half."""

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from itertools import combinations, pairwise, permutations
 
 import numpy as np
+import pyarrow as pa
 
 from ppidask.arrays import Floats
-from ppidask.evaluation.fits import ODDS, Trial
-from ppidask.evaluation.metrics import Tally, share
+from ppidask.evaluation.external import ExternalSets
+from ppidask.evaluation.fits import ODDS, Fit
+from ppidask.evaluation.metrics import ScoreCounts, share
 from ppidask.evaluation.splits import without
 from ppidask.evaluation.statistics import Spread, false_discovery_rate, independence, prior_odds
 from ppidask.evaluation.summary import Results
@@ -21,21 +23,22 @@ N_SAMPLES, SAMPLE_SIZE = 150, 10_000
 
 
 def study_predictions(
-    trial: Trial, others: Tally, best: ScoredPairs, seed: int
+    fit: Fit, others: ScoreCounts, best: ScoredPairs, seed: int
 ) -> tuple[Results, Pairs]:
-    """`others` counts the pairs outside training, of which `best` are the best.
+    """Overlap with training, each module's contribution, and the modules' independence.
 
-    Returns the results and the predicted pairs, with their scores.
+    `others` counts the pairs outside training, and `best` holds the best of them. Returns the
+    results, and the predicted pairs with their scores.
     """
-    assert trial.prior_odds is not None
-    split, cutoff = trial.split, 1 / trial.prior_odds
+    assert fit.prior_odds is not None
+    split, cutoff = fit.split, 1 / fit.prior_odds
     known = split.in_scope(split.inputs.known)
-    scores = trial.ranker.scores(known)
+    scores = fit.ranker.scores(known)
     scored = ScoredPairs.joined([best, ScoredPairs(known.a, known.b, scores)])
     predicted = Pairs.of(*scored.take(scored.score > cutoff))
     above = [
         np.array([others.above(least)[1], np.count_nonzero(scores > least)])
-        for least in np.divide([*ODDS[ODDS.index(1) :], np.inf], trial.prior_odds)
+        for least in np.divide([*ODDS[ODDS.index(1) :], np.inf], fit.prior_odds)
     ]
     bands = []
     for odds, (these, higher) in zip(ODDS[ODDS.index(1) :], pairwise(above), strict=True):
@@ -46,8 +49,8 @@ def study_predictions(
         "count": above[0].sum(),
         "studied": len(predicted),
         "overlap_with_training": bands,
-        "contribution": _contribution(trial.ranker.ratios(predicted)),
-        "independence": _independence(trial, seed),
+        "contribution": _contribution(fit.ranker.ratios(predicted)),
+        "independence": _independence(fit, seed),
     }
     return results, predicted
 
@@ -62,16 +65,16 @@ def _contribution(ratios: Mapping[str, Floats]) -> list[Results]:
     return rows
 
 
-def _independence(trial: Trial, seed: int) -> list[Results]:
-    proteins = informative(trial.split.inputs)
+def _independence(fit: Fit, seed: int) -> list[Results]:
+    proteins = informative(fit.split.inputs)
     if proteins.sum() < 3:
         proteins = np.ones_like(proteins)
     pairs = draw_pairs(proteins, None, Pairs.of(), N_SAMPLES * SAMPLE_SIZE, seed)
     size = min(SAMPLE_SIZE, len(pairs))
     order = np.random.default_rng(seed).permutation(len(pairs))
     samples = order[: len(pairs) // size * size].reshape(-1, size)
-    every = trial.ranker.ratios(pairs)
-    ratios = {module: every[module][samples] for module in trial.trained.scorer.modules}
+    every = fit.ranker.ratios(pairs)
+    ratios = {module: every[module][samples] for module in fit.trained.scorer.modules}
     return [
         {"first": first, "second": second, "r": independence(ratios[first], ratios[second])}
         for first, second in combinations(ratios, 2)
@@ -98,6 +101,7 @@ def _shared(first: Pairs, second: Pairs) -> Pairs:
 
 
 def overlaps(sets: Mapping[str, Pairs]) -> list[Results]:
+    """The pairs and the proteins that every two sets share."""
     members = {name: _members(pairs) for name, pairs in sets.items()}
     return [
         {
@@ -128,3 +132,27 @@ def dhaeseleer_church(
             row = {"set": name, "pairs": len(own), "choices": np.count_nonzero(~np.isnan(rates))}
             rows.append(row | {"false_discovery_rate": Spread.of(rates).mean})
     return rows
+
+
+def compare_predictions(
+    name: str, predicted: Pairs, training: Pairs, external: ExternalSets
+) -> tuple[Results, dict[str, pa.Table]]:
+    """Overlaps with other predictors and validation sets, by gene if the job names genes.
+
+    Returns the results, and any table to write.
+    """
+    predictions = {f"{name} predictions": predicted} | external.predictions
+    references, results, tables = external.validation, Results(), {}
+    if genes := external.genes:
+        predictions, references = (
+            {name: genes.collapse(pairs) for name, pairs in sets.items()}
+            for sets in (predictions, references)
+        )
+        training, pairs = genes.collapse(training), genes.collapse(predicted)
+        results["genes"] = {"pairs": len(pairs), "genes": len(_members(pairs))}
+        ends = {"gene_a": genes.names[pairs.a], "gene_b": genes.names[pairs.b]}
+        table = pa.table(ends | {"score": pairs.score})
+        tables["gene_pairs"] = table.sort_by([("score", "descending")])
+    results["overlaps"] = overlaps(predictions | references | {"training": training})
+    results["dhaeseleer_church"] = dhaeseleer_church(predictions, references, training)
+    return results, tables

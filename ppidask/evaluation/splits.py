@@ -1,4 +1,4 @@
-"""Which pairs a model may learn from, and which it is asked to find among all the others."""
+"""Training and test splits: the pairs a model learns from, and those it is asked to find."""
 
 from __future__ import annotations
 
@@ -20,29 +20,35 @@ HELD_OUT = "held-out pairs"
 
 
 def union(*sets: Pairs) -> Pairs:
+    """The pairs of any of the sets, without scores."""
     return Pairs.of(np.concatenate([s.a for s in sets]), np.concatenate([s.b for s in sets]))
 
 
 def without(pairs: Pairs, unwanted: Pairs) -> Pairs:
+    """The `pairs` that are not `unwanted`."""
     return pairs[~unwanted.holds(pairs.a, pairs.b)]
 
 
 @dataclass(frozen=True)
 class Split:
-    """`inputs.known` trains. Every pair in scope and not `left_out` is a candidate.
+    """One division of the pairs into training pairs, test pairs and candidates.
 
-    `sought` holds the true pairs to find. `fold` is None when all known pairs train.
+    `inputs.known` holds the training pairs. Every pair that the job ranks, except those `left_out`,
+    is a candidate. `test_sets` has the true pairs to find among them, by name. `fold` is None when
+    all known pairs train.
     """
 
     inputs: Inputs
     left_out: Pairs
-    sought: dict[str, Pairs]
+    test_sets: dict[str, Pairs]
     fold: int | None
 
     @cached_property
     def positives(self) -> dict[str, Pairs]:
-        """The sought pairs that are candidates."""
-        return {name: self.in_scope(without(s, self.left_out)) for name, s in self.sought.items()}
+        """The test pairs that are candidates."""
+        return {
+            name: self.in_scope(without(s, self.left_out)) for name, s in self.test_sets.items()
+        }
 
     @cached_property
     def seen(self) -> Flags:
@@ -71,7 +77,7 @@ class Split:
 
     @cached_property
     def n_candidates(self) -> Array:
-        """By `n_seen`."""
+        """Shape (3,): the candidates of which 0, 1 or 2 proteins have a training pair."""
         first, second = self._sides
 
         def among(proteins: Flags) -> int:
@@ -99,7 +105,10 @@ def assign_folds(inputs: Inputs, n_folds: int, seed: int) -> Ids:
 
 
 def hold_out(inputs: Inputs, folds: Ids, fold: int) -> Split:
-    """A reported pair is neither a positive nor a negative, unless it is known too."""
+    """Test on one fold's known pairs, and remove them from every input that repeats them.
+
+    A reported pair is neither a positive nor a negative, unless it is known too.
+    """
     train, test = inputs.known[folds != fold], inputs.known[folds == fold]
     reported, paralogs = without(inputs.reported, test), inputs.paralogs
     if paralogs and (network := paralogs.network) is not None:  # it may repeat the known pairs
@@ -110,6 +119,7 @@ def hold_out(inputs: Inputs, folds: Ids, fold: int) -> Split:
 
 
 def train_on_all(inputs: Inputs, validation: dict[str, Pairs]) -> Split:
+    """Train on every known pair, and test on the validation sets."""
     split = Split(inputs, inputs.known, validation, None)
     for name, positives in split.positives.items():
         if not len(positives):

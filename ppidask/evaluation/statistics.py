@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # which loads scipy.stats on first use
 
 from ppidask.arrays import Array
 from ppidask.evaluation.metrics import share
@@ -30,14 +30,14 @@ class Spread:
         if len(values) < 2:
             return cls(mean, np.nan, np.nan, np.nan)
         sd = float(values.std(ddof=1))
-        margin = float(special.stdtrit(len(values) - 1, 0.975) * sd / np.sqrt(len(values)))
+        margin = float(scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values))
         return cls(mean, sd, mean - margin, mean + margin)
 
 
 def z_test(mean_a: float, sd_a: float, mean_b: float, sd_b: float) -> tuple[float, float]:
     """Chen's comparison of two scores over reference sets: z, and its two-sided p."""
     z = float(share(mean_a - mean_b, np.hypot(sd_a, sd_b)))
-    return z, float(2 * special.ndtr(-abs(z)))
+    return z, float(2 * scipy.stats.norm.sf(abs(z)))
 
 
 def prior_odds(n_interactions: int, n_proteins: int) -> float:
@@ -49,8 +49,10 @@ def pearson(x: Any, y: Any) -> Any:
     """Pearson's r along the last axis. NaN where either side is constant."""
     x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
     varied = (np.ptp(x, axis=-1) > 0) & (np.ptp(y, axis=-1) > 0)
-    x, y = x - x.mean(-1, keepdims=True), y - y.mean(-1, keepdims=True)
-    return share((x * y).sum(-1), varied * np.sqrt((x * x).sum(-1) * (y * y).sum(-1)))
+    r = np.full(varied.shape, np.nan)
+    if varied.any():
+        r[varied] = scipy.stats.pearsonr(x[varied], y[varied], axis=-1).statistic
+    return r
 
 
 def independence(x: Array, y: Array) -> float:
@@ -62,7 +64,7 @@ def correlation_test(r: float, n: int) -> tuple[float, float]:
     """Student's t for a correlation over `n` pairs, and its two-sided p."""
     with np.errstate(divide="ignore"):
         t = float(r * np.sqrt(np.divide(n - 2, max(1 - r * r, 0))))
-    return t, float(2 * special.stdtr(n - 2, -abs(t)))
+    return t, float(2 * scipy.stats.t.sf(abs(t), n - 2))
 
 
 def false_discovery_rate(size: int, with_other: int, with_reference: int, with_both: int) -> float:
@@ -95,10 +97,7 @@ def homogeneity_test(counts_a: Array, counts_b: Array, least: int = 5) -> tuple[
     Only patterns that each prior counts at least `least` times take part.
     """
     common = np.minimum(counts_a, counts_b) >= least
-    table = np.array([counts_a[common], counts_b[common]], np.float64)
-    freedom = table.shape[1] - 1
-    if freedom < 1:
+    if common.sum() < 2:
         return np.nan, 0, np.nan
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    chi_square = float(((table - expected) ** 2 / expected).sum())
-    return chi_square, freedom, float(special.chdtrc(freedom, chi_square))
+    test = scipy.stats.chi2_contingency([counts_a[common], counts_b[common]], correction=False)
+    return float(test.statistic), int(test.dof), float(test.pvalue)

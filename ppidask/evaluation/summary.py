@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Array
-from ppidask.evaluation.fits import ODDS, Standing
-from ppidask.evaluation.metrics import Tally, share
+from ppidask.evaluation.fits import ODDS, TestRanks
+from ppidask.evaluation.metrics import ScoreCounts, share
 from ppidask.evaluation.statistics import Spread
 from ppidask.pairs import Pairs, ScoredPairs
 
@@ -26,19 +26,23 @@ _FALSE_RATES = np.geomspace(1e-7, 1, 57)
 _DEPTHS = np.geomspace(10, 1e7, 49).round()
 
 
-def measure(tally: Tally, depths: Sequence[int]) -> Results:
-    measured = {"auprc": tally.auprc(), "auroc": tally.auroc()}
+def measure(score_counts: ScoreCounts, depths: Sequence[int]) -> Results:
+    """AUPRC, AUROC, ROC50, ROC100, and the precision at each depth."""
+    measured = {"auprc": score_counts.auprc(), "auroc": score_counts.auroc()}
     for depth in depths:
-        measured[f"precision_at_{depth}"] = precision = tally.precision_at(depth)
+        measured[f"precision_at_{depth}"] = precision = score_counts.precision_at(depth)
         measured[f"hits_at_{depth}"] = precision * depth
-    rankable = tally.n_positives > 0 and tally.n_negatives >= 100
+    rankable = score_counts.n_positives > 0 and score_counts.n_negatives >= 100
     for n in (50, 100):
-        measured[f"roc{n}"] = tally.at_ratio(PAPERS_TEST_RATIO).roc_n(n) if rankable else np.nan
-        measured[f"roc{n}_all_pairs"] = tally.roc_n(n) if rankable else np.nan
-    return measured | {"positives": tally.n_positives, "negatives": tally.n_negatives}
+        measured[f"roc{n}"] = (
+            score_counts.at_ratio(PAPERS_TEST_RATIO).roc_n(n) if rankable else np.nan
+        )
+        measured[f"roc{n}_all_pairs"] = score_counts.roc_n(n) if rankable else np.nan
+    return measured | {"positives": score_counts.n_positives, "negatives": score_counts.n_negatives}
 
 
 def spread(values: Sequence[float]) -> Results:
+    """The mean and interval of one value for each fold, and those values."""
     return asdict(Spread.of(values)) | {"folds": list(values)}
 
 
@@ -46,24 +50,24 @@ def _over_folds(measured: Sequence[Results]) -> Results:
     return {key: spread([fold[key] for fold in measured]) for key in measured[0]}
 
 
-def curves(tally: Tally) -> dict[str, Array]:
-    """On fixed grids, so that folds can be averaged."""
-    recall, precision = tally.precision_recall()
+def curves(score_counts: ScoreCounts) -> dict[str, Array]:
+    """Precision-recall, ROC and precision-at-k curves, on fixed grids so that folds average."""
+    recall, precision = score_counts.precision_recall()
     reached = np.minimum(np.searchsorted(recall, _RECALLS - 1e-12), len(recall) - 1)
-    depths = np.minimum(_DEPTHS, tally.n_positives + tally.n_negatives)
+    depths = np.minimum(_DEPTHS, score_counts.n_positives + score_counts.n_negatives)
     return {
         "recall": _RECALLS,
         "precision": precision[reached],
         "false_positive_rate": _FALSE_RATES,
-        "true_positive_rate": np.interp(_FALSE_RATES, *tally.roc()),
+        "true_positive_rate": np.interp(_FALSE_RATES, *score_counts.roc()),
         "depth": depths,
-        "precision_at_depth": tally.hits(depths) / depths,
+        "precision_at_depth": score_counts.hits(depths) / depths,
     }
 
 
-def _calibration(tallies: Sequence[Tally]) -> list[Results]:
+def _calibration(fold_counts: Sequence[ScoreCounts]) -> list[Results]:
     """Summed over folds. A fold's prior is the share of its candidates that it holds out."""
-    folds = [t.calibration(share(t.n_positives, t.n_negatives)) for t in tallies]
+    folds = [t.calibration(share(t.n_positives, t.n_negatives)) for t in fold_counts]
     rows = []
     for decade in sorted(set().union(*folds)):
         pairs, claimed, found = np.sum([fold[decade] for fold in folds if decade in fold], axis=0)
@@ -72,13 +76,15 @@ def _calibration(tallies: Sequence[Tally]) -> list[Results]:
     return rows
 
 
-def _thresholds(tallies: Sequence[Tally], prior_odds: float) -> list[Results]:
-    true, false = np.sum([[t.above(odds / prior_odds) for odds in ODDS] for t in tallies], axis=0).T
-    positives, negatives = np.sum([(t.n_positives, t.n_negatives) for t in tallies], axis=0)
+def _thresholds(fold_counts: Sequence[ScoreCounts], prior_odds: float) -> list[Results]:
+    true, false = np.sum(
+        [[t.above(odds / prior_odds) for odds in ODDS] for t in fold_counts], axis=0
+    ).T
+    positives, negatives = np.sum([(t.n_positives, t.n_negatives) for t in fold_counts], axis=0)
     return [
         {
             "odds_above": odds,
-            "pairs_per_fold": (found + mistaken) / len(tallies),
+            "pairs_per_fold": (found + mistaken) / len(fold_counts),
             "true_positive_rate": share(found, positives),
             "false_positive_rate": share(mistaken, negatives),
         }
@@ -86,29 +92,32 @@ def _thresholds(tallies: Sequence[Tally], prior_odds: float) -> list[Results]:
     ]
 
 
-def summarise(folds: Sequence[Standing], depths: Sequence[int], prior: float | None) -> Results:
-    """One contender over all folds. Only a trained model, which has a prior, claims anything."""
-    tallies = [fold.overall for fold in folds]
-    results = _over_folds([measure(tally, depths) for tally in tallies])
+def summarise(folds: Sequence[TestRanks], depths: Sequence[int], prior: float | None) -> Results:
+    """One model's results over all folds. Calibration needs `prior` odds, so a trained model."""
+    fold_counts = [fold.overall for fold in folds]
+    results = _over_folds([measure(score_counts, depths) for score_counts in fold_counts])
     results["classes"] = {
         name: _over_folds([measure(fold.by_seen[n_seen], ()) for fold in folds])
         for name, n_seen in CLASSES.items()
     }
-    drawn = [curves(tally) for tally in tallies]
+    drawn = [curves(score_counts) for score_counts in fold_counts]
     results["curves"] = {key: np.mean([fold[key] for fold in drawn], axis=0) for key in drawn[0]}
     if prior is not None:
-        results |= {"calibration": _calibration(tallies), "thresholds": _thresholds(tallies, prior)}
+        results |= {
+            "calibration": _calibration(fold_counts),
+            "thresholds": _thresholds(fold_counts, prior),
+        }
     return results
 
 
-def plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     """Strict JSON: NaN and infinity become null, and counts whole numbers."""
     if isinstance(value, dict):
-        return {key: plain(inner) for key, inner in value.items()}
+        return {key: as_json(inner) for key, inner in value.items()}
     if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
+        return as_json(value.tolist())
     if isinstance(value, list | tuple):
-        return [plain(inner) for inner in value]
+        return [as_json(inner) for inner in value]
     if isinstance(value, float):
         if not np.isfinite(value):
             return None
@@ -117,7 +126,7 @@ def plain(value: Any) -> Any:
 
 
 def validate(
-    standing: Standing,
+    ranks: TestRanks,
     positives: Pairs,
     partners: ScoredPairs,
     names: Sequence[str],
@@ -132,11 +141,11 @@ def validate(
     proteins: Array = np.flatnonzero(sought)
     gains = np.bincount(place[hit], 1 / sought[partners.a[hit]], place.max(initial=0) + 1)
     by_partners = np.cumsum(gains) / len(proteins)
-    results = measure(standing.overall, depths) | {
+    results = measure(ranks.overall, depths) | {
         "proteins": len(proteins),
         "recall_per_protein": by_partners[-1],
         "proteins_with_a_hit": np.count_nonzero(found),
-        "curves": curves(standing.overall) | {"recall_by_partners": by_partners},
+        "curves": curves(ranks.overall) | {"recall_by_partners": by_partners},
     }
     table = {
         "protein": np.array(names, object)[proteins],

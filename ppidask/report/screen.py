@@ -114,12 +114,12 @@ def as_text(summary: Summary) -> str:
 
 
 def _charts(gold: Gold, verdict: Verdict) -> list[Block]:
-    curve = Line("score", *gold.tally(tested_scores(verdict)).roc())
+    curve = Line("score", *gold.score_counts(tested_scores(verdict)).roc())
     chance = Line("chance", (0, 1), (0, 1), reference=True)
     across, up = (
         Axis(label, limits=(0, 1), percent=True) for label in ("1 − specificity", "Sensitivity")
     )
-    alone = {name: gold.tally(values).auroc() for name, values in verdict.features.items()}
+    alone = {name: gold.score_counts(values).auroc() for name, values in verdict.features.items()}
     bars = [Bar(name, alone[name]) for name in sorted(alone, key=lambda k: -abs(alone[k] - 0.5))]
     caption = "0.5 is chance. Under 0.5, low values mark the true pairs."
     return [

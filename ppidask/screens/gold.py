@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
@@ -55,5 +55,5 @@ class Gold:
         rows = np.flatnonzero(self.positive | self.negative)
         return rows, Labels.of(pairs.a, pairs.b, self.positive, fold=fold)[rows]
 
-    def tally(self, scores: Array) -> Tally:
-        return Tally.between(scores[self.positive], scores[self.negative])
+    def score_counts(self, scores: Array) -> ScoreCounts:
+        return ScoreCounts.between(scores[self.positive], scores[self.negative])

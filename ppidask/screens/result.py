@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ppidask.arrays import Array, Flags
-from ppidask.evaluation.metrics import Tally, share
+from ppidask.evaluation.metrics import ScoreCounts, share
 from ppidask.job import Job
 from ppidask.proteome import Proteome
 from ppidask.readers.ids import likely_cause
@@ -25,10 +25,14 @@ _ERROR_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _NOTES = [None, "self-pair", "unmatched protein_a", "unmatched protein_b", "both unmatched"]
 
 
-def specificity_at(tally: Tally, sensitivity: float = SENSITIVITY) -> float:
+def specificity_at(score_counts: ScoreCounts, sensitivity: float = SENSITIVITY) -> float:
     """At the strictest cut-off that finds at least this share of the positives."""
-    false_rate, true_rate = tally.roc()
-    return float(1 - false_rate[np.argmax(true_rate >= sensitivity)]) if tally.found[-1] else np.nan
+    false_rate, true_rate = score_counts.roc()
+    return (
+        float(1 - false_rate[np.argmax(true_rate >= sensitivity)])
+        if score_counts.found[-1]
+        else np.nan
+    )
 
 
 def tested_scores(verdict: Verdict) -> Array:
@@ -50,7 +54,7 @@ def _group(members: Flags, gold: Gold, verdict: Verdict) -> dict[str, Any]:
         "accepted": int((verdict.accepted & members).sum()),
         "positives": gold.sizes[0],
         "negatives": gold.sizes[1],
-        "auc": gold.tally(tested_scores(verdict)).auroc(),
+        "auc": gold.score_counts(tested_scores(verdict)).auroc(),
     }
 
 
@@ -120,7 +124,7 @@ def summarise(
         "unmatched": n_unmatched,
         **_group(np.ones(len(hits.pairs), bool), gold, verdict),
         "cross_validated": verdict.held_out is not None,
-        "specificity_at_90": specificity_at(gold.tally(tested)),
+        "specificity_at_90": specificity_at(gold.score_counts(tested)),
         **_calls(tested > 1 if verdict.ratios else verdict.accepted, gold),
         "screens": {name: _group(members, gold, verdict) for name, members in screens.items()},
         "classes": {name: _group(members, gold, verdict) for name, members in classes.items()},

@@ -15,7 +15,7 @@ from pytest import approx
 import ppidask
 from ppidask import InputError
 from ppidask.evaluation.chen import pattern_counts
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 from ppidask.job import load_inputs, load_job
 from ppidask.kernels.selection import count_scores, index_edges
 from ppidask.topology.methods import METHODS
@@ -70,7 +70,7 @@ def ranked(job, done, settings, fold, out, client):
 @pytest.mark.parametrize("model", ["paper", "degree-product", "l3"])
 def test_a_folds_metrics_are_those_of_ranking_all_pairs(folded, candidates, model):
     results, second_fold = folded[0].metrics["models"][model], candidates[1]
-    tally = Tally.of(second_fold[model], second_fold.true)
+    tally = ScoreCounts.of(second_fold[model], second_fold.true)
     expected = {
         "auprc": tally.auprc(),
         "auroc": tally.auroc(),
@@ -84,7 +84,7 @@ def test_a_folds_metrics_are_those_of_ranking_all_pairs(folded, candidates, mode
         rows = second_fold[second_fold.seen == seen]
         within = results["classes"][name]
         assert within["negatives"]["folds"][1] == (~rows.true).sum()
-        assert within["auprc"]["folds"][1] == approx(Tally.of(rows[model], rows.true).auprc())
+        assert within["auprc"]["folds"][1] == approx(ScoreCounts.of(rows[model], rows.true).auprc())
 
 
 def test_the_files_hold_strict_json_and_a_chart_for_each_result(folded):
@@ -145,7 +145,7 @@ def test_validation_leaves_out_training_pairs(whole, held_out):
     new = new.assign(true=[pair in sought for pair in pairs_of(new)])
     results = done.metrics["validation"][HOSTILE]["paper"]
     assert results["positives"] == len(held_out)
-    assert results["auprc"] == approx(Tally.of(new.score, new.true).auprc())
+    assert results["auprc"] == approx(ScoreCounts.of(new.score, new.true).auprc())
 
     ends = pd.concat([new, new.rename(columns=dict(zip(PAIR, PAIR[::-1], strict=True)))])
     ends = ends.sort_values(["score", "protein_b"], ascending=[False, True]).groupby("protein_a")

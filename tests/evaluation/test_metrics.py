@@ -12,13 +12,13 @@ from scipy import stats
 
 from ppidask import InputError
 from ppidask.evaluation import statistics
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 
 tied_scores = st.lists(st.integers(0, 4), min_size=1, max_size=12)
 
 
 def tally(positives, negatives):
-    return Tally.between(np.array(positives), np.array(negatives))
+    return ScoreCounts.between(np.array(positives), np.array(negatives))
 
 
 @given(tied_scores, tied_scores)
@@ -41,7 +41,7 @@ def test_precision_at_k_is_the_mean_over_every_order_of_ties(rows, data):
     depth = data.draw(st.integers(1, len(rows)))
     orders = [sorted(order, key=lambda row: -row[0]) for order in itertools.permutations(rows)]
     expected = np.mean([sum(label for _, label in order[:depth]) / depth for order in orders])
-    ranking = Tally.of(*zip(*rows, strict=True))
+    ranking = ScoreCounts.of(*zip(*rows, strict=True))
     assert ranking.precision_at(depth) == approx(expected)
     assert math.isnan(ranking.precision_at(len(rows) + 1))
 
@@ -61,7 +61,7 @@ def test_roc_n_needs_n_negatives():
 @given(tied_scores, tied_scores, st.integers(1, 4))
 def test_a_weight_counts_as_so_many_copies(positives, negatives, copies):
     labels = np.arange(len(positives + negatives)) < len(positives)
-    weighted = Tally.of(positives + negatives, labels, np.where(labels, 1, copies))
+    weighted = ScoreCounts.of(positives + negatives, labels, np.where(labels, 1, copies))
     rescaled = tally(positives, negatives).at_ratio(copies * len(negatives) / len(positives))
     copied = tally(positives, negatives * copies)
     for other in weighted, rescaled:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import ppidask
 from ppidask import InputError
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 from ppidask.screens.fdr import from_decoys
 from tests.support.simulated import pairs_of, read, simulated_job, write
 
@@ -195,7 +195,7 @@ def test_the_default_finds_new_true_pairs_at_the_stated_error_rate(job, screen, 
     assert list(filtered.accepted) == list(filtered.q_value <= 0.1)
     assert (~true[filtered.accepted]).mean() < 0.15
     paper = ppidask.filter(job, screen, settings=PAPER)
-    ours, theirs = (Tally.of(t.score[new], true[new]).auroc() for t in (filtered, paper))
+    ours, theirs = (ScoreCounts.of(t.score[new], true[new]).auroc() for t in (filtered, paper))
     assert ours > theirs
     lax = ppidask.filter(job, screen, settings={"filter.error_rate": 0.3})
     assert list(lax.accepted) == list(filtered.q_value <= 0.3)
@@ -277,7 +277,7 @@ def test_a_small_screen_is_scored_by_the_proteome_model(job, screen, truth):
     settings = {"filter.contaminants": listed_prey, "filter.error_rate": 0.3}
     table = ppidask.filter(job, few, settings=settings)
     assert "scored by the proteome model" in table.attrs["summary"]["notes"][0]
-    assert Tally.of(table.score, is_true(table, truth)).auroc() > 0.75
+    assert ScoreCounts.of(table.score, is_true(table, truth)).auroc() > 0.75
     assert table.accepted.any()
     assert not table.accepted[table.contaminant].any()
     assert "lr_localization" not in table
@@ -288,7 +288,7 @@ def test_a_run_of_another_organism_can_score_a_screen(job, screen, truth, client
     ppidask.run(other, tmp_path / "run", client)
     table = ppidask.filter(job, screen, settings={"known": [], "model.reuse": tmp_path / "run"})
     assert "model.reuse" in table.attrs["summary"]["notes"][0]
-    assert Tally.of(table.score, is_true(table, truth)).auroc() > 0.6
+    assert ScoreCounts.of(table.score, is_true(table, truth)).auroc() > 0.6
 
 
 def test_a_screen_with_nothing_to_score(job, tmp_path):

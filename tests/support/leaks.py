@@ -16,7 +16,7 @@ import pandas as pd
 
 import ppidask
 from ppidask.engine.cluster import connect
-from ppidask.evaluation.metrics import Tally
+from ppidask.evaluation.metrics import ScoreCounts
 from ppidask.job import load_inputs, load_job
 from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
@@ -47,7 +47,7 @@ class Leaks:
         )
         first, second = (run.score(self._named(p.a, p.b)).score for p in (labelled, unlabelled))
         lift = np.exp(np.log(first).mean() - np.log(second).mean())
-        return {"auroc": Tally.between(first, second).auroc(), "lift": float(lift)}
+        return {"auroc": ScoreCounts.between(first, second).auroc(), "lift": float(lift)}
 
     def shuffled(self):
         """Deal the labels to random pairs. Can a run tell them from other random pairs?"""
