@@ -127,7 +127,7 @@ class Proteome:
         found[rest] = list(map(positions.get, texts, repeat(UNKNOWN)))
         return found
 
-    def why_unmatched(self, name: Any) -> str:
+    def why_unmatched(self, name: Any, within: str = "the proteome") -> str:
         """One sentence on an id that `resolve` gave -1."""
         text = _as_stored(name)
         if meanings := self._meanings({text}).get(text):
@@ -143,7 +143,7 @@ class Proteome:
         close.sort(key=lambda key: sorted(key) != sorted(text.upper()))  # swapped letters first
         near = [by_upper[key] for key in close[:3]]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
-        return f"{text!r} is not in the proteome.{hint}"
+        return f"{text!r} is not in {within}.{hint}"
 
     def _meanings(self, ids: set[str]) -> dict[str, list[str]]:
         """The proteins that each id may mean, by the least simplified form that means any."""

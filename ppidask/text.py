@@ -1,12 +1,15 @@
 """Text and numbers as a reader sees them, on a terminal or a page."""
 
+import io
 import math
 import re
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 MISSING = "–"
+_NUMERIC = re.compile(r"|–|[-+<>]?\d[^a-zA-Z]*(e[-+]\d+| to [^a-zA-Z]*| s)?")
 
 
 def escape_controls(text: str) -> str:
@@ -38,3 +41,30 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.01:
         return f"{share:.2%}"
     return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def numeric_columns(n_columns: int, rows: Sequence[Sequence[Any]]) -> list[bool]:
+    """Which columns of a table read as numbers, and so are set right."""
+    return [all(_NUMERIC.fullmatch(number(row[at])) for row in rows) for at in range(n_columns)]
+
+
+def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], width: int = 200) -> str:
+    """A table as plain text. Cells go through `number`, and long ones wrap to fit `width`."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        text = escape_controls(number(value))
+        return Text("".join(char if char.isprintable() else " " for char in text))
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name, is_numeric in zip(columns, numeric_columns(len(columns), rows), strict=True):
+        table.add_column(cell(name), justify="right" if is_numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(cell, row))
+    Console(file=(out := io.StringIO()), width=width, color_system=None, force_jupyter=False).print(
+        table
+    )
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())

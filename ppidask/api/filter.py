@@ -79,7 +79,7 @@ def _judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
 
 
 def _refuse_to_replace_others(report: Location) -> None:
-    """`--report screens/*` would otherwise write over the first screen."""
+    """A shell's `screens/*`, given as the report, would otherwise write over the first screen."""
     fs, path = filesystem(report)
     with reaching(report, "write"):
         start = fs.cat_file(path, 0, 2000) if fs.isfile(path) else b""

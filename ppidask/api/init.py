@@ -17,7 +17,7 @@ def init(organism: str, out: Location | None = None, *, overwrite: bool = False)
     folder = package / "jobs" if (package / "jobs").is_dir() else package.parent / "jobs"
     text = (folder / f"{name}.toml").read_bytes()
     if (path := local_path(out or ".")) is None:
-        raise InputError("`init` writes a file on this machine. Give --out a path, not a URL.")
+        raise InputError("`init` writes a file on this machine. Give `out=` a path, not a URL.")
     try:
         path = path / f"{name}.toml" if path.is_dir() else path
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -25,8 +25,8 @@ def init(organism: str, out: Location | None = None, *, overwrite: bool = False)
             file.write(text)
     except FileExistsError as error:
         raise InputError(
-            f"{error.filename} exists. Choose another name with --out, or add --overwrite."
+            f"{error.filename} exists. Choose another name with `out=`, or add `overwrite=True`."
         ) from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another place with --out.") from None
+        raise InputError(f"{path}: {error.strerror}. Choose another place with `out=`.") from None
     return path

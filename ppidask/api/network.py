@@ -25,6 +25,7 @@ from ppidask.pairs import Pairs
 from ppidask.progress import log, stage
 from ppidask.readers import read_pair_list
 from ppidask.readers.edges import plain_network
+from ppidask.results.pair_list import SIDES, PairList
 from ppidask.store.state import State
 from ppidask.topology.methods import LEARNED, METHODS, find_method
 from ppidask.tuning import one_blas_thread
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 
     from ppidask.results.run import Run
 
-_SIDES = ["protein_a", "protein_b"]
 _NOT_INPUTS = {"known", "method", "model", "output", "cluster"}
 
 
@@ -90,13 +90,13 @@ def method_names(method: str | Sequence[str]) -> list[str]:
 
 def _check_request(job: Job, names: list[str], out: bool, pairs: bool, top: bool) -> None:
     if pairs and (out or top):
-        raise InputError("--pairs scores every pair of its file: leave out --out and --top.")
+        raise InputError("`pairs=` scores every pair of its file: leave out `out=` and `top=`.")
     if not pairs and len(names) > 1:
         raise InputError(
-            f"A ranking takes one method, not {len(names)}. Choose one, or add --pairs."
+            f"A ranking takes one method, not {len(names)}. Choose one, or add `pairs=`."
         )
     if not pairs and job.method.cutoff is not None:
-        raise InputError("--cutoff drops rows of --pairs. To shorten a ranking, use --top.")
+        raise InputError("`cutoff=` drops rows of `pairs=`. To shorten a ranking, use `top=`.")
     takers = [name for name, method in METHODS.items() if method.takes_weights]
     if job.method.weighted and not set(names) & set(takers):
         raise InputError(f"method.weighted applies only to {', '.join(takers)}. Leave it out.")
@@ -106,7 +106,8 @@ def _note_unused_weights(job: Job, inputs: Inputs, names: list[str]) -> None:
     could = any(name != LEARNED and METHODS[name].takes_weights for name in names)
     if could and inputs.known.score is not None and not job.method.weighted:
         log.info(
-            "Every edge starts at weight 1. To use its `score`, add --set method.weighted=true."
+            "Every edge starts at weight 1. To use its `score`, add "
+            '`settings=["method.weighted=true"]`.'
         )
 
 
@@ -180,7 +181,7 @@ def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
         best = rank_in_threads(state, top)
     names = inputs.proteome.proteins["protein"].cast(pa.large_string())
     columns = [np.arange(1, len(best.a) + 1), names.take(best.a), names.take(best.b)]
-    table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *_SIDES, "score"])
+    table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *SIDES, "score"])
     return table.to_pandas(use_threads=False)
 
 
@@ -192,24 +193,11 @@ def _values(job: Job, inputs: Inputs, name: str, pairs: Pairs) -> Floats:
 
 def _score(job: Job, inputs: Inputs, names: list[str], source: Any) -> pd.DataFrame:
     """A row for each given one, in its order, with its ids as typed."""
-    rows = read_pair_list(source)[_SIDES]
-    a, b = (inputs.proteome.resolve(pa.array(rows[side], from_pandas=True)) for side in _SIDES)
-    unknown = (a < 0) | (b < 0)
-    scorable = ~unknown & (a != b)
-    pairs = Pairs.of(a[scorable], b[scorable])
-    position = pairs.find(a, b)
+    rows = read_pair_list(source)[SIDES]
+    listed = PairList.resolve(rows, inputs.proteome, "the network")
     for name in names:
-        rows[name] = np.append(_values(job, inputs, name, pairs), np.float32("nan"))[position]
-
-    if unknown.any():
-        first = int(unknown.argmax())
-        why = inputs.proteome.why_unmatched(rows.iloc[first, int(a[first] >= 0)])
-        why = why.replace("the proteome", "the network")
-        log.warning(
-            f"No values for {unknown.sum():,} of {len(a):,} rows. In row {first + 1}, {why}"
-        )
-    if n_selves := np.count_nonzero(~unknown & ~scorable):
-        log.warning(f"No values for {n_selves:,} of {len(a):,} rows that name one protein twice.")
+        values = _values(job, inputs, name, listed.pairs)
+        rows[name] = np.append(values, np.float32("nan"))[listed.positions]
     return rows if job.method.cutoff is None else _reliable(rows, names, job.method.cutoff)
 
 

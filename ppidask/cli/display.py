@@ -5,16 +5,19 @@ from __future__ import annotations
 import csv
 import io
 import logging
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from ppidask.errors import with_flags
 from ppidask.progress import log
-from ppidask.text import escape_controls
+from ppidask.text import escape_controls, number, percent, text_table
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from ppidask.results.run import Run
 
 _MOST_TERMINAL_ROWS = 2000  # Rich takes a millisecond for each
@@ -28,7 +31,7 @@ def print_table(table: Any, tsv: bool = False) -> None:
     if not isinstance(table, pa.Table):
         table = pa.Table.from_pandas(table, preserve_index=False)
     if sys.stdout.isatty() and not tsv and len(table) <= _MOST_TERMINAL_ROWS:
-        _draw(table, sys.stdout)
+        _draw(table)
     else:
         _write_tsv(table)
 
@@ -64,59 +67,36 @@ def print_bytes(data: bytes) -> None:
         sys.stdout.buffer.write(data)
 
 
-def _cell(value: Any) -> str:
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
-    return "".join(char if char.isprintable() else " " for char in str(value))
-
-
-def _draw(table: Any, stream: TextIO) -> None:
+def _draw(table: Any) -> None:
     """Show as many columns as fit, and name the rest: squeezed ones cannot be read."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    from ppidask.text import percent
-
-    console = Console(file=stream)
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    room, shown, hidden = console.width + 2, list[list[str]](), []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        values = column.to_pylist()
-        cells = list(map(percent if name == "probability" else _cell, values))
-        room -= min(max(map(len, [name, *cells])), 40) + 2
-        if room < 0 and len(shown) >= 3:
+    width = shutil.get_terminal_size().columns
+    used, shown, hidden = -2, dict[str, list[str]](), []
+    for name, values in table.to_pydict().items():
+        cells = list(map(percent if name == "probability" else number, values))
+        used += min(max(map(len, [name, *cells])), 40) + 2
+        if used > width and len(shown) >= 3:
             hidden.append(name)
-            continue
-        is_text = any(isinstance(value, str) for value in values)
-        drawn.add_column(Text(name), justify="left" if is_text else "right", overflow="fold")
-        shown.append(cells)
-    for row in zip(*shown, strict=True):
-        drawn.add_row(*map(Text, row))
-    console.print(drawn)
+        else:
+            shown[name] = cells
+    print(text_table(list(shown), list(zip(*shown.values(), strict=True)), width))
     if hidden:
         log.info(
             "Not shown: %s. Widen the terminal, or send the output to a file.", ", ".join(hidden)
         )
 
 
-def log_readings(readings: list[dict[str, Any]]) -> None:
-    log.info("\n%-34s %11s %11s %10s", "Input", "rows read", "used", "unmatched")
-    for reading in readings:
-        rows = (f"{reading[f'rows_{what}']:,}" for what in ("read", "used", "unmatched"))
-        examples = ", ".join(reading["unmatched_examples"][:3])
-        log.info(
-            "%-34s %11s %11s %10s%s", reading["key"], *rows, examples and f"  such as {examples}"
-        )
-        if reading["notes"]:
-            log.info(
-                "  %s: %s", reading["location"].rpartition("/")[2], "; ".join(reading["notes"])
-            )
+def log_inputs(reports: list[dict[str, Any]]) -> None:
+    """What became of each input file's rows, from a manifest's `inputs`."""
+    counts = "rows_read", "rows_used", "rows_unmatched"
+    rows = [
+        [each["key"], *(each[count] for count in counts), ", ".join(each["unmatched_examples"][:3])]
+        for each in reports
+    ]
+    columns = ["Input", "rows read", "used", "unmatched", "such as" * any(row[-1] for row in rows)]
+    log.info("\n%s", text_table(columns, rows))
+    for each in reports:
+        if each["notes"]:
+            log.info("%s: %s", each["location"].rpartition("/")[2], "; ".join(each["notes"]))
 
 
 def summarise(run: Run) -> None:
@@ -124,7 +104,7 @@ def summarise(run: Run) -> None:
     from ppidask.urls import redact
 
     counts = run.manifest["counts"]
-    log_readings(run.manifest["inputs"])
+    log_inputs(run.manifest["inputs"])
     log.info(f"\nScored {counts['pairs']:,} pairs of {counts['proteins']:,} proteins.")
     if "likelier_than_not" in counts:
         log.info(f"{counts['likelier_than_not']:,} have a probability above 0.5.")
@@ -136,9 +116,7 @@ def summarise(run: Run) -> None:
 class _Progress(logging.Handler):
     """A line per message and, on a terminal, a bar for the stage at work."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._bar_is_up = False
+    _bar: Progress | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         progress = getattr(record, "progress", None)
@@ -147,19 +125,39 @@ class _Progress(logging.Handler):
             print(escape_controls(with_flags(record.getMessage())), file=sys.stderr, flush=True)
         elif progress and sys.stderr.isatty():
             name, done, total = progress
-            filled = min(20 * done // max(total, 1), 20)
-            bar = f" [{'#' * filled:<20}] {5 * filled}%" if total > 1 else " ..."
-            print(f"\r\x1b[K{name[:40]:<28}{bar}", end="", file=sys.stderr, flush=True)
-            self._bar_is_up = True
+            self._bar = bar = self._bar or _start_bar()
+            bar.update(
+                bar.task_ids[0], description=escape_controls(name), completed=done, total=total
+            )
 
     def clear(self) -> None:
-        if self._bar_is_up:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-            self._bar_is_up = False
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _start_bar() -> Progress:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = (
+        TextColumn("{task.description:28.40}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+    )
+    console = Console(file=sys.stderr)
+    bar = Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+    bar.add_task("")
+    bar.start()
+    console.show_cursor()  # which a killed run would otherwise leave hidden
+    return bar
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
+    """Show the `ppidask` logger's messages on stderr."""
     handler = _Progress()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
 
 from ppidask import __version__
-from ppidask.text import number, percent
+from ppidask.text import number, numeric_columns, percent
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_NUMERIC = re.compile(r"|–|[-+<>]?\d[^a-zA-Z]*(e[-+]\d+| to [^a-zA-Z]*| s)?")
 Readings = Sequence[Mapping[str, Any]]
 
 NOTABLE_SHARE = 0.05
@@ -56,10 +54,7 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        return [
-            all(_NUMERIC.fullmatch(number(row[column])) for row in self.rows)
-            for column in range(len(self.columns))
-        ]
+        return numeric_columns(len(self.columns), self.rows)
 
 
 @dataclass(frozen=True)
@@ -108,7 +103,7 @@ def render_page(page: Page) -> str:
 
 
 def settings_table(settings: Mapping[str, Any], title: str = "") -> Table:
-    """Nested settings, by the dotted keys that `--set` takes. Unset ones are left out."""
+    """Nested settings, by their dotted keys. Unset ones are left out."""
     return Table(("Key", "Value"), list(_flatten(settings, "")), title)
 
 

@@ -1,4 +1,4 @@
-"""The summary for people: as text, and with charts as a report."""
+"""The summary of `filter`: as text, and with charts as a page."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
 from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Verdict
 from ppidask.screens.result import tested_scores
-from ppidask.text import number, percent
+from ppidask.text import escape_controls, number, percent, text_table
 
 TITLE = "Filtered screens"
 
@@ -102,15 +102,11 @@ def _tables(s: Summary) -> list[Table]:
 
 
 def as_text(summary: Summary) -> str:
-    lines = _sentences(summary)
-    for table in _tables(summary):
-        cells = [list(table.columns), *([number(cell) for cell in row] for row in table.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines += ["", table.title]
-        for first, *rest in cells:
-            padded = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
-            lines.append("  ".join([first.ljust(widths[0]), *padded]))
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    """The summary that `filter` logs."""
+    tables = [
+        f"\n{table.title}\n{text_table(table.columns, table.rows)}" for table in _tables(summary)
+    ]
+    return escape_controls("\n".join([*_sentences(summary), *tables]))
 
 
 def _charts(gold: Gold, verdict: Verdict) -> list[Block]:

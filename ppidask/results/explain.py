@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import html
 from dataclasses import asdict, dataclass
-from textwrap import TextWrapper
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from ppidask.model.scorer import evidence_lines
 from ppidask.proteome import strings
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import floats
-from ppidask.text import escape_controls, number, percent
+from ppidask.text import escape_controls, number, percent, text_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +34,10 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """The steps' ratios multiply to `score`. `rank` is None for a pair outside the ranking.
+    """Why one pair has its score: a step for each module, whose ratios multiply to `score`.
 
-    `about` has what the proteome's table says of each protein, such as its full name.
+    `rank` is None for a pair outside the ranking. `about` has what the proteome's table says of
+    each protein, such as its full name.
     """
 
     protein_a: str
@@ -78,6 +78,7 @@ class Explanation:
         return pa.Table.from_arrays(columns, ["module", "ratio", "probability", "evidence"])
 
     def to_frame(self) -> pd.DataFrame:
+        """`to_table`, as a data frame."""
         return self.to_table().to_pandas()
 
     @property
@@ -93,21 +94,18 @@ class Explanation:
         return "\n".join(lines)
 
     def to_text(self, width: int = 100) -> str:
-        return escape_controls("\n".join(self._lines(width)))
-
-    def _lines(self, width: int) -> list[str]:
-        rows = self._rows()
+        """The headline and a table of the steps, as a terminal of this width shows them."""
         if self.prior_odds is None:
-            return [self.headline, "", *(line for row in rows for line in row[3])]
-        layout = f"{{:<{max(len(row[0]) for row in rows)}}} {{:>9}} {{:>6}}  "
-        lines = [self.headline, "", layout.format("module", "ratio", "alone") + "evidence"]
-        for module, ratio, probability, evidence in rows:
-            start = layout.format(module, number(ratio), percent(probability))
-            wrapper = TextWrapper(max(width - len(start), 30), "", "  ", break_on_hyphens=False)
-            wrapped = [line for text in evidence for line in wrapper.wrap(text)]
-            lines.append((start + f"\n{' ' * len(start)}".join(wrapped)).rstrip())
+            lines = [line for *_, evidence in self._rows() for line in evidence]
+            return escape_controls("\n".join([self.headline, "", *lines]))
+        rows = []
+        for module, ratio, probability, evidence in self._rows():
+            first, *others = evidence or [""]
+            rows.append([module, ratio, percent(probability), first])
+            rows += [["", "", "", line] for line in others]
+        table = text_table(["module", "ratio", "alone", "evidence"], rows, max(width, 60))
         key = "The ratios multiply to the total. 'Alone' is the probability from one module."
-        return [*lines, "", key]
+        return "\n\n".join([escape_controls(self.headline), table, key])
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -126,6 +124,7 @@ def _unless_missing(value: float) -> float | None:
 
 
 def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
+    """Explain the pair of these two names or aliases."""
     pair = run.find([one, other])
     names = [run.proteome.names[protein] for protein in pair]
     if pair[0] == pair[1]:
@@ -134,14 +133,12 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
     score, prior = state.scorer.at(a, b), state.scorer.prior_odds
     factors = state.scorer.explain(int(a[0]), int(b[0]), run.proteome.names)
 
+    def probability(ratio: float) -> float | None:
+        return None if prior is None else _probability(prior * ratio)
+
     def step(factor: Factor) -> Step:
-        alone = prior if factor.module != "adjustment" else None
-        return Step(
-            factor.module,
-            _unless_missing(factor.ratio),
-            alone and _probability(alone * factor.ratio),
-            factor.findings,
-        )
+        alone = None if factor.module == "adjustment" else probability(factor.ratio)
+        return Step(factor.module, _unless_missing(factor.ratio), alone, factor.findings)
 
     proteins = run.proteome.proteins
     rows = [proteins.slice(protein, 1).to_pylist()[0] for protein in pair]
@@ -151,7 +148,7 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
         about={row.pop("protein"): {k: v for k, v in row.items() if v} for row in rows},
         rank=int(run.ranks(a, b, score)[0]) or None,
         score=_unless_missing(score[0]),
-        probability=prior and _probability(prior * float(score[0])),
+        probability=probability(float(score[0])),
         prior_odds=prior,
         known=bool(state.known.holds(a, b)[0]),
         reported=bool(state.reported.holds(a, b)[0]),

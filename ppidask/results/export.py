@@ -112,7 +112,7 @@ def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
     if len(jobs) > SERVER_MAX_JOBS:
         raise InputError(
             f"These are {len(jobs):,} pairs, and AlphaFold Server takes {SERVER_MAX_JOBS} in a "
-            "file. Ask for fewer, with a smaller --top or fewer proteins."
+            "file. Ask for fewer, with a smaller `top=` or fewer proteins."
         )
     return json.dumps(jobs, indent=1).encode() + b"\n"
 

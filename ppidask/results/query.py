@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
+from ppidask.locations import Location, redact
 from ppidask.progress import advance, log
-from ppidask.results.sequences import Sequences
+from ppidask.proteome import Proteome
+from ppidask.results.sequences import FoldablePairs
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import positions, take, values
 
@@ -22,8 +24,8 @@ MANY_PROTEINS = 20
 
 
 @dataclass(frozen=True)
-class Question:
-    """What to list. The options of `Run.query` say what each field means."""
+class Limits:
+    """Which pairs a query lists. `ppidask.query` says what each field means."""
 
     top: int | None = None
     novel: bool = False
@@ -33,51 +35,74 @@ class Question:
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 0:
-            raise InputError(f"--top is {self.top}. Give a number of pairs, 0 or more.")
+            raise InputError(f"`top=` is {self.top}. Give a number of pairs, 0 or more.")
         if self.max_per_protein is not None and self.max_per_protein < 1:
-            raise InputError(f"--max-per-protein is {self.max_per_protein}. Give 1 or more.")
+            raise InputError(f"`max_per_protein=` is {self.max_per_protein}. Give 1 or more.")
         if self.min_probability is not None and not 0 <= self.min_probability <= 1:
-            raise InputError(f"--min-probability is {self.min_probability}. Give 0 to 1.")
+            raise InputError(f"`min_probability=` is {self.min_probability}. Give 0 to 1.")
         if self.doubtful and (self.novel or self.min_probability is not None):
             raise InputError(
-                "--doubtful lists the known pairs that score worst, so it cannot go with "
-                "--novel or --min-probability. Drop one of them."
+                "`doubtful=True` lists the known pairs that score worst, so it cannot go with "
+                "`novel=True` or `min_probability=`. Drop one of them."
             )
 
     @property
-    def limit(self) -> int:
+    def n_pairs(self) -> int:
         if self.top is not None:
             return self.top
         return DEFAULT_TOP if self.min_probability is None else 2**62
 
 
 def shortlist(
-    run: Snapshot, proteins: list[int] | None, question: Question, sequences: Sequences | None
+    run: Snapshot, proteins: list[int] | None, limits: Limits, sequences: FoldablePairs | None
 ) -> pa.Table:
     """The answer for these proteins, each as `protein_a` of its own list, or else overall."""
-    if question.min_probability is not None and run.manifest["prior_odds"] is None:
+    if limits.min_probability is not None and run.manifest["prior_odds"] is None:
         raise InputError(
             f"This run's score ({run.manifest['method']}) is untrained and has no probability. "
-            "Use --top in place of --min-probability."
+            "Use `top=` in place of `min_probability=`."
         )
-    picker = _Picker(run, question, sequences)
+    picker = _Shortlist(run, limits, sequences)
     tables = []
     n_proteins = len(proteins or ())
     for done, protein in enumerate(proteins or ()):
         if n_proteins >= MANY_PROTEINS:
             advance("list partners", done, n_proteins)
-        if sequences is None or sequences.can_bait(protein):
-            batches = _known(run, protein) if question.doubtful else _partners(run, protein)
+        if sequences is None or sequences.allows_protein(protein):
+            batches = _known(run, protein) if limits.doubtful else _partners(run, protein)
             tables += picker.pick(batches, protein)
     if n_proteins >= MANY_PROTEINS:
         log.info(f"Listed the partners of {n_proteins:,} proteins.")
     if proteins is None:
-        tables = picker.pick(_known(run, None) if question.doubtful else run.tables.ranking(), None)
+        tables = picker.pick(_known(run, None) if limits.doubtful else run.tables.ranking(), None)
     if not tables:
         tables = [_as_pairs(run.tables.empty("ranking" if proteins is None else "partners"))]
     if sequences is not None:
-        sequences.report()
+        sequences.log_left_out()
     return with_genes(pa.concat_tables(tables, promote_options="permissive"), run)
+
+
+def proteins_in_file(url: Location, proteome: Proteome) -> list[int]:
+    """The proteins named one to a line. Ids that match nothing are reported and passed over."""
+    from ppidask.readers.files import opened
+    from ppidask.source import Source
+
+    with opened(Source.of(url)) as file:
+        if file.table is not None:
+            raise file.error("it is a table, and a text file is needed here.")
+        ids = [line.partition("\t")[0].strip() for line in file.lines()]
+    ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
+    found = proteome.resolve(ids).tolist()
+    if max(found, default=-1) < 0:
+        why = proteome.why_unmatched(ids[0]) if ids else "It is empty."
+        raise InputError(f"{redact(url)} names no protein of this run, one to a line. {why}")
+    if missing := [name for name, protein in zip(ids, found, strict=True) if protein < 0]:
+        log.warning(
+            f"Passed over {len(missing):,} of {len(ids):,} ids in {redact(url)}: "
+            f"{', '.join(missing[:20])}{' and more' * (len(missing) > 20)}. "
+            f"{proteome.why_unmatched(missing[0])}"
+        )
+    return [protein for protein in found if protein >= 0]
 
 
 def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
@@ -91,47 +116,49 @@ def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
     return table
 
 
-class _Picker:
-    """Remembers across proteins how often each has been listed."""
+class _Shortlist:
+    """Takes pairs from ranked batches, and counts across proteins how often each is listed."""
 
-    def __init__(self, run: Snapshot, question: Question, sequences: Sequences | None) -> None:
-        self.run, self.question, self.sequences = run, question, sequences
+    def __init__(self, run: Snapshot, limits: Limits, sequences: FoldablePairs | None) -> None:
+        self.run, self.limits, self.sequences = run, limits, sequences
         self.uses = np.zeros(len(run.proteome), np.int64)
 
     def pick(self, batches: Iterable[pa.Table], protein: int | None) -> list[pa.Table]:
-        question, picked, room = self.question, [], self.question.limit
-        if protein is not None and question.max_per_protein:
-            room = min(room, question.max_per_protein - int(self.uses[protein]))
-        if not room:
+        limits, picked, remaining = self.limits, [], self.limits.n_pairs
+        if protein is not None and limits.max_per_protein:
+            remaining = min(remaining, limits.max_per_protein - int(self.uses[protein]))
+        if not remaining:
             return []
         for batch in batches:
             a, b = (positions(batch[f"protein_{side}"], self.run.proteome) for side in "ab")
             likely = np.ones(len(batch), bool)
-            if question.min_probability is not None:
-                likely = values(batch["probability"]) >= question.min_probability
+            if limits.min_probability is not None:
+                likely = values(batch["probability"]) >= limits.min_probability
             wanted = likely
-            if question.novel:
+            if limits.novel:
                 wanted = likely & ~values(batch["known"]) & ~values(batch["reported"])
-            rows = self._choose(a, b, wanted, room)
+            rows = self._choose(a, b, wanted, remaining)
             picked.append(take(batch, rows))
-            room -= len(rows)
-            if not room or not likely.all():
+            remaining -= len(rows)
+            if not remaining or not likely.all():
                 return picked
         self._ran_out(protein, sum(map(len, picked)))
         return picked
 
-    def _choose(self, a: Ids, b: Ids, wanted: Flags, room: int) -> Array:
-        fits = self.sequences.fit(a, b) if self.sequences else True
+    def _choose(self, a: Ids, b: Ids, wanted: Flags, remaining: int) -> Array:
+        fits = self.sequences.allows(a, b) if self.sequences else True
         rows = np.flatnonzero(wanted & fits)
-        rows = self._spread(a, b, rows, room) if self.question.max_per_protein else rows[:room]
+        rows = (
+            self._spread(a, b, rows, remaining) if self.limits.max_per_protein else rows[:remaining]
+        )
         if self.sequences:
-            passed = np.flatnonzero(wanted[: rows[-1] if len(rows) == room else None])
+            passed = np.flatnonzero(wanted[: rows[-1] if len(rows) == remaining else None])
             self.sequences.count_left_out(a[passed], b[passed])
         return rows
 
-    def _spread(self, a: Ids, b: Ids, rows: Array, room: int) -> Array:
+    def _spread(self, a: Ids, b: Ids, rows: Array, remaining: int) -> Array:
         """Take pairs in order, passing over those with a protein that has had its share."""
-        uses, most = self.uses, self.question.max_per_protein or 0
+        uses, most = self.uses, self.limits.max_per_protein or 0
         rows = rows[(uses[a[rows]] < most) & (uses[b[rows]] < most)]
         kept: list[int] = []
         for row, one, other in zip(rows.tolist(), a[rows].tolist(), b[rows].tolist(), strict=True):
@@ -139,7 +166,7 @@ class _Picker:
                 uses[one] += 1
                 uses[other] += 1
                 kept.append(row)
-                if len(kept) == room:
+                if len(kept) == remaining:
                     break
         return np.array(kept, np.int64)
 
@@ -149,7 +176,7 @@ class _Picker:
         if protein is not None:
             name = self.run.proteome.names[protein]
             log.info("%s has only %s such pairs.", name, f"{listed:,}")
-        elif self.question.doubtful or counts["ranked"] >= candidates:
+        elif self.limits.doubtful or counts["ranked"] >= candidates:
             log.info("There are only %s such pairs.", f"{listed:,}")
         else:
             log.warning(

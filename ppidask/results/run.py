@@ -14,10 +14,9 @@ import pyarrow as pa
 
 from ppidask.errors import InputError
 from ppidask.locations import Location
-from ppidask.progress import log
 from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
-from ppidask.results.query import Question, shortlist
-from ppidask.results.sequences import Sequences, read_fasta, read_lines
+from ppidask.results.query import Limits, proteins_in_file, shortlist
+from ppidask.results.sequences import FoldablePairs, sequences_from_fasta
 from ppidask.store.snapshot import PROTEOME, RunReplacedError, Snapshot
 from ppidask.urls import redact
 
@@ -33,7 +32,7 @@ Proteins = str | Iterable[str] | None
 
 
 class QueryOptions(TypedDict, total=False):
-    """See `Run.query`."""
+    """The options of `ppidask.query`."""
 
     top: int | None
     novel: bool
@@ -155,44 +154,30 @@ class Run:
         max_residues: int | None = None,
         **options: Any,
     ) -> tuple[pa.Table, dict[str, str]]:
-        question = Question(**options)
+        limits = Limits(**options)
         named = [proteins] if isinstance(proteins, str) else [] if proteins is None else [*proteins]
         asked = self._run.find(named).tolist()
         if proteins_file is not None:
-            asked += self._listed_in(proteins_file)
+            asked += proteins_in_file(proteins_file, self._run.proteome)
         chains = None
         if sequences or max_residues or folding_format:
-            found = self._sequences(sequences)
-            chains = Sequences(found, self._run.proteome, max_residues, folding_format == _SERVER)
+            found = _sequences(self._run, sequences)
+            chains = FoldablePairs(
+                found, self._run.proteome, max_residues, folding_format == _SERVER
+            )
         overall = proteins is None and proteins_file is None
-        table = shortlist(self._run, None if overall else [*dict.fromkeys(asked)], question, chains)
+        table = shortlist(self._run, None if overall else [*dict.fromkeys(asked)], limits, chains)
         return table, chains.by_name if chains else {}
 
-    def _sequences(self, fasta: Location | None) -> dict[str, str]:
-        found = read_fasta(fasta, self._run.proteome) if fasta else self._run.tables.sequences()
-        if found is None:
-            raise InputError(
-                "This needs the proteins' sequences, and the run has none. Give a FASTA file with "
-                "--sequences."
-            )
-        return found
 
-    def _listed_in(self, file: Location) -> list[int]:
-        """A long list is seldom perfect, so ids that match nothing are reported and passed over."""
-        proteome = self._run.proteome
-        ids = [line.partition("\t")[0].strip() for line in read_lines(file)]
-        ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
-        found = proteome.resolve(ids).tolist()
-        if max(found, default=-1) < 0:
-            why = proteome.why_unmatched(ids[0]) if ids else "It is empty."
-            raise InputError(f"{redact(file)} names no protein of this run, one to a line. {why}")
-        if missing := [name for name, protein in zip(ids, found, strict=True) if protein < 0]:
-            log.warning(
-                f"Passed over {len(missing):,} of {len(ids):,} ids in {redact(file)}: "
-                f"{', '.join(missing[:20])}{' and more' * (len(missing) > 20)}. "
-                f"{proteome.why_unmatched(missing[0])}"
-            )
-        return [protein for protein in found if protein >= 0]
+def _sequences(run: Snapshot, fasta: Location | None) -> dict[str, str]:
+    found = sequences_from_fasta(fasta, run.proteome) if fasta else run.tables.sequences()
+    if found is None:
+        raise InputError(
+            "This needs the proteins' sequences, and the run has none. Give a FASTA file with "
+            "`sequences=`."
+        )
+    return found
 
 
 def open_run(url: Location) -> Run:

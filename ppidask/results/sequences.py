@@ -14,7 +14,6 @@ from ppidask.progress import log
 from ppidask.proteome import Proteome, parent, unprefixed
 from ppidask.urls import redact
 
-_GENE = re.compile(r"\b(?:GN=|gene_symbol:)(\S+)")
 _LETTERS = re.compile("[A-Z]+")
 _STANDARD = re.compile("[ACDEFGHIKLMNPQRSTVWY]*")
 _REASONS = (
@@ -24,19 +23,11 @@ _REASONS = (
 )
 
 
-def read_lines(url: Location) -> list[str]:
-    """A text file, from anywhere that a job's input may be."""
-    from ppidask.readers.files import opened
-    from ppidask.source import Source
+class FoldablePairs:
+    """Tells which pairs a structure predictor can take, and counts those that it cannot.
 
-    with opened(Source.of(url)) as file:
-        if file.table is not None:
-            raise file.error("it is a table, and a text file is needed here.")
-        return list(file.lines())
-
-
-class Sequences:
-    """Each protein's sequence. `standard_only` refuses letters such as U and X."""
+    `by_name` has each protein's sequence. `standard_only` refuses letters such as U and X.
+    """
 
     def __init__(
         self,
@@ -63,11 +54,12 @@ class Sequences:
         tests = [one * other == 0, self._odd[a] | self._odd[b], one + other > self._max_residues]
         return np.select(tests, list(range(len(tests))), -1)
 
-    def fit(self, a: Ids, b: Ids) -> Flags:
+    def allows(self, a: Ids, b: Ids) -> Flags:
+        """Whether each pair has two usable sequences that are short enough together."""
         fits: Flags = self._obstacle(a, b) < 0
         return fits
 
-    def can_bait(self, protein: int) -> bool:
+    def allows_protein(self, protein: int) -> bool:
         """Whether any pair with this protein can fit. If not, say so."""
         length = self._length[protein]
         for reason, holds in enumerate(
@@ -80,6 +72,7 @@ class Sequences:
         return True
 
     def count_left_out(self, a: Ids, b: Ids) -> None:
+        """Note which of these pairs were passed over, and why."""
         obstacle = self._obstacle(a, b)
         for reason in range(len(_REASONS)):
             rows = np.flatnonzero(obstacle == reason)
@@ -87,32 +80,35 @@ class Sequences:
             pairs = [f"{self._names[a[row]]}–{self._names[b[row]]}" for row in rows[:3]]
             self._examples.setdefault(reason, []).extend(pairs)
 
-    def report(self) -> None:
+    def log_left_out(self) -> None:
         for reason, count in (+self._left_out).items():
             why = _REASONS[reason].format(self._max_residues)
             best = ", ".join(self._examples[reason][:3])
             log.warning(f"Left out {count:,} pairs {why}, starting with {best}.")
 
 
-def read_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
-    """A record belongs to the protein that its id names, or failing that its gene.
+def sequences_from_fasta(url: Location, proteome: Proteome) -> dict[str, str]:
+    """Each protein's sequence. A record belongs to the protein that its id, or else gene, names.
 
     Of several, a protein takes one matched by id over one matched by gene, a canonical entry over
     an isoform, and then the first.
     """
-    text = "\n".join(["", *read_lines(url)])
-    records = [record.partition("\n") for record in text.split("\n>")[1:]]
-    if not records:
-        raise InputError(f"{redact(url)} is not FASTA: no line starts with '>'.")
-    ids = [header.strip().partition(" ")[0] for header, _, _ in records]
-    genes = [found[1] if (found := _GENE.search(header)) else "" for header, _, _ in records]
-    by_id, by_gene = proteome.resolve(ids), proteome.resolve(genes)
+    from ppidask.readers.files import opened
+    from ppidask.readers.formats.ids import read_fasta
+    from ppidask.source import Source
+
+    with opened(Source.of(url)) as file:
+        if not any(line.startswith(">") for line in file.head):
+            raise InputError(f"{redact(url)} is not FASTA: no line starts with '>'.")
+        records = read_fasta(file).to_pydict()
+    ids = records["protein"]
+    by_id, by_gene = proteome.resolve(ids), proteome.resolve(records["gene"])
     protein = np.where(by_id >= 0, by_id, by_gene)
     isoform = [parent(bare) != bare for bare in map(unprefixed, ids)]
     sequences: dict[str, str] = {}
     for record in np.lexsort([np.array(isoform), by_id < 0]):
         if protein[record] >= 0:
-            sequences.setdefault(proteome.names[protein[record]], records[record][2])
+            sequences.setdefault(proteome.names[protein[record]], records["sequence"][record])
     if not sequences:
         raise InputError(
             f"No sequence in {redact(url)} belongs to a protein of this run (its first id is "

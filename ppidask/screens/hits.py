@@ -13,17 +13,20 @@ from ppidask.errors import InputError
 from ppidask.job.schema import FilterSettings, Ratios
 from ppidask.pairs import Pairs, pair_keys
 from ppidask.proteome import Proteome
-from ppidask.screens.load import SIDES, Screens
+from ppidask.results.pair_list import SIDES, PairList
+from ppidask.screens.load import Screens
 
 MOST_MATRIX_PAIRS = 10_000_000
 
 
 @dataclass(frozen=True)
 class Hits:
-    """`names` is the proteome's, and then the ids that it lacks.
+    """Every sighting of a pair in the screens, and the distinct pairs among them.
 
-    `sightings` has `screen`, `bait`, `a` and `b` for each row of `screens`, where `a` is the bait,
-    and then for each two preys that matrix expansion joins. `pairs` are those that can be scored.
+    `sightings` has the columns `screen`, `bait`, `a` and `b`. Its first rows are those of
+    `screens`, with the bait as `a`. Matrix expansion adds a row for every two preys of one bait.
+    Proteins are positions in `names`: the proteome's `n_proteins` names, then the ids that it
+    lacks. `contaminants` has shape (n_proteins,), if any were listed.
     """
 
     screens: Screens
@@ -37,15 +40,19 @@ class Hits:
         return self.sightings["a"].to_numpy(np.int32), self.sightings["b"].to_numpy(np.int32)
 
     @cached_property
-    def pairs(self) -> Pairs:
-        a, b = self.ends
-        matched = np.maximum(a, b) < self.n_proteins
-        return Pairs.of(a[matched], b[matched])
+    def listed(self) -> PairList:
+        """The sightings, as rows of a list of pairs."""
+        return PairList(*(np.where(end < self.n_proteins, end, -1) for end in self.ends))
 
-    @cached_property
+    @property
+    def pairs(self) -> Pairs:
+        """The distinct pairs that can be scored."""
+        return self.listed.pairs
+
+    @property
     def pair_of(self) -> Array:
         """Each sighting's position in `pairs`, or -1."""
-        return self.pairs.find(*self.ends)
+        return self.listed.positions
 
     @cached_property
     def distinct_of(self) -> Array:
@@ -54,6 +61,7 @@ class Hits:
 
     @cached_property
     def firsts(self) -> Array:
+        """For each row of the result, the position of its first sighting."""
         return np.unique(self.distinct_of, return_index=True)[1]
 
     @cached_property
@@ -79,7 +87,10 @@ class Hits:
         return self.per_pair(self.sightings["a"] == self.sightings["bait"], "max").astype(bool)
 
     def of_preys(self, of_a: Array, of_b: Array) -> Floats:
-        """The larger value of a sighting's preys, and the least of those for each pair."""
+        """Reduce a value for each end of each sighting to one for each pair.
+
+        A sighting takes the larger value of its preys, and a pair the least of its sightings.
+        """
         of_a = np.where(self.sightings["a"] == self.sightings["bait"], 0, of_a)
         return self.per_pair(np.maximum(of_a, of_b), "min").astype(np.float32)
 
@@ -92,7 +103,10 @@ class Hits:
         return self.of_preys(*(listed[end] for end in self.ends)) > 0
 
     def promiscuity(self) -> tuple[Floats, Floats]:
-        """The preys of each pair's bait and the baits of its prey, where it had the fewest."""
+        """For each pair: how many preys its bait caught, and how many baits caught its prey.
+
+        A pair that was seen several times takes the smallest counts.
+        """
         rows, size = self.sightings, len(self.names)
         caught = rows[(rows["a"] == rows["bait"]) & (rows["a"] != rows["b"])].drop_duplicates()
         preys, baits = (
@@ -107,17 +121,18 @@ class Hits:
 def find_hits(
     screens: Screens, proteome: Proteome, contaminants: Flags | None, settings: FilterSettings
 ) -> Hits:
+    """Match the screens' ids to the proteome, and apply any matrix expansion."""
     typed, ids = pd.factorize(pd.concat([screens.rows[side] for side in SIDES]), sort=True)
     found = proteome.resolve(ids)
-    strangers = found < 0
-    found[strangers] = len(proteome) + np.arange(strangers.sum())
+    unknown = found < 0
+    found[unknown] = len(proteome) + np.arange(unknown.sum())
     a, b = found[typed].reshape(2, -1)
     sightings = pd.DataFrame({"screen": screens.rows["screen"], "bait": a, "a": a, "b": b})
     if settings.expansion == "matrix":
         preys = sightings.assign(purification=screens.own.get(settings.purification, 0))
         joined = _between_preys(preys[(b < len(proteome)) & (a != b)])
         sightings = pd.concat([sightings, joined], ignore_index=True)
-    return Hits(screens, (*proteome.names, *ids[strangers]), len(proteome), sightings, contaminants)
+    return Hits(screens, (*proteome.names, *ids[unknown]), len(proteome), sightings, contaminants)
 
 
 def _between_preys(preys: pd.DataFrame) -> pd.DataFrame:
@@ -137,9 +152,10 @@ def _between_preys(preys: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Each array has a value for each pair. `notes` say how the scores came about.
+    """A filter's scores, and which pairs it accepts. Each array has shape (n_pairs,).
 
-    `held_out` scores come from a fit that saw neither the pair's label nor the rest of its fold.
+    `notes` say how the scores came about. `held_out` scores come from a fit that saw neither the
+    pair's label nor the rest of its fold.
     """
 
     method: str

@@ -19,9 +19,9 @@ from ppidask.readers import read_pair_list
 from ppidask.readers.ids import likely_cause
 from ppidask.readers.numbers import GAP
 from ppidask.readers.tables import distinct_names
+from ppidask.results.pair_list import SIDES
 from ppidask.source import Source
 
-SIDES = ["protein_a", "protein_b"]
 _SIDE_OF = {"bait": "protein_a", "prey": "protein_b"}
 
 
@@ -43,6 +43,7 @@ class Screens:
 
 
 def read_screens(sources: Sequence[Source], settings: FilterSettings) -> Screens:
+    """Read the screens into one table, and check the columns that the settings name."""
     _refuse_none_or_repeats(sources)
     frames = [_read(source, settings) for source in sources]
     table = pd.concat(frames)

@@ -12,17 +12,16 @@ from ppidask.evaluation.metrics import ScoreCounts, share
 from ppidask.job import Job
 from ppidask.proteome import Proteome
 from ppidask.readers.ids import likely_cause
+from ppidask.results.pair_list import NOTES, SIDES, free_name
 from ppidask.screens import paper
 from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, Verdict
-from ppidask.screens.load import SIDES
 
 SENSITIVITY = 0.9
 """Specificity is quoted at this sensitivity, which is about where the paper's filter works."""
 
 _MOST_CLASSES = 12
 _ERROR_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
-_NOTES = [None, "self-pair", "unmatched protein_a", "unmatched protein_b", "both unmatched"]
 
 
 def specificity_at(score_counts: ScoreCounts, sensitivity: float = SENSITIVITY) -> float:
@@ -36,6 +35,7 @@ def specificity_at(score_counts: ScoreCounts, sensitivity: float = SENSITIVITY) 
 
 
 def tested_scores(verdict: Verdict) -> Array:
+    """The scores by which accuracy is judged: the cross-validated ones, if there are any."""
     return verdict.score if verdict.held_out is None else verdict.held_out
 
 
@@ -87,20 +87,20 @@ def _groups(hits: Hits, column: str) -> tuple[dict[str, Flags], dict[str, Flags]
 
 def _unscored(hits: Hits, proteome: Proteome) -> tuple[int, int, list[str]]:
     """The distinct self-pairs, those with an unknown protein, and why those are unknown."""
-    a, b = (end[hits.firsts] for end in hits.ends)
-    unmatched = np.maximum(a, b) >= hits.n_proteins
-    strangers, notes = hits.names[hits.n_proteins :], []
-    if 2 * unmatched.sum() > len(a):
-        notes = ["Most pairs name an unknown protein. " + likely_cause(strangers, proteome.names)]
-    elif strangers:
-        why = proteome.why_unmatched(strangers[-1][:60])
-        notes = [f"Unknown ids: {len(strangers):,}. For one, {why}"]
-    return int(((a == b) & ~unmatched).sum()), int(unmatched.sum()), notes
+    unmatched = hits.listed.unmatched[hits.firsts]
+    unknown, notes = hits.names[hits.n_proteins :], []
+    if 2 * unmatched.sum() > len(unmatched):
+        notes = ["Most pairs name an unknown protein. " + likely_cause(unknown, proteome.names)]
+    elif unknown:
+        why = proteome.why_unmatched(unknown[-1][:60])
+        notes = [f"Unknown ids: {len(unknown):,}. For one, {why}"]
+    return int(hits.listed.self_pairs[hits.firsts].sum()), int(unmatched.sum()), notes
 
 
 def summarise(
     hits: Hits, gold: Gold, verdict: Verdict, proteome: Proteome, job: Job
 ) -> dict[str, Any]:
+    """The figures of the printed summary and of the report."""
     n_self, n_unmatched, notes = _unscored(hits, proteome)
     if verdict.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
         notes.append(
@@ -143,6 +143,7 @@ def summarise(
 
 
 def result_table(hits: Hits, gold: Gold, verdict: Verdict) -> pd.DataFrame:
+    """A row for each distinct pair, in the order and direction of its first sighting."""
     position, (a, b) = hits.pair_of[hits.firsts], (end[hits.firsts] for end in hits.ends)
 
     def spread(values: Array) -> pd.Series:
@@ -167,15 +168,12 @@ def result_table(hits: Hits, gold: Gold, verdict: Verdict) -> pd.DataFrame:
         columns["direct"] = pd.Series(hits.firsts < len(hits.screens.rows))
     if hits.contaminated is not None:
         columns["contaminant"] = spread(hits.contaminated)
-    unmatched = (a >= hits.n_proteins) + 2 * (b >= hits.n_proteins)
-    columns["note"] = texts(_NOTES, np.where(unmatched, 1 + unmatched, a == b))
+    columns["note"] = texts(NOTES, hits.listed.notes[hits.firsts])
 
     typed = hits.screens.rows[SIDES].reindex(hits.firsts).reset_index(drop=True)
     renamed = any((typed[side] != columns[side]).any() for side in SIDES)
     for name, column in [*(typed.items() if renamed else ()), *own_columns(hits).items()]:
-        while name in columns:
-            name = f"input_{name}"
-        columns[name] = column
+        columns[free_name(name, columns)] = column
     return pd.DataFrame(columns)
 
 

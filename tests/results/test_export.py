@@ -96,7 +96,7 @@ def test_a_fasta_file_is_matched_by_id_or_gene_and_gaps_are_reported(run, tmp_pa
 
 
 def test_folding_without_usable_sequences_is_refused(run, runs, tmp_path):
-    with pytest.raises(InputError, match="--sequences"):
+    with pytest.raises(InputError, match="`sequences=`"):
         runs["untrained"].export("colabfold")
     for text, message in ("MKT\n", "not FASTA"), (">stranger\nMKT\n", "'stranger'"):
         (tmp_path / "bad.fasta").write_text(text)

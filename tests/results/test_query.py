@@ -114,7 +114,7 @@ def test_proteins_are_found_by_alias_in_any_case_or_suggested(paper, tmp_path, c
     ],
 )
 def test_a_senseless_option_is_refused_by_name(paper, options):
-    with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=f"`{next(iter(options))}="):
         paper.query(**options)
 
 

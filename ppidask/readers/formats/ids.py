@@ -45,7 +45,8 @@ def _fasta_record(line: int, header: str, residues: list[str]) -> tuple[int | st
     )
 
 
-def _fasta(file: File) -> pa.Table:
+def read_fasta(file: File) -> pa.Table:
+    """A row for each record, in order, with `protein`, `gene`, `description` and `sequence`."""
     records: list[tuple[int, str, list[str]]] = []
     for number, line in enumerate(file.lines(), 1):
         if line.startswith(">"):
@@ -123,7 +124,7 @@ FORMATS = [
     Format(
         "fasta",
         _fits_fasta,
-        {"proteins": _fasta, "aliases": lambda file: id_table_aliases(_fasta(file))},
+        {"proteins": read_fasta, "aliases": lambda file: id_table_aliases(read_fasta(file))},
     ),
     Format(
         "hgnc",
