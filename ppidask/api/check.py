@@ -30,7 +30,19 @@ class Checked:
 def check(
     job: Location | Mapping[str, Any] | Job, *, settings: Mapping[str, Any] | Sequence[str] = ()
 ) -> Checked:
-    """Raise what `run` would raise before it scores, or report coverage and the expected cost."""
+    """Read every input of a job, and raise what `run` would raise before it scores.
+
+    Parameters:
+        job, settings: As for `run`.
+
+    Returns:
+        What became of each input file, and the time, memory and disk that a run would take.
+
+    Example:
+        >>> checked = check("demo-inputs/job.toml")
+        >>> checked.n_proteins, checked.n_pairs
+        (100, 4950)
+    """
     job, timings = load_job(job, settings), dict[str, float]()
     with stage("read inputs", timings):
         inputs = load_inputs(job)
@@ -43,9 +55,18 @@ def check(
 def convert(
     file: Any, kind: str, *, settings: Mapping[str, Any] | Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Read a path, URL or data frame as one tidy kind, such as "interactions" or "domains".
+    """Read one file as the tidy table that a job would make of it.
 
-    `settings` are the options that a path takes in a job, such as `min_score` or `taxon`. Ids stay
-    as the file writes them, since there is no proteome to match them to.
+    Parameters:
+        file: A path, a URL or a data frame.
+        kind: What it holds, such as "interactions" or "domains".
+        settings: The options that a path takes in a job, such as `min_score` or `taxon`.
+
+    Returns:
+        The table. Ids stay as the file writes them, since there is no proteome to match.
+
+    Example:
+        >>> list(convert("demo-inputs/held_out.tsv", "interactions").columns)
+        ['protein_a', 'protein_b']
     """
     return read_table(Source.of(with_settings(Source.of(file), settings)), kind)

@@ -45,20 +45,33 @@ def demo(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Run a job on a simulated proteome, whose files and job file go to `OUT-inputs`.
+    """Simulate a proteome and run its job. The input files and job file go to `OUT-inputs`.
 
-    A folder that holds something else under one of their names is passed over for a numbered one.
-    So is the default `out`, unless it holds this very demo.
+    If that folder holds other files under those names, a numbered one is used. So it is for the
+    default `out`, unless that holds this very demo.
+
+    Parameters:
+        out: The folder or URL to write. Default: ppidask-demo.
+        proteins: How many proteins to simulate.
+        seed: Another seed gives another proteome.
+        client, overwrite, workers, scheduler: As for `run`.
+
+    Returns:
+        The finished run, opened.
+
+    Example:
+        >>> len(demo("demo", proteins=100).proteins)
+        100
     """
     if out is not None:
         refuse_unless_writable(out, overwrite)
     with TemporaryDirectory(prefix="ppidask-") as scratch:
         files = sorted(simulate(scratch, proteins, seed).parent.iterdir())
         if out is None:
-            out = next(f for f in _numbered(DEFAULT_OUT) if _suits(f, files, overwrite))
+            out = next(f for f in _numbered(DEFAULT_OUT) if _can_hold_demo(f, files, overwrite))
             overwrite = True
         with reaching(beside := f"{absolute(out)}-inputs", "write to"):
-            folder = next(f for f in _numbered(beside) if _has_room(f, files))
+            folder = next(f for f in _numbered(beside) if _changes_nothing(f, files))
             for file in files:
                 write_bytes(f"{folder}/{file.name}", file.read_bytes())
     log.info(f"Simulated {proteins:,} proteins.")
@@ -67,6 +80,7 @@ def demo(
 
 
 def inputs_of(demo_run: Run) -> str:
+    """The folder of a demo's input files."""
     return str(demo_run.manifest["settings"]["known"][0]).rpartition("/")[0]
 
 
@@ -82,7 +96,7 @@ def _numbered(name: str) -> Iterator[str]:
     yield from (absolute(f"{name}-{number}") for number in count(2))
 
 
-def _has_room(folder: str, files: list[Path]) -> bool:
+def _changes_nothing(folder: str, files: list[Path]) -> bool:
     """Whether writing the files there would change nothing that exists."""
     fs, path = filesystem(folder)
     there = list_files(folder)
@@ -93,7 +107,7 @@ def _has_room(folder: str, files: list[Path]) -> bool:
     )
 
 
-def _suits(out: str, files: list[Path], overwrite: bool) -> bool:
+def _can_hold_demo(out: str, files: list[Path], overwrite: bool) -> bool:
     try:
         holds_a_run = refuse_unless_writable(out, overwrite)
     except StoreError:  # as in a read-only folder, where no other name would do better
@@ -113,7 +127,7 @@ def _holds_same_demo(out: str, files: list[Path]) -> bool:
     checksums = {sha256(file.read_bytes()).hexdigest() for file in files}
     return bool(
         manifest["settings"] == settings
-        and _has_room(f"{out}-inputs", files)
+        and _changes_nothing(f"{out}-inputs", files)
         and {reading["sha256"] for reading in manifest["inputs"]} <= checksums
         and manifest["files"].items() <= list_files(out).items()
     )

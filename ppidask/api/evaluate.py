@@ -31,7 +31,7 @@ KIND = "evaluation"
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`metrics` is what `metrics.json` holds, and `manifest` says what was read."""
+    """A finished evaluation. `metrics` is `metrics.json`, and `manifest` says what was read."""
 
     url: str
     metrics: dict[str, Any]
@@ -62,9 +62,22 @@ def evaluate(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Evaluation:
-    """Cross-validate the job's model, and write `metrics.json`, `report.html` and `folds.tsv`.
+    """Cross-validate a job's model beside its baselines.
 
-    Takes what `run` takes. The job's `evaluate` table adds methods, external sets and studies.
+    Writes `metrics.json`, `report.html` and `folds.tsv`. The job's `evaluate` table adds methods,
+    validation sets and studies.
+
+    Parameters:
+        job, out, client, settings, overwrite, workers, scheduler: As for `run`.
+
+    Returns:
+        The metrics, with a `summary` table.
+
+    Example:
+        >>> settings = {"model.preset": "paper", "evaluate.folds": 2}
+        >>> evaluation = evaluate("demo-inputs/job.toml", "evaluation", settings=settings)
+        >>> list(evaluation.summary["model"])
+        ['paper', 'degree-product']
     """
     job, timings = load_job(job, settings), dict[str, float]()
     refuse_unless_writable(out, overwrite, KIND)

@@ -34,10 +34,24 @@ def filter(
     report: Location | None = None,
     settings: Mapping[str, Any] | Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A row for each distinct pair of the screens, in order: its features, `score` and `accepted`.
+    """Tell a screen's true hits from its false ones.
 
-    A screen is a path, a data frame, a dict of `path` and options such as `name`, or a list of
-    those. The result's `attrs["summary"]` holds the figures of the summary and of the `report`.
+    Parameters:
+        job, settings: As for `run`. The job's `filter` table sets the error rate.
+        screens: Tables of bait and prey. Each is a path, a data frame, a dict of `path` and
+            options such as `name`, or a list of those.
+        report: A file to write an HTML report to.
+
+    Returns:
+        A row for each distinct pair, in order, with its features, `score` and `accepted`.
+        Its `attrs["summary"]` holds the figures of the report.
+
+    Example:
+        >>> import pandas as pd
+        >>> screen = pd.DataFrame({"bait": "SIM00001", "prey": ["SIM00002", "trypsin"]})
+        >>> hits = filter("demo-inputs/job.toml", screen)
+        >>> hits["note"][1]
+        'unmatched protein_b'
     """
     job = load_job(job, settings)
     if report is not None:

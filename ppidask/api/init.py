@@ -9,7 +9,20 @@ STARTERS = ("human", "yeast", "custom")
 
 
 def init(organism: str, out: Location | None = None, *, overwrite: bool = False) -> Path:
-    """Write the job for "human", "yeast" or a "custom" organism, by default to ORGANISM.toml."""
+    """Write a commented job file to start from.
+
+    Parameters:
+        organism: "human", "yeast" or "custom".
+        out: The file, or a folder for it. Default: ORGANISM.toml.
+        overwrite: Replace a file of that name.
+
+    Returns:
+        The path of the file.
+
+    Example:
+        >>> init("yeast").name
+        'yeast.toml'
+    """
     if (name := organism.lower()) not in STARTERS:
         raise InputError(f"There is no job for {organism!r}. Choose one of: {', '.join(STARTERS)}.")
     # A wheel carries the repository's jobs/ inside the package.

@@ -54,12 +54,28 @@ def network(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Run | pd.DataFrame:
-    """Score a network, given as a path, a URL or a data frame.
+    """Rank a network's missing edges, or score given pairs, from its topology.
 
-    With `out`, write a run of the best missing edges and open it. With `pairs`, return a row for
-    each and a column for each method. With neither, return the best `top` missing edges. Only `out`
-    uses a cluster. `top`, `categories` and `cutoff` stand for `output.top`, `evidence.categories`
-    and `method.cutoff` in `settings`.
+    Parameters:
+        edges: The network's interactions: a path, a URL or a data frame.
+        method: A method's name, such as "l3". With `pairs`, a list of names will do too.
+        out: Write a run of the best missing edges here. Only this uses a cluster.
+        pairs: A file or data frame of pairs to score.
+        top: How many missing edges to keep (`output.top`).
+        categories: Files of categories by name, for Chen's rates (`evidence.categories`).
+        cutoff: With `pairs`, drop the rows that score worse (`method.cutoff`).
+        settings, overwrite, client, workers, scheduler: As for `run`.
+
+    Returns:
+        With `out`, the run. With `pairs`, a row for each and a column for each method. With
+        neither, the best missing edges.
+
+    Example:
+        >>> import pandas as pd
+        >>> edges = pd.DataFrame({"protein_a": ["A", "B"], "protein_b": ["B", "C"]})
+        >>> network(edges, "common-neighbours", top=1)
+           rank protein_a protein_b  score
+        0     1         A         C    1.0
     """
     names = method_names(method)
     shorthands = {"output.top": top, "method.cutoff": cutoff}
@@ -80,6 +96,7 @@ def network(
 
 
 def method_names(method: str | Sequence[str]) -> list[str]:
+    """The distinct methods that are named, in a list or between commas. Refuses unknown ones."""
     given = [method] if isinstance(method, str) else list(method) or [""]
     names = list(dict.fromkeys(name.strip() for each in given for name in each.split(",")))
     for name in names:

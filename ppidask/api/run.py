@@ -46,11 +46,25 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Rank every pair of the job's proteome, write the run to `out`, and open it.
+    """Train on a job's inputs, rank every pair of its proteome, and write the run.
 
-    `job` is a job file, or a dict of its keys in which a data frame can stand for any path.
-    `settings` changes keys by their dotted names. Without `client`, `workers` or `scheduler`, a
-    cluster starts inside this process.
+    Parameters:
+        job: A job file, or a dict of its keys in which a data frame can stand for any path.
+        out: The folder or URL to write.
+        client: A Dask client to compute on. Without it, `workers` or `scheduler`, a cluster of
+            threads starts inside this process.
+        settings: Job keys to change, by dotted name: a dict, or a list of "KEY=VALUE".
+        overwrite: Replace a run that is at `out`, once the new one is whole.
+        workers: How many local worker processes to start.
+        scheduler: The address of a Dask scheduler to compute on.
+
+    Returns:
+        The finished run, opened.
+
+    Example:
+        >>> finished = run("demo-inputs/job.toml", "paper", settings={"model.preset": "paper"})
+        >>> finished.manifest["method"]
+        'paper'
     """
     job, timings = load_job(job, settings), dict[str, float]()
     refuse_unless_writable(out, overwrite)

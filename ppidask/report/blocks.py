@@ -29,6 +29,8 @@ Block: TypeAlias = "str | Drawn"
 
 @dataclass(frozen=True)
 class Figure:
+    """A headline number, what it counts, and any small print."""
+
     value: Any
     label: str
     detail: str = ""
@@ -86,12 +88,16 @@ class Details:
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of a page."""
+
     title: str
     blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Page:
+    """One whole report."""
+
     title: str
     subtitle: str
     sections: Sequence[Section]
@@ -156,6 +162,7 @@ def input_problems(readings: Readings) -> list[str]:
 
 
 def input_blocks(readings: Readings, n_proteins: int) -> list[Block]:
+    """A table of what became of each input file's rows, and the readers' notes."""
     rows = [
         [
             reading["key"],

@@ -19,7 +19,7 @@ MOST_TICKS = 6
 
 @dataclass(frozen=True)
 class Axis:
-    """Without `limits` it spans the data. `percent` shows shares of 1 as percentages."""
+    """A chart's axis, which spans the data unless it has `limits`. `percent` shows 1 as 100%."""
 
     label: str = ""
     log: bool = False
@@ -79,7 +79,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Line:
-    """Points that an axis cannot show are left out. `reference` draws it grey and dashed."""
+    """One line, less the points that an axis cannot show. A `reference` is dashed."""
 
     label: str
     x: ArrayLike
@@ -90,6 +90,8 @@ class Line:
 
 @dataclass(frozen=True)
 class LineChart:
+    """Lines over two shared axes."""
+
     template: ClassVar[str] = "lines"
     title: str
     lines: Sequence[Line]
@@ -121,7 +123,7 @@ class LineChart:
 
 @dataclass(frozen=True)
 class Bar:
-    """`low` and `high` draw an interval. `note` follows the value in small print."""
+    """One bar. `low` and `high` draw an interval, and `note` follows the value in small print."""
 
     label: str
     value: float | None

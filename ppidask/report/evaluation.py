@@ -32,13 +32,14 @@ _MOST_CORRELATIONS = 12
 
 
 def render(metrics: Results, manifest: Mapping[str, Any]) -> str:
+    """The page for what `metrics.json` and the manifest hold."""
     sections = [Section("Summary", list(_summary(metrics)))]
     if models := metrics.get("models"):
         sections += [_ranking(models), _classes(models), _calibration(models)]
     sections += [_validation(name, each) for name, each in metrics.get("validation", {}).items()]
     sections += _studies(metrics)
     columns = {"key": "Input", "location": "File", "rows_read": "Rows", "rows_used": "Used"}
-    inputs = rows_table(manifest["inputs"], columns | {"rows_unmatched": "Unmatched"})
+    inputs = _rows_table(manifest["inputs"], columns | {"rows_unmatched": "Unmatched"})
     settings = Details("Settings", [settings_table(manifest["settings"])])
     sections.append(Section("Inputs", [inputs, settings]))
     subtitle = f"{metrics['proteins']:,} proteins and {metrics['known']:,} known pairs"
@@ -64,9 +65,9 @@ def _summary(metrics: Results) -> Iterator[Block]:
         titles = {"auprc": "AUPRC"} | {f"precision_at_{d}": f"P@{d:,}" for d in _depths(ours)}
         titles |= {"roc50": "ROC50", "roc100": "ROC100", "auroc": "AUROC"}
         rows = [
-            [t, *(interval(each[key]) for each in models.values())] for key, t in titles.items()
+            [t, *(_interval(each[key]) for each in models.values())] for key, t in titles.items()
         ]
-        gaps = (interval(each["auprc_minus_model"]) for each in list(models.values())[1:])
+        gaps = (_interval(each["auprc_minus_model"]) for each in list(models.values())[1:])
         yield Table(
             ["Measure", *models],
             [*rows, [f"AUPRC minus {metrics['model']}", None, *gaps]],
@@ -78,7 +79,7 @@ def _summary(metrics: Results) -> Iterator[Block]:
 
 def _curves(models: Mapping[str, Results]) -> list[Block]:
     return [
-        curve_chart(
+        _curve_chart(
             "Precision and recall (P-ROC)",
             models,
             "recall",
@@ -86,7 +87,7 @@ def _curves(models: Mapping[str, Results]) -> list[Block]:
             Axis("Recall", log=True, percent=True),
             _PRECISION,
         ),
-        curve_chart(
+        _curve_chart(
             "Precision at k",
             models,
             "depth",
@@ -94,7 +95,7 @@ def _curves(models: Mapping[str, Results]) -> list[Block]:
             Axis("Best pairs taken", log=True),
             _PRECISION,
         ),
-        curve_chart(
+        _curve_chart(
             "ROC",
             models,
             "false_positive_rate",
@@ -106,7 +107,7 @@ def _curves(models: Mapping[str, Results]) -> list[Block]:
 
 
 def _ranking(models: Mapping[str, Results]) -> Section:
-    compared = [bars(title, models, title.lower()) for title in ("AUPRC", "ROC50", "AUROC")]
+    compared = [_bars(title, models, title.lower()) for title in ("AUPRC", "ROC50", "AUROC")]
     return Section("Against all pairs", [Panels([*_curves(models), *compared])])
 
 
@@ -117,7 +118,7 @@ def _classes(models: Mapping[str, Results]) -> Section:
         size = next(iter(within.values()))["positives"]["mean"]
         title = f"{name}: {('neither protein', 'one protein', 'both proteins')[n_seen]} seen"
         caption = f"AUPRC within the class. Hidden pairs per fold: {number(size)}."
-        charts.append(bars(title, within, "auprc", caption))
+        charts.append(_bars(title, within, "auprc", caption))
     text = "A protein is seen if it has a training pair. The network says nothing of one without."
     return Section("Proteins seen in training", [text, Panels(charts)])
 
@@ -135,7 +136,7 @@ def _calibration(models: Mapping[str, Results]) -> Section:
         columns |= {"found": "Found", "overconfidence": "Overconfidence"}
         rates = {"odds_above": "Posterior odds above", "pairs_per_fold": "Pairs per fold"}
         rates |= {"true_positive_rate": "TPR", "false_positive_rate": "FPR"}
-        tables = [rows_table(bands, columns), rows_table(each["thresholds"], rates)]
+        tables = [_rows_table(bands, columns), _rows_table(each["thresholds"], rates)]
         details.append(Details(f"{name}: by decade and by threshold", tables))
     ends = np.concatenate([line.x for line in lines])
     chart = LineChart(
@@ -187,7 +188,7 @@ def _studies(metrics: Results) -> Iterator[Section]:
     if tests := metrics.get("homogeneity"):
         columns = _TWO | {"annotation": "Annotation", "pattern": "Pattern", "chi_square": "χ²"}
         columns |= {"degrees_of_freedom": "df", "p": "p"}
-        balanced.append(rows_table(tests, columns, "Do two priors count the same patterns?"))
+        balanced.append(_rows_table(tests, columns, "Do two priors count the same patterns?"))
     text = (
         "True pairs against as many random pairs that share no compartment, expression or "
         "interacting homologs. Each method is judged on the pairs that it can score. Such "
@@ -203,13 +204,13 @@ def _variants(variants: Mapping[str, Results]) -> list[Block]:
     rows = [
         [
             name,
-            *(interval(each[key]) for key in keys),
+            *(_interval(each[key]) for key in keys),
             next(row["pairs_per_fold"] for row in each["thresholds"] if row["odds_above"] == 1),
         ]
         for name, each in variants.items()
     ]
     columns = ["Variant", "AUPRC", "Minus the model's", "ROC50", "ROC100", "New predictions"]
-    charts = [bars(title, variants, title.lower()) for title in ("AUPRC", "ROC50")]
+    charts = [_bars(title, variants, title.lower()) for title in ("AUPRC", "ROC50")]
     return [Panels(charts), Table(columns, rows)]
 
 
@@ -246,7 +247,7 @@ def _predictions(results: Results, examined: str) -> Iterator[Block]:
     if genes := results.get("genes"):
         yield f"They collapse to {genes['pairs']:,} pairs of {genes['genes']:,} genes."
     shared = _TWO | {"pairs": "Pairs", "members": "Genes" if genes else "Proteins"}
-    yield rows_table(results["overlaps"], shared, "What the sets share")
+    yield _rows_table(results["overlaps"], shared, "What the sets share")
     if rates := results["dhaeseleer_church"]:
         drawn = [Bar(r["set"], r["false_discovery_rate"], note=f"of {r['pairs']:,}") for r in rates]
         caption = "From overlaps with two other sets, which it takes to be independent."
@@ -277,7 +278,9 @@ def _balanced(name: str, results: Results) -> Iterator[Block]:
         )
 
     yield Panels([chart("auc", "AUC"), chart("accuracy", "Accuracy")])
-    yield Details(f"z-tests: {name}", [rows_table(results["z_tests"], _TWO | {"z": "z", "p": "p"})])
+    yield Details(
+        f"z-tests: {name}", [_rows_table(results["z_tests"], _TWO | {"z": "z", "p": "p"})]
+    )
 
 
 def _epr(results: Results, examined: str) -> list[Block]:
@@ -297,19 +300,19 @@ def _epr(results: Results, examined: str) -> list[Block]:
     return [text, Panels([best, sets] if sets.bars else [best])]
 
 
-def interval(spread: Results) -> str:
+def _interval(spread: Results) -> str:
     margin = "" if spread["high"] is None else f" ± {spread['high'] - spread['mean']:.2g}"
     return number(spread["mean"]) + margin
 
 
-def rows_table(
+def _rows_table(
     rows: Sequence[Results], titles: Mapping[str, str], title: str = "", caption: str = ""
 ) -> Table:
     return Table([*titles.values()], [[row[key] for key in titles] for row in rows], title, caption)
 
 
-def bars(title: str, models: Mapping[str, Results], key: str, caption: str = "") -> BarChart:
-    """One measure's mean and interval over folds. None of them can be negative."""
+def _bars(title: str, models: Mapping[str, Results], key: str, caption: str = "") -> BarChart:
+    """One measure's mean and _interval over folds. None of them can be negative."""
     drawn = []
     for name, each in models.items():
         low = each[key]["low"]
@@ -317,7 +320,7 @@ def bars(title: str, models: Mapping[str, Results], key: str, caption: str = "")
     return BarChart(title, drawn, caption=caption)
 
 
-def curve_chart(
+def _curve_chart(
     title: str, models: Mapping[str, Results], x: str, y: str, across: Axis, up: Axis
 ) -> LineChart:
     lines = [Line(name, each["curves"][x], each["curves"][y]) for name, each in models.items()]

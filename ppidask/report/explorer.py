@@ -24,6 +24,8 @@ FEWEST_PARTNERS, MOST_PARTNERS = 5, 16
 
 @dataclass(frozen=True)
 class Explorer:
+    """The interactive table of best pairs. `data` is what `explorer.js` reads."""
+
     template: ClassVar[str] = "explorer"
     data: dict[str, Any]
     n_pairs: int

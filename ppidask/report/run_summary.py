@@ -23,7 +23,10 @@ LEAST_PAIRS_PER_POINT = 10
 def summary(
     manifest: dict[str, Any], ranked: pa.Table, card: ModelCard | None, all_pairs: bool
 ) -> list[Block]:
-    """`ranked` has the ranking's score and flags. `all_pairs` is false under `between`."""
+    """The blocks of the page's first section.
+
+    `ranked` has the ranking's `score`, `known` and `reported`. `between` clears `all_pairs`.
+    """
     counts = manifest["counts"]
     notes = [*manifest["notes"], *input_problems(manifest["inputs"])]
     problems: Block = "Nothing stood out in the inputs; the Inputs section has each file's counts."
@@ -98,9 +101,10 @@ def _recovered(recovery: Recovery) -> Figure:
 
 @dataclass(frozen=True)
 class Recovery:
-    """`best_others` holds the scores of the best pairs that are not known, exactly, best first.
+    """How many known pairs score as well as the best k other pairs.
 
-    Further down, the card's weighted sample stands in for all `n_others` of them.
+    `best_others` has the exact scores of the best pairs that are not known, best first. Further
+    down, the card's weighted sample stands in for all `n_others` of them.
     """
 
     card: ModelCard

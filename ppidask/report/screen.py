@@ -125,6 +125,7 @@ def _charts(gold: Gold, verdict: Verdict) -> list[Block]:
 
 
 def as_html(summary: Summary, gold: Gold, verdict: Verdict, inputs: Inputs, job: Job) -> str:
+    """The page that `filter` writes."""
     figures = [
         Figure(summary["pairs"], "pairs scored"),
         Figure(summary["accepted"], "accepted"),

@@ -53,18 +53,7 @@ class Run:
         self.manifest = self._run.manifest
 
     def query(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> pd.DataFrame:
-        """The best pairs overall, or of each of these proteins, which is then `protein_a`.
-
-        top: pairs to list, for each protein if any is named. Default: 20, or all that reach
-            `min_probability`.
-        novel: leave out known and reported pairs.
-        max_per_protein: list no protein more often than this.
-        doubtful: list the known pairs that score worst.
-        proteins_file: more proteins, one on each line.
-        sequences: a FASTA file, in place of the proteome's `sequence` column. Pairs without
-            sequences are left out, before `top` applies.
-        max_residues: so are pairs whose two sequences are longer than this together.
-        """
+        """The best pairs, overall or of these proteins. See `ppidask.query`."""
         return self.query_table(proteins, **options).to_pandas()
 
     def query_table(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> pa.Table:
@@ -125,6 +114,7 @@ class Run:
 
     @property
     def proteins(self) -> pd.DataFrame:
+        """The proteome: `protein`, and the other columns that the job gave."""
         return self._run.consistently(lambda: self._run.tables.read(PROTEOME[0])).to_pandas()
 
     def __repr__(self) -> str:
@@ -181,7 +171,18 @@ def _sequences(run: Snapshot, fasta: Location | None) -> dict[str, str]:
 
 
 def open_run(url: Location) -> Run:
-    """Open a run's folder or URL. Only its manifest is read until something is asked."""
+    """Open a run. Only its manifest is read until something is asked.
+
+    Parameters:
+        url: The run's folder or URL.
+
+    Returns:
+        The run, with `query`, `score`, `explain` and its tables.
+
+    Example:
+        >>> open_run("demo").manifest["counts"]["proteins"]
+        100
+    """
     return Run(url)
 
 
@@ -197,15 +198,64 @@ def ask(run: Run | Location, question: Callable[[Run], T]) -> T:
 def query(
     run: Run | Location, proteins: Proteins = None, **options: Unpack[QueryOptions]
 ) -> pd.DataFrame:
-    """The best pairs, overall or of these proteins. See `Run.query`."""
+    """List a run's best pairs, overall or of some proteins.
+
+    Parameters:
+        run: A run, or its folder or URL.
+        proteins: Names or aliases. Each is `protein_a` of its own list.
+        top: Pairs to list, for each protein if any is named. Default: 20, or all that reach
+            `min_probability`.
+        novel: Leave out known and reported pairs.
+        min_probability: Leave out pairs less likely than this, from 0 to 1.
+        max_per_protein: List no protein more often than this.
+        doubtful: List the known pairs that score worst.
+        proteins_file: More proteins, one on each line.
+        sequences: A FASTA file, in place of the proteome's `sequence` column. Pairs without
+            sequences are left out, before `top` applies.
+        max_residues: So are pairs whose two sequences are longer than this together.
+
+    Returns:
+        A row for each pair, best first, with the ranking's columns.
+
+    Example:
+        >>> partners = query("demo", "SIM00042", top=3, novel=True)
+        >>> len(partners), set(partners["protein_a"])
+        (3, {'SIM00042'})
+    """
     return ask(run, lambda opened: opened.query(proteins, **options))
 
 
 def score(run: Run | Location, pairs: Any) -> pd.DataFrame:
-    """The ranking's columns for any pairs, from a file or a data frame."""
+    """Score any pairs with a run's model, whether or not the run ranked them.
+
+    Parameters:
+        run: A run, or its folder or URL.
+        pairs: A file or data frame with `protein_a` and `protein_b`.
+
+    Returns:
+        The ranking's columns for each row, in order. `note` says why a row has no score.
+
+    Example:
+        >>> best = query("demo", top=3)
+        >>> list(score("demo", best[["protein_b", "protein_a"]])["rank"].astype(int))
+        [1, 2, 3]
+    """
     return ask(run, lambda opened: opened.score(pairs))
 
 
 def explain(run: Run | Location, a: str, b: str) -> Explanation:
-    """Why a pair has its score."""
+    """Say why a pair has its score.
+
+    Parameters:
+        run: A run, or its folder or URL.
+        a, b: The two proteins, by name or alias.
+
+    Returns:
+        Each module's likelihood ratio and the evidence behind it. Print it to see a table.
+
+    Example:
+        >>> why = explain("demo", "SIM00042", "SIM00043")
+        >>> "expression" in [step.module for step in why.steps]
+        True
+    """
     return ask(run, lambda opened: opened.explain(a, b))
