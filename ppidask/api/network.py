@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Floats
-from ppidask.engine.pipeline import Fitted, fit, fit_untrained, scope_of
+from ppidask.engine.pipeline import Fitted, NetworkMethod, scope_of
 from ppidask.engine.rows import rank_in_threads
 from ppidask.engine.selection import Wanted, find_best
 from ppidask.engine.session import Session
-from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
-from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location
-from ppidask.model.scorer import Scorer, Untrained
+from ppidask.model.scorer import Scorer
 from ppidask.pairs import Pairs
 from ppidask.progress import log, stage
 from ppidask.readers import read_pair_list
@@ -28,7 +25,6 @@ from ppidask.readers.edges import plain_network
 from ppidask.results.pair_list import SIDES, PairList
 from ppidask.store.state import State
 from ppidask.topology.methods import LEARNED, METHODS, find_method
-from ppidask.tuning import one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,20 +124,10 @@ def _note_unused_weights(job: Job, inputs: Inputs, names: list[str]) -> None:
         )
 
 
-def _untrained(job: Job, inputs: Inputs, name: str) -> Untrained:
-    method = METHODS[name]
-    return Untrained(name, method.fit_ranking(inputs, job.method), method.strip_shape)
-
-
-def _learn(job: Job, inputs: Inputs, session: Session, blocks: Blocks) -> Fitted:
-    with one_blas_thread():  # the folds already have a thread each
-        return fit(session, inputs.without_evidence(), job.model, blocks)
-
-
 def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:
     session = Session()
     blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
-    return session, _learn(job, inputs, session, blocks)
+    return session, NetworkMethod.of(LEARNED, inputs, job.method, job.model).fit(session, blocks)
 
 
 def _write(
@@ -162,22 +148,13 @@ def _write(
     with stage("read inputs", timings):
         inputs = load_inputs(job)
         _note_unused_weights(job, inputs, [name])
-        scorer = None if name == LEARNED else _untrained(job, inputs, name)
-
-    def fit_scorer(session: Session, blocks: Blocks) -> Fitted:
-        if scorer is None:
-            return _learn(job, inputs, session, blocks)
-        if not METHODS[name].reads_neighbours:
-            fitted = fit_untrained(session, scorer, blocks, None)
-            return replace(fitted, by_rows=METHODS[name].by_rows)
-        bare = replace(scorer, feature=scorer.feature.over(Neighbours()))  # type: ignore[attr-defined]
-        return fit_untrained(session, bare, blocks, inputs.known)
+        method = NetworkMethod.of(name, inputs, job.method, job.model)
 
     with connect(client, workers, scheduler) as client:
         return write_run(
             job,
             inputs,
-            fit_scorer,
+            method.fit,
             out,
             client,
             overwrite=overwrite,
@@ -188,8 +165,11 @@ def _write(
 
 def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
     known, top = inputs.known, job.output.top
-    session, fitted = _learned_here(job, inputs) if name == LEARNED else (None, None)
-    scorer: Scorer = fitted.trained.scorer if fitted else _untrained(job, inputs, name)
+    scorer: Scorer | None = NetworkMethod.of(name, inputs, job.method, job.model).scorer
+    session = fitted = None
+    if scorer is None:
+        session, fitted = _learned_here(job, inputs)
+        scorer = fitted.trained.scorer
     state = State(scorer, inputs.proteome.names, known, inputs.reported, inputs.between)
     if session and fitted:
         sweep = fitted.sweep(session.share(scorer), session.share(scope_of(state, True)))

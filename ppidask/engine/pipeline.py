@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks, Scope
+from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import with_values
@@ -24,9 +25,11 @@ from ppidask.model.scorer import Scorer, Untrained
 from ppidask.model.training import Compute, Trained
 from ppidask.pairs import Pairs, ScoredPairs
 from ppidask.progress import stage
-from ppidask.settings import ModelSettings
+from ppidask.settings import MethodSettings, ModelSettings
 from ppidask.store.state import State, load_model
+from ppidask.topology.methods import LEARNED, METHODS
 from ppidask.topology.transitive import TRANSITIVE, Transitive
+from ppidask.tuning import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,40 @@ def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs
     shared = session.share(edges)
     frames = tasks("list-edges", _listed_edges, [(shared, blocks, i) for i in range(len(blocks))])
     return Fitted(Trained(scorer), blocks, shuffle_edges(session, frames, blocks))
+
+
+@dataclass(frozen=True)
+class NetworkMethod:
+    """A network method, applied to one network, for `network` and `evaluate`.
+
+    `scorer` is None for `learned`, which is trained with the settings in `model`.
+    """
+
+    inputs: Inputs
+    model: ModelSettings
+    scorer: Untrained | None
+
+    @classmethod
+    def of(
+        cls, name: str, inputs: Inputs, settings: MethodSettings, model: ModelSettings
+    ) -> NetworkMethod:
+        """Do all that needs no cluster, so that a missing input is reported before one starts."""
+        if name == LEARNED:
+            return cls(inputs, model, None)
+        method = METHODS[name]
+        scorer = Untrained(name, method.fit_ranking(inputs, settings), method.strip_shape)
+        return cls(inputs, model, scorer)
+
+    def fit(self, session: Session, blocks: Blocks) -> Fitted:
+        """Train it, or shuffle the edges that it reads, as the method needs."""
+        if self.scorer is None:
+            with one_blas_thread():  # the folds already have a thread each
+                return fit(session, self.inputs.without_evidence(), self.model, blocks)
+        scorer, method = self.scorer, METHODS[self.scorer.method]
+        if not method.reads_neighbours:
+            return replace(fit_untrained(session, scorer, blocks, None), by_rows=method.by_rows)
+        bare = replace(scorer, feature=scorer.feature.over(Neighbours()))  # type: ignore[attr-defined]
+        return fit_untrained(session, bare, blocks, self.inputs.known)
 
 
 def scope_of(state: State, missing_edges_only: bool) -> Scope:

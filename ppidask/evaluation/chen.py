@@ -12,7 +12,7 @@ import numpy as np
 from ppidask.arrays import Array
 from ppidask.evaluation.fits import Fit
 from ppidask.evaluation.metrics import ScoreCounts, share
-from ppidask.evaluation.models import ComparedModel, method
+from ppidask.evaluation.models import ComparedModel, network_method
 from ppidask.evaluation.splits import Split, union
 from ppidask.evaluation.statistics import Spread, epr_index, homogeneity_test, z_test
 from ppidask.evaluation.summary import Results
@@ -155,7 +155,9 @@ def prior_models(job: Job, inputs: Inputs) -> list[ComparedModel]:
         choices["all"] = {"prior": None}
     choices["shuffled"] = {"prior": [SELF], "shuffle": True}
     return [
-        method(TRIANGLE_RATE, job.method.model_copy(update=choice), f"{name} prior")
+        network_method(
+            TRIANGLE_RATE, job.method.model_copy(update=choice), job.model, f"{name} prior"
+        )
         for name, choice in choices.items()
     ]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from ppidask.engine.pipeline import Fitted, fit, fit_untrained
+from ppidask.engine.pipeline import Fitted, NetworkMethod, fit, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
@@ -45,21 +45,17 @@ def trained_model(name: str, settings: ModelSettings, optional: bool = False) ->
     )
 
 
-def method(name: str, settings: MethodSettings, title: str | None = None) -> ComparedModel:
-    found = find_method(name)
+def network_method(
+    name: str, settings: MethodSettings, model: ModelSettings, title: str | None = None
+) -> ComparedModel:
+    """A method of `network`. `model` trains the method `learned`."""
+    if name != LEARNED:
+        find_method(name)
 
     def fit_method(session: Session, inputs: Inputs, blocks: Blocks, _: int | None) -> Fitted:
-        scorer = Untrained(name, found.fit_ranking(inputs, settings), found.strip_shape)
-        return fit_untrained(session, scorer, blocks, None)
+        return NetworkMethod.of(name, inputs, settings, model).fit(session, blocks)
 
     return ComparedModel(title or name, fit_method)
-
-
-def _learned(settings: ModelSettings) -> ComparedModel:
-    def fit_network(session: Session, inputs: Inputs, blocks: Blocks, _: int | None) -> Fitted:
-        return fit(session, inputs.without_evidence(), settings, blocks)
-
-    return ComparedModel(LEARNED, fit_network)
 
 
 def _score_files(name: str, files: Sequence[Pairs]) -> ComparedModel:
@@ -85,7 +81,7 @@ def compared_models(job: Job, scores: dict[str, list[Pairs]]) -> list[ComparedMo
             trained_model(PAPER, plain.model_copy(update={"preset": PAPER}), optional=True)
         )
     for name in dict.fromkeys([DEGREE_PRODUCT, *job.evaluate.methods]):
-        models.append(_learned(plain) if name == LEARNED else method(name, job.method))
+        models.append(network_method(name, job.method, plain))
     if taken := scores.keys() & {model.name for model in models}:
         raise InputError(f"evaluate.scores.{min(taken)}: a model has that name. Choose another.")
     return models + [_score_files(name, files) for name, files in scores.items()]
