@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
-from ppidask.storable import storable
 
 
-@storable("annotation")
+@dataclass(frozen=True, eq=False)
 class Annotation:
     """Which proteins carry which labels: `has` is 0/1, proteins × sorted labels."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse, order_by
 from ppidask.kernels.sparse import as_csr
-from ppidask.storable import storable
 
 
 def pair_keys(a: Array, b: Array) -> Array:
@@ -20,7 +20,7 @@ def pair_keys(a: Array, b: Array) -> Array:
     return keys
 
 
-@storable("pairs")
+@dataclass(frozen=True, eq=False)
 class Pairs:
     """A set of pairs: distinct, sorted, with a < b. `score` is the input's own number, if any."""
 
@@ -115,7 +115,7 @@ class ScoredPairs(NamedTuple):
         return self.take(by_name[order_by(ranks)])
 
 
-@storable("pair-scope")
+@dataclass(frozen=True, eq=False)
 class PairScope:
     """The pairs that are ranked: all, or those `between` two lists, but for any `left_out`.
 

@@ -25,11 +25,10 @@ from ppidask.model.presets import check_trainable, unused_evidence
 from ppidask.progress import log, stage
 from ppidask.report.run import render
 from ppidask.results.run import Run, open_run
-from ppidask.store import objects
 from ppidask.store.commit import CommittedError, refuse_unless_writable
-from ppidask.store.snapshot import PROTEOME
-from ppidask.store.state import CARD, MODEL, State
-from ppidask.store.tables import write_table
+from ppidask.store.layout import REPORT
+from ppidask.store.state import State
+from ppidask.store.writer import write_card, write_model, write_proteome
 from ppidask.urls import redact
 
 if TYPE_CHECKING:
@@ -109,21 +108,16 @@ def write_run(
         session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
         fitted = attempt.fit_once(fit_scorer)
         trained, network, names = fitted.trained, fitted.network, tuple(inputs.proteome.names)
-        n_blocks = len(blocks) if network else 0
-        state = State(
-            trained.scorer, names, inputs.known, inputs.reported, inputs.between, n_blocks
-        )
+        state = State(trained.scorer, names, inputs.known, inputs.reported, inputs.between)
         check_disk_space(root, inputs, job.output, (state, trained.card))
         counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
         written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
         with stage("write report", timings):
-            for table, name in zip(
-                (inputs.proteome.proteins, inputs.proteome.aliases), PROTEOME, strict=True
-            ):
-                write_table(table, f"{root}/{name}", len(table) + 1)
-            for learned, name in [(trained.model, MODEL), (trained.card, CARD)]:
-                if learned:
-                    objects.save(learned, f"{root}/{name}")
+            write_proteome(inputs.proteome, root)
+            if trained.model:
+                write_model(trained.model, root)
+            if trained.card:
+                write_card(trained.card, root)
             manifest: dict[str, Any] = head | {
                 "method": network_method or trained.model.preset,
                 "counts": counts | written,
@@ -136,7 +130,7 @@ def write_run(
                 "block_size": blocks.size,
             }
             (page,) = session.gather([task("write-report", render, root, manifest, whole)])
-            write_bytes(f"{root}/report.html", page.encode())
+            write_bytes(f"{root}/{REPORT}", page.encode())
         attempt.staging.commit(manifest)
     finished = open_run(out)
     for note in finished.manifest["notes"]:

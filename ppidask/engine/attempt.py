@@ -25,8 +25,10 @@ from ppidask.model.training import Trained
 from ppidask.progress import stage
 from ppidask.store import objects
 from ppidask.store.commit import WORK, Staging, staged
+from ppidask.store.layout import FORMAT_VERSION, neighbours_file
 from ppidask.store.manifest import current
-from ppidask.store.state import neighbours_file
+from ppidask.store.reader import read_neighbours
+from ppidask.store.writer import write_neighbours
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -53,7 +55,7 @@ class Attempt:
             ):
                 trained, network, rest = objects.load(url)
                 if network:
-                    loads = tasks("load-neighbours", objects.load, zip(block_urls))
+                    loads = tasks("load-neighbours", read_neighbours, zip(block_urls))
                     network = Network(session.persist(None, loads), **network)
                 return Fitted(Trained(**trained), self.blocks, network, **rest)
             self.checkpoints.found.difference_update(block_urls)
@@ -61,7 +63,7 @@ class Attempt:
         if self.checkpoints.are_due:
             if network := fitted.network:
                 saves = zip(network.neighbours, block_urls, strict=True)
-                session.persist(None, tasks("write-neighbours", objects.save, saves))
+                session.persist(None, tasks("write-neighbours", write_neighbours, saves))
                 self.checkpoints.found.update(block_urls)
                 network = _fields(network, "neighbours")
             rest = _fields(fitted, "trained", "blocks", "network")
@@ -82,7 +84,11 @@ def attempting(
     """`identity` holds the settings, checksums and versions that an earlier attempt must share."""
     reused = current(job.model.reuse)[0]["token"] if job.model.reuse else None
     # Only an input's checksum counts: its notes say, for one, on which day it was downloaded.
-    identity = {**identity, "inputs": [(each.key, each.sha256) for each in inputs.readings]}
+    identity = {
+        **identity,
+        "format": FORMAT_VERSION,
+        "inputs": [(each.key, each.sha256) for each in inputs.readings],
+    }
     fingerprint = hashlib.sha256(json.dumps([identity, reused], sort_keys=True).encode())
     with (
         explained(out, resumes=True),

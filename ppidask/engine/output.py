@@ -19,9 +19,10 @@ from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import chosen_cells
 from ppidask.pairs import ScoredPairs
 from ppidask.settings import OutputSettings
-from ppidask.store import objects
-from ppidask.store.state import STATE, State, neighbours_file
-from ppidask.store.tables import pair_table, ranking_parts, write_table
+from ppidask.store.layout import neighbours_file, pairs_file, partners_file, ranking_parts
+from ppidask.store.state import State
+from ppidask.store.tables import pair_table, write_table
+from ppidask.store.writer import write_neighbours, write_state
 
 _PAIRS_PER_FILE = 2_000_000
 
@@ -42,8 +43,8 @@ class _PairWriter:
             table = pair_table(
                 self.state, self.state.names, *ScoredPairs.joined(found), ratios=False
             )
-            name = f"part-{rows.start:07d}-{cols.start:07d}-{n_files:04d}.parquet"
-            write_table(table, f"{self.root}/pairs/{name}", _PAIRS_PER_FILE // 8)
+            name = pairs_file(rows.start, cols.start, n_files)
+            write_table(table, f"{self.root}/{name}", _PAIRS_PER_FILE // 8)
 
         least = np.float64(self.min_score or -np.inf)
         for some_rows, some_cols, scores in strips:
@@ -83,7 +84,7 @@ def write_tables(
     Returns counts for the manifest, and a task that gives the state with its whole network.
     """
     root, prior_odds = session.root, state.scorer.prior_odds
-    shared = stored = session.share(state, f"{root}/{STATE}")
+    shared = stored = session.share(state)
     scope = task("load-model", scope_of, shared, missing_edges_only)
     sweep = fitted.sweep(task("load-model", attrgetter("scorer"), shared), scope)
     also = None
@@ -96,16 +97,14 @@ def write_tables(
     whole = task("load-model", _with_neighbours, shared, list(sweep.neighbours))
     shared = whole if fitted.bounded else shared
     calls = [
-        (shared, partners, f"{root}/partners/part-{i:05d}.parquet")
-        for i, partners in enumerate(best.partners)
+        (shared, partners, f"{root}/{partners_file(i)}") for i, partners in enumerate(best.partners)
     ]
     saves = [(block, f"{root}/{neighbours_file(i)}") for i, block in enumerate(sweep.neighbours)]
     # Merging the ranking is one task, so the other workers write what they can meanwhile.
     wanted_first = [shared, best.ranking, best.n_likely]
     wanted_first += tasks("write-partners", _write_partners, session.unwritten(calls))
-    wanted_first += tasks("write-neighbours", objects.save, session.unwritten(saves))
-    if session.is_in_process:  # otherwise sharing it has written it
-        wanted_first += [task("write-model", objects.save, stored, f"{root}/{STATE}")]
+    wanted_first += tasks("write-neighbours", write_neighbours, session.unwritten(saves))
+    wanted_first += [task("write-model", write_state, stored, root)]
     shared, ranking, n_likely, *_ = session.persist("write partners", wanted_first)
     del best, calls, wanted_first  # and with them every tile's candidates
 

@@ -56,11 +56,6 @@ def task(name: str, function: Callable[..., Any], *arguments: Any) -> Delayed:
     return tasks(name, function, [arguments])[0]
 
 
-def _load(url: str) -> Any:
-    """Defined here, so that a new worker imports the engine's storable classes with it."""
-    return objects.load(url)
-
-
 @dataclass
 class Session:
     """A cluster's client and a folder that its workers can read, or Dask's threads and neither."""
@@ -107,20 +102,19 @@ class Session:
         n_threads = min(self.n_threads, CPU_COUNT)
         return list(dask.threaded.get(graph, list(graph), num_workers=n_threads))
 
-    def share(self, value: Any, url: str | None = None) -> Delayed:
-        """Hand a storable to the workers, through a file that a new worker can load again.
+    def share(self, value: Any) -> Delayed:
+        """Hand an object to the workers, through a file that a new worker can load again.
 
         Workers that are threads of this process cannot be lost, and take the object itself.
-        Others read `url`, if one is given.
         """
         if self.client is None:
             return task("load-model", lambda: value)
         if self.is_in_process:
             key = f"load-model-{secrets.token_hex(8)}"
             return Delayed(key, self.client.scatter({key: value}, direct=True))
-        url = url or f"{self.root}/{WORK}/shared-{secrets.token_hex(8)}.npz"
+        url = f"{self.root}/{WORK}/shared-{secrets.token_hex(8)}.npz"
         objects.save(value, url)
-        return self.persist(None, [task("load-model", _load, url)])[0]
+        return self.persist(None, [task("load-model", objects.load, url)])[0]
 
     def persist(self, name: str | None, wanted: Sequence[Delayed]) -> list[Delayed]:
         """Run tasks to their end, as a stage with progress if named.

@@ -13,7 +13,6 @@ from ppidask.features import DENSE_SHARE
 from ppidask.features.products import ListedPairs, chosen_cells
 from ppidask.model.scorer import Scorer
 from ppidask.progress import log
-from ppidask.storable import storable
 
 Strip = tuple[slice, slice, Floats]
 """Rows, columns and their scores, NaN for a cell that is no pair or is not wanted."""
@@ -55,7 +54,7 @@ class Blocks:
         return [(i, j) for i in range(len(self)) for j in range(i, len(self))]
 
 
-@storable("scope")
+@dataclass(frozen=True, eq=False)
 class Scope:
     """Which pairs are ranked: those `between` two sets, if given, that are not `left_out`."""
 

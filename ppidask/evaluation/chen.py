@@ -18,6 +18,7 @@ from ppidask.evaluation.statistics import Spread, epr_index, homogeneity_test, z
 from ppidask.evaluation.summary import Results
 from ppidask.evidence import expression, homologs
 from ppidask.features import Feature
+from ppidask.features.interologs import HomologNetwork
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.job import Job
@@ -68,7 +69,7 @@ class ReferenceSets:
             profile = expression.side_by_side(inputs.expression)
             relations.append((expression.fit_correlation(profile), CO_EXPRESSED))
         if inputs.orthologs:
-            sources = [homologs.Source.of(name, each) for name, each in inputs.orthologs.items()]
+            sources = [HomologNetwork.of(name, each) for name, each in inputs.orthologs.items()]
             states = homologs.fit_states(sources, tuple(inputs.orthologs))
             relations.append((states.values, 1))
         return relations

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.evidence.enrichment import fit_enriched_pairs
 from ppidask.evidence.signals import Signal
-from ppidask.features import Feature
-from ppidask.features.classes import fit_label_pairs
+from ppidask.features.classes import CERTAIN, LabelPairs
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.labels import carried_cells
@@ -27,12 +24,9 @@ from ppidask.kernels.sparse import (
     with_values,
 )
 from ppidask.pairs import Pairs
-from ppidask.storable import storable
 
-IN_CONTACT = float(2**100)
+IN_CONTACT = CERTAIN
 """Above any chi-square, so that domains in contact fall in the top bin."""
-
-_CONTACT = "{first} and {second} touch in a solved structure"
 
 
 def chi_square(a: Array, b: Array, c: Array, d: Array) -> Floats:
@@ -76,35 +70,17 @@ def learn_chi_squares(
     return table, np.concatenate(best)
 
 
-def fit_contacts(domains: Annotation, contacts: Sparse) -> Feature:
+def fit_contacts(domains: Annotation, contacts: Sparse | None) -> LabelPairs:
     """1 if the proteins hold two domains in contact, else 0."""
-    return fit_label_pairs(domains, contacts, _CONTACT, "no domains known to touch")
+    size = len(domains.labels)
+    table = as_csr(sparse.csr_array((size, size))) if contacts is None else contacts
+    return LabelPairs(domains, table, "domain-contacts")
 
 
-@storable("domain-chi-square")
-class BestChiSquare:
-    """The best chi-square among a pair's domain pairs, or `IN_CONTACT`."""
-
-    best: Feature
-    contacts: Feature
-
-    def tile(self, rows: slice, cols: slice) -> Floats:
-        return self.best.tile(rows, cols)
-
-    def at(self, a: Ids, b: Ids) -> Floats:
-        return self.best.at(a, b)
-
-    def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        touching = self.contacts.at(*np.array([[a], [b]], np.int32))[0] > 0
-        return (self.contacts if touching else self.best).why(a, b, names)
-
-
-def fit_chi_square(domains: Annotation, table: Sparse, contacts: Sparse | None) -> BestChiSquare:
-    contacts = as_csr(sparse.csr_array(table.shape)) if contacts is None else contacts
-    phrase = "{first} with {second} recurs in known pairs (chi-square {value:.3g})"
-    joined = as_csr(table.maximum(contacts * IN_CONTACT))
-    best = fit_label_pairs(domains, joined, phrase, "no domain pair recurs in known pairs")
-    return BestChiSquare(best, fit_contacts(domains, contacts))
+def fit_chi_square(domains: Annotation, table: Sparse, contacts: Sparse | None) -> LabelPairs:
+    """The best chi-square in `table` among a pair's domain pairs, or `IN_CONTACT`."""
+    joined = table if contacts is None else as_csr(table.maximum(contacts * IN_CONTACT))
+    return LabelPairs(domains, joined, "domain-chi-square")
 
 
 def signals(inputs: Inputs) -> list[Signal]:
@@ -117,7 +93,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         units,
         covered=row_sizes(units) > 0,
         labels=domains.labels,
-        otherwise="no domain in common",
+        wording="shared-domains",
     )
     found = [
         Signal("shared", alike, gate=True),
@@ -127,6 +103,6 @@ def signals(inputs: Inputs) -> list[Signal]:
         # A contact says more the fewer protein pairs it could apply to.
         pairs = holders[row_of_cell(contacts)] * holders[contacts.indices]
         table = with_values(contacts, pairs**-0.5)
-        touching = fit_label_pairs(domains, table, _CONTACT, "no domains known to touch")
+        touching = LabelPairs(domains, table, "domain-contacts")
         found.append(Signal("contacts", touching, gate=True))
     return found

@@ -33,6 +33,5 @@ def fit_enriched_pairs(annotation: Annotation, known: Sparse) -> Feature:
         mirror="add",
         covered=row_sizes(has) > 0,
         labels=annotation.labels,
-        phrase="{b} has {keys}, often bound by proteins like {a}",
-        otherwise="no combination that recurs in known pairs",
+        wording="enriched-labels",
     )

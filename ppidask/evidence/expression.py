@@ -3,79 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats, Ids, shape_of
+from ppidask.arrays import Flags, Floats
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
-from ppidask.features.products import STEPS, DenseProduct, lacking, one, rounded_units
+from ppidask.features.products import (
+    CorrelationWithGaps,
+    DenseProduct,
+    rounded_units,
+)
 from ppidask.inputs import Inputs, Profile
 from ppidask.kernels.algebra import exact_product, orthonormal
-from ppidask.kernels.correlation import LEAST_SHARED_SAMPLES, pearson, shared_sums
-from ppidask.storable import storable
+from ppidask.kernels.correlation import LEAST_SHARED_SAMPLES
 
 POOLED_DIMENSIONS = 64
 _ROWS_AT_ONCE = 2048  # keeps the float64 copies small
-
-
-@storable("correlation-with-gaps")
-class CorrelationWithGaps:
-    """Pearson's r over shared samples. `values` are centred `rounded_units`, 0 in the gaps."""
-
-    values: Floats
-    measured: Flags
-    name: str
-
-    @cached_property
-    def _present(self) -> Floats:
-        return self.measured.astype(np.float32)
-
-    @cached_property
-    def _by_run(self) -> Floats:
-        """Presence, count, Σx and Σx² over each run of samples that have the same gaps.
-
-        Data sets side by side are a few such runs, so five of the six products become narrow.
-        """
-        changes = (self.measured[:, 1:] != self.measured[:, :-1]).any(axis=0)
-        starts = np.flatnonzero(np.r_[True, changes])
-        terms = self._present, self.values, self.values**2
-        sums = [np.add.reduceat(term, starts, axis=1) for term in terms]
-        return np.array([self._present[:, starts], *sums])
-
-    @cached_property
-    def _columns(self) -> tuple[Floats, Floats]:
-        """BLAS packs this layout faster than a transposed view."""
-        return self.values.T.copy(), self._by_run.transpose(0, 2, 1).copy()
-
-    def _r(self, sums: Floats) -> Floats:
-        out = np.empty(sums.shape[1:], np.float32)
-        pearson(sums.reshape(6, -1), self.values.shape[1], float(STEPS**2), out.reshape(-1))
-        return out
-
-    def tile(self, rows: slice, cols: slice) -> Floats:
-        x, y = self.values[rows], self._columns[0][:, cols]
-        in_x, n_x, sum_x, squares_x = self._by_run[:, rows]
-        in_y, _, sum_y, squares_y = self._columns[1][:, :, cols]
-        factors = [(n_x, in_y), (x, y), (sum_x, in_y), (in_x, sum_y)]
-        factors += [(squares_x, in_y), (in_x, squares_y)]
-        sums = np.empty((6, *shape_of(rows, cols)), np.float32)
-        for out, (left, right) in zip(sums, factors, strict=True):
-            np.matmul(left, right, out=out)
-        return self._r(sums)
-
-    def at(self, a: Ids, b: Ids) -> Floats:
-        sums = np.empty((6, len(a)), np.float32)
-        shared_sums(self.values, self._present, a, b, sums)
-        return self._r(sums)
-
-    def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        r, shared = self.at(one(a), one(b))[0], (self.measured[a] & self.measured[b]).sum()
-        found = "no correlation" if np.isnan(r) else f"r = {r:.2f}"
-        absent = lacking(np.count_nonzero(self.measured, axis=1) > 0, a, b, names)
-        return f"{absent or found} in {self.name}" + ("" if absent else f" ({shared} samples)")
 
 
 def _centred(values: Floats) -> tuple[Floats, Flags]:
@@ -93,8 +38,7 @@ def fit_correlation(profile: Profile) -> DenseProduct | CorrelationWithGaps:
     centred, measured = _centred(profile.values)
     units = rounded_units(centred)
     if (measured.any(axis=1) == measured.all(axis=1)).all():
-        name = profile.name.replace("{", "{{").replace("}", "}}")
-        return DenseProduct(units, units, f"r = {{value:.2f}} in {name} ({units.shape[1]} samples)")
+        return DenseProduct(units, units, "correlation", profile.name)
     return CorrelationWithGaps(np.where(measured, units, np.float32(0)), measured, profile.name)
 
 
@@ -127,7 +71,7 @@ def _pooled(correlations: Sequence[DenseProduct | CorrelationWithGaps]) -> Featu
     if joined.shape[1] > POOLED_DIMENSIONS:
         joined = _on_principal_axes(joined)
     vectors = rounded_units(joined)
-    return DenseProduct(vectors, vectors, "similarity {value:.2f} over all data sets")
+    return DenseProduct(vectors, vectors, "pooled-profiles")
 
 
 def _level(profiles: Sequence[Profile]) -> Floats:
@@ -148,6 +92,6 @@ def signals(inputs: Inputs) -> list[Signal]:
     return [
         Signal("pooled", _pooled(correlations), gate=True),
         *(Signal(f"in {p.name}", c) for p, c in zip(inputs.expression, correlations, strict=True)),
-        Signal("lower level", OwnValues(level, "minimum", "percentile of mean level")),
-        Signal("higher level", OwnValues(level, "maximum", "percentile of mean level")),
+        Signal("lower level", OwnValues(level, "minimum", "profile-level")),
+        Signal("higher level", OwnValues(level, "maximum", "profile-level")),
     ]

@@ -87,9 +87,8 @@ def signals(inputs: Inputs) -> list[Signal]:
     found, aspects = [], safe_aspects(inputs.go)
 
     def shared(rows: Sparse, terms: Annotation, name: str, by: Reduction = "sum") -> SparseProduct:
-        phrase, otherwise = f"shared {name}: {{keys}}", f"no specific {name} in common"
         covered = row_sizes(terms.has) > 0
-        return SparseProduct(rows, rows, by, None, covered, terms.labels, phrase, otherwise)
+        return SparseProduct(rows, rows, by, None, covered, terms.labels, "shared-terms", name)
 
     for aspect, name in aspects.items():
         terms = usable_terms(inputs.go, aspect)

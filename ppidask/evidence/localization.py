@@ -7,7 +7,7 @@ import numpy as np
 from ppidask.arrays import Array, Flags
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.classes import fit_label_pairs
+from ppidask.features.classes import LabelPairs
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, symmetric, unit_rows
@@ -48,7 +48,7 @@ def fit_closeness(localization: Annotation) -> Feature:
     for first, second in _NEIGHBOURS:
         relation[np.ix_(names == first, names == second)] = 1
     table = as_csr(np.maximum(relation, relation.T))
-    return fit_label_pairs(localization, table, "{first} and {second}", "distant compartments")
+    return LabelPairs(localization, table, "compartment-relation")
 
 
 def signals(inputs: Inputs) -> list[Signal]:
@@ -58,15 +58,12 @@ def signals(inputs: Inputs) -> list[Signal]:
     rarity = np.log1p(has.shape[0] / np.maximum(column_sizes(has), 1))
     rarest = symmetric(every, every, len(labels), rarity)
     units, covered = unit_rows(has), row_sizes(has) > 0
-    apart = "no compartment in common"
     overlap = SparseProduct(
-        units, units, covered=covered, labels=labels, phrase="both in {keys}", otherwise=apart
+        units, units, covered=covered, labels=labels, wording="shared-compartments"
     )
     return [
         Signal(
-            "rarest shared",
-            fit_label_pairs(inputs.localization, rarest, "rarest shared: {first}, {second}", apart),
-            True,
+            "rarest shared", LabelPairs(inputs.localization, rarest, "rarest-compartment"), True
         ),
         Signal("overlap", overlap),
     ]

@@ -18,7 +18,7 @@ from ppidask.features.classes import OwnValues
 from ppidask.features.products import SparseProduct, matrix_product
 from ppidask.kernels.sparse import off_diagonal, row_of_cell, scaled, with_values
 from ppidask.topology.graph import degrees
-from ppidask.topology.spectrum import fit_low_rank, strongest_patterns
+from ppidask.topology.spectrum import cosine_of, fit_low_rank, strongest_patterns
 
 _LOOKALIKES = 64
 _LARGEST_HUB = 2000
@@ -46,13 +46,8 @@ def similarities(
 
 
 def votes(voters: Sparse, known: Sparse) -> SparseProduct:
-    return SparseProduct(
-        voters,
-        known,
-        mirror="add",
-        phrase="{b} binds {keys}, whose partners resemble those of {a}",
-        otherwise="neither binds a protein whose partners resemble the other's",
-    )
+    """For each direction, the summed weight of one protein's `voters` that bind the other."""
+    return SparseProduct(voters, known, mirror="add", wording="votes")
 
 
 def as_shares(voters: Sparse) -> Sparse:
@@ -66,7 +61,7 @@ def as_shares(voters: Sparse) -> Sparse:
 def fit_rare_votes(known: Sparse) -> SparseProduct:
     """The share of each protein's look-alikes that bind the other. Rare partners count most."""
     voted = votes(as_shares(similarities(known, 3, 3, rarity=0.5)), known)
-    return replace(voted, phrase="{b} binds {keys}, sharing rare partners with {a}")
+    return replace(voted, wording="rare-votes")
 
 
 class _Analysis:
@@ -107,16 +102,16 @@ def signals() -> list[Signal]:
         lesser = signal(f"{name}, lesser direction", lambda x: replace(pick(x), mirror="minimum"))
         return [signal(name, pick, gate), lesser]
 
-    def of_each(name: str, pick: Callable[[_Analysis], Floats], what: str) -> list[Signal]:
+    def of_each(name: str, pick: Callable[[_Analysis], Floats]) -> list[Signal]:
         return [
-            signal(f"lower {name}", lambda x: OwnValues(pick(x).astype("f"), "minimum", what)),
-            signal(f"higher {name}", lambda x: OwnValues(pick(x).astype("f"), "maximum", what)),
+            signal(f"lower {name}", lambda x: OwnValues(pick(x).astype("f"), "minimum", name)),
+            signal(f"higher {name}", lambda x: OwnValues(pick(x).astype("f"), "maximum", name)),
         ]
 
     def of_rank(rank: int) -> list[Signal]:
         return [
             signal(f"rank {rank}", lambda x: x.low_rank[rank], gate=rank == _RANKS[1]),
-            signal(f"rank {rank} cosine", lambda x: x.low_rank[rank].cosine),
+            signal(f"rank {rank} cosine", lambda x: cosine_of(x.low_rank[rank])),
         ]
 
     return [
@@ -132,7 +127,7 @@ def signals() -> list[Signal]:
             "votes by larger proteins",
             lambda x: votes(as_shares(similarities(x.known, 4, 3, 0.5, 0.25)), x.known),
         ),
-        *of_each("likeness", lambda x: x.close.sum(axis=1), "total similarity to look-alikes"),
-        *of_each("backing", lambda x: x.backing, "mean votes for known partners"),
+        *of_each("likeness", lambda x: x.close.sum(axis=1)),
+        *of_each("backing", lambda x: x.backing),
         *(each for rank in _RANKS for each in of_rank(rank)),
     ]

@@ -9,7 +9,7 @@ from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
-from ppidask.topology.paths import fit_l3, fit_mps
+from ppidask.topology.paths import L3, MaximumSimilarity
 from ppidask.topology.shared_partners import fit_resource_allocation
 
 _NOT_EVIDENCE = {"proteome", "known", "complexes", "reported", "between", "organisms", "readings"}
@@ -35,14 +35,14 @@ def signals(inputs: Inputs) -> list[Signal]:
     found = [
         Signal("resource allocation", fit_resource_allocation, gate=True),
         Signal("votes", fit_votes, gate=True),
-        Signal("L3", fit_l3),
-        Signal("MPS", fit_mps),
+        Signal("L3", L3),
+        Signal("MPS", MaximumSimilarity),
     ]
     if not _stands_alone(inputs):  # beside other evidence, degrees only favour the well studied
         return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes)]
     return [
         *found,
-        Signal("lower degree", lambda k: OwnValues(_degree(k), "minimum", "known partners"), True),
-        Signal("higher degree", lambda k: OwnValues(_degree(k), "maximum", "known partners"), True),
+        Signal("lower degree", lambda k: OwnValues(_degree(k), "minimum", "degree"), True),
+        Signal("higher degree", lambda k: OwnValues(_degree(k), "maximum", "degree"), True),
         *lookalikes.signals(),
     ]

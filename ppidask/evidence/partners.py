@@ -46,8 +46,8 @@ def resemblance(annotation: Annotation, what: str) -> Callable[[Sparse], Feature
             units,
             mirror="add",
             labels=annotation.labels,
-            phrase="{b} has {keys}, like known partners of {a}",
-            otherwise=f"neither has {what} like the other's known partners",
+            wording="like-partners",
+            subject=what,
         )
 
     return fit
@@ -59,11 +59,7 @@ def _partners_alike(annotation: Annotation) -> Callable[[Sparse], Feature]:
 
     def fit(known: Sparse) -> Feature:
         seen = unit_rows(matrix_product(known, units, keep=_KEPT_PER_PROTEIN))
-        phrase = "both have known partners in {keys}"
-        otherwise = "their known partners share no process"
-        return SparseProduct(
-            seen, seen, labels=annotation.labels, phrase=phrase, otherwise=otherwise
-        )
+        return SparseProduct(seen, seen, labels=annotation.labels, wording="partner-processes")
 
     return fit
 
@@ -82,8 +78,8 @@ def _favoured(annotation: Annotation) -> Callable[[Sparse], Feature]:
             shares,
             mirror="add",
             labels=annotation.labels,
-            phrase="{b} has {keys}, like known partners of {a}",
-            otherwise="neither has processes like the other's known partners",
+            wording="like-partners",
+            subject="processes",
         )
 
     return fit
@@ -96,12 +92,8 @@ def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
     alike = off_diagonal(matrix_product(units, as_csr(units.T), keep=_LOOKALIKES))
     alike = with_values(alike, alike.data**2)
 
-    def votes(voters: Sparse, fold: Reduction, mirror: Mirror) -> Callable[[Sparse], Feature]:
-        phrase = "{b} binds {keys}, annotated like {a}"
-        otherwise = "neither binds a protein annotated like the other"
-        return lambda known: SparseProduct(
-            voters, known, fold, mirror, None, None, phrase, otherwise
-        )
+    def votes(voters: Sparse, by: Reduction, mirror: Mirror) -> Callable[[Sparse], Feature]:
+        return lambda known: SparseProduct(voters, known, by, mirror, wording="annotation-votes")
 
     def two_steps_away(known: Sparse) -> Feature:
         rare = scaled(known, by_column=(row_sizes(known) + 1.0) ** -0.5)
@@ -109,8 +101,7 @@ def _lookalike_signals(weighted: list[Sparse]) -> list[Signal]:
             off_diagonal(matrix_product(rare, known, keep=_KEPT_PER_PROTEIN)),
             alike,
             mirror="add",
-            phrase="{a} shares known partners with {keys}, annotated like {b}",
-            otherwise="neither shares a known partner with a protein annotated like the other",
+            wording="annotation-two-steps",
         )
 
     return [

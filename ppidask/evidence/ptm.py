@@ -6,7 +6,7 @@ from ppidask.arrays import Sparse
 from ppidask.evidence.enrichment import fit_enriched_pairs
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.classes import fit_label_pairs
+from ppidask.features.classes import LabelPairs
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import as_csr, row_of_cell, row_sizes, with_values
 
@@ -20,8 +20,7 @@ def enrichment(ptm: Annotation, known: Sparse) -> Sparse:
 
 
 def fit_enrichment(ptm: Annotation, table: Sparse) -> Feature:
-    phrase = "{first} with {second}, {value:.2f} times as common in known pairs as expected"
-    return fit_label_pairs(ptm, table, phrase, "modifications never seen together in known pairs")
+    return LabelPairs(ptm, table, "modification-pairs")
 
 
 def signals(inputs: Inputs) -> list[Signal]:

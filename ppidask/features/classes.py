@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse, shape_of
-from ppidask.features import Feature
-from ppidask.features.products import SparseProduct, lacking, matrix_product
+from ppidask.features.products import SparseProduct, matrix_product
+from ppidask.features.wording import WORDING, lacking
 from ppidask.inputs import Annotation
 from ppidask.kernels.lookups import class_at, class_tile
-from ppidask.kernels.sparse import row, row_sizes
-from ppidask.storable import storable
+from ppidask.kernels.sparse import row, row_sizes, scaled
+
+Join = Literal["add", "multiply", "minimum", "maximum"]
 
 MAX_CLASSES = 2500
 """Beyond this a table of classes no longer fits the cache, and costs more than it saves."""
+CERTAIN = float(2**100)
+"""A value for a table of label pairs that outranks any measured one."""
+_FEW_PROTEINS = 1 / 16
 
 
-@storable("class-table")
-class ClassTable:
+@dataclass(frozen=True)
+class _ClassTable:
     """A sparse product, worked out once for each two classes of proteins with equal rows."""
 
     classes: Ids
@@ -44,28 +49,41 @@ class ClassTable:
         class_at(self._table, self.classes, a, b, out)
         return out
 
-    def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        return self.of_classes.why(self.classes[a], self.classes[b], names)
 
-
-@storable("label-pairs")
+@dataclass(frozen=True, eq=False)
 class LabelPairs:
-    """The best value in a symmetric `table` for a label of one protein with a label of the other.
+    """The largest value in `table` for a label of one protein with a label of the other.
 
-    `phrase` describes the best two labels, with `{first}`, `{second}` and `{value}` in it.
+    `table` is symmetric, labels × labels. A protein without a label is missing. The `wording`
+    describes the best two labels with `{first}`, `{second}` and `{value}`.
     """
 
     annotation: Annotation
     table: Sparse
-    product: Feature
-    phrase: str
-    otherwise: str
+    wording: str = "label-pair"
+
+    def _product(self, left: Sparse, right: Sparse) -> SparseProduct:
+        reach = matrix_product(left, self.table, "max")
+        return SparseProduct(reach, right, "max", covered=row_sizes(right) > 0)
+
+    @cached_property
+    def _of_all(self) -> _ClassTable | SparseProduct:
+        has = self.annotation.has
+        classes, rows = classes_of(has)
+        if rows.shape[0] <= min(MAX_CLASSES, has.shape[0] // 4):
+            return _ClassTable(classes, self._product(rows, rows))
+        return self._product(has, has)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        return self.product.tile(rows, cols)
+        return self._of_all.tile(rows, cols)
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        return self.product.at(a, b)
+        if "_of_all" not in vars(self):  # a question about a few proteins does not wait for all
+            has = self.annotation.has
+            asked = np.bincount(a, minlength=has.shape[0]) > 0
+            if asked.mean() < _FEW_PROTEINS:
+                return self._product(scaled(has, by_row=asked), has).at(a, b)
+        return self._of_all.at(a, b)
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         has, labels = self.annotation.has, self.annotation.labels
@@ -73,10 +91,11 @@ class LabelPairs:
             return absent
         first, second = row(has, a)[0], row(has, b)[0]
         values = self.table[first][:, second].toarray()
+        wording = WORDING[self.wording]
         if not values.any():
-            return self.otherwise
+            return wording.otherwise
         i, j = np.unravel_index(values.argmax(), values.shape)
-        return self.phrase.format(
+        return (wording.certain if values[i, j] >= CERTAIN else wording.found).format(
             first=f"{labels[first[i]]} ({names[a]})",
             second=f"{labels[second[j]]} ({names[b]})",
             value=values[i, j],
@@ -93,31 +112,13 @@ def classes_of(has: Sparse) -> tuple[Ids, Sparse]:
     return classes.astype(np.int32), has[firsts]
 
 
-def best_label_pair(has: Sparse, table: Sparse) -> Feature:
-    """The arithmetic of `LabelPairs`, by class where there are few. Unlabelled means missing."""
-
-    def product(rows: Sparse) -> SparseProduct:
-        reach = matrix_product(rows, table, "max")
-        return SparseProduct(reach, rows, "max", covered=row_sizes(rows) > 0)
-
-    classes, rows = classes_of(has)
-    few = rows.shape[0] <= min(MAX_CLASSES, has.shape[0] // 4)
-    return ClassTable(classes, product(rows)) if few else product(has)
-
-
-def fit_label_pairs(
-    annotation: Annotation, table: Sparse, phrase: str, otherwise: str = "none"
-) -> LabelPairs:
-    return LabelPairs(annotation, table, best_label_pair(annotation.has, table), phrase, otherwise)
-
-
-@storable("own-values")
+@dataclass(frozen=True, eq=False)
 class OwnValues:
-    """The sum, the lesser or the greater of the two proteins' own numbers, which `what` names."""
+    """The sum, product, lesser or greater of two proteins' own `values`. NaN is missing."""
 
     values: Floats
-    join: Literal["add", "minimum", "maximum"]
-    what: str
+    join: Join
+    wording: str = "protein-values"
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         out: Floats = getattr(np, self.join)(self.values[rows, None], self.values[cols])
@@ -132,4 +133,5 @@ class OwnValues:
             f"{names[p]} {round(float(self.values[p]), 2 if self.values[p] < 10 else 0):g}"
             for p in (a, b)
         )
-        return lacking(~np.isnan(self.values), a, b, names) or f"{self.what}: {both}"
+        absent = lacking(~np.isnan(self.values), a, b, names)
+        return absent or WORDING[self.wording].found.format(values=both)

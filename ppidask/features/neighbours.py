@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.kernels.sparse import row
-from ppidask.storable import storable
 
 
-@storable("neighbour-block")
+@dataclass(frozen=True, eq=False)
 class NeighbourBlock:
     """Row r of `lists` holds the weighted neighbours of protein `start + r`, from any block."""
 
@@ -34,7 +34,7 @@ class NeighbourBlock:
         return slice(first - self.start, max(first, last) - self.start)
 
 
-@storable("neighbours")
+@dataclass(frozen=True, eq=False)
 class Neighbours:
     """The blocks at hand, in order: two for a tile's task, all of them for an opened run."""
 
@@ -42,6 +42,7 @@ class Neighbours:
 
     @classmethod
     def whole(cls, adjacency: Sparse) -> Neighbours:
+        """A network in one block."""
         return cls((NeighbourBlock(0, adjacency),))
 
     def of(self, protein: int) -> tuple[Ids, Floats]:
@@ -53,21 +54,21 @@ class Neighbours:
         self,
         rows: slice,
         cols: slice,
-        fold: Callable[[NeighbourBlock, slice, NeighbourBlock, slice], Floats],
+        score: Callable[[NeighbourBlock, slice, NeighbourBlock, slice], Floats],
     ) -> Floats:
-        """Assemble a tile from `fold(row block, its rows, column block, its columns)`."""
+        """Assemble a tile from `score(row block, its rows, column block, its columns)`."""
 
         def cut(span: slice) -> list[tuple[NeighbourBlock, slice]]:
             spans = [(block, block.local(span)) for block in self.blocks]
             return [(block, part) for block, part in spans if part.stop > part.start]
 
-        pieces = [[fold(*left, *right) for right in cut(cols)] for left in cut(rows)]
+        pieces = [[score(*left, *right) for right in cut(cols)] for left in cut(rows)]
         return pieces[0][0] if len(pieces) == len(pieces[0]) == 1 else np.block(pieces)
 
     def at(
-        self, a: Ids, b: Ids, fold: Callable[[NeighbourBlock, Ids, NeighbourBlock, Ids], Floats]
+        self, a: Ids, b: Ids, score: Callable[[NeighbourBlock, Ids, NeighbourBlock, Ids], Floats]
     ) -> Floats:
-        """Score pairs by `fold(a's block, a's rows there, b's block, b's rows there)`."""
+        """Score pairs by `score(a's block, a's rows there, b's block, b's rows there)`."""
         starts = np.array([block.start for block in self.blocks])
         tile: Array = (np.searchsorted(starts, a, "right") - 1) * len(starts)
         tile += np.searchsorted(starts, b, "right") - 1
@@ -75,5 +76,5 @@ class Neighbours:
         for index in np.flatnonzero(np.bincount(tile)):
             left, right = (self.blocks[i] for i in divmod(index, len(starts)))
             inside = np.flatnonzero(tile == index)
-            values[inside] = fold(left, a[inside] - left.start, right, b[inside] - right.start)
+            values[inside] = score(left, a[inside] - left.start, right, b[inside] - right.start)
         return values

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
@@ -10,10 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Array, Flags, Floats, Ids, Sparse, shape_of
+from ppidask.features.wording import WORDING, counted, lacking, listing
 from ppidask.kernels import products
+from ppidask.kernels.correlation import pearson, shared_sums
 from ppidask.kernels.search import by_first
 from ppidask.kernels.sparse import as_csr, parts, row, row_of_cell, row_sizes
-from ppidask.storable import storable
 
 STEPS = 4000
 """Unit vectors are rounded to steps of 1/4000. Products of such whole numbers stay below 2**24, so
@@ -22,23 +24,9 @@ float32 holds them exactly, in whatever order BLAS adds them."""
 Reduction = Literal["sum", "max"]
 Mirror = Literal["add", "maximum", "minimum"]
 
-_NAMED = 5
-
-
-def listing(items: Iterable[str]) -> str:
-    """Name the first few items and count the rest."""
-    named = list(items)
-    rest = f" and {len(named) - _NAMED} more" if len(named) > _NAMED else ""
-    return ", ".join(named[:_NAMED]) + rest
-
-
-def lacking(covered: Flags | None, a: int, b: int, names: Sequence[str]) -> str:
-    """Say which proteins have no data, or nothing if both have."""
-    absent = [] if covered is None else [names[p] for p in (a, b) if not covered[p]]
-    return f"no data for {' or '.join(absent)}" if absent else ""
-
 
 def one(protein: int) -> Ids:
+    """A single protein, as the array that `at` takes."""
     return np.array([protein], np.int32)
 
 
@@ -61,16 +49,20 @@ def blank(covered: Flags) -> Floats:
     return np.where(covered, np.float32(0), np.float32("nan"))
 
 
-@storable("dense-product")
+@dataclass(frozen=True, eq=False)
 class DenseProduct:
-    """left[a] · right[b], for `rounded_units` whose product is symmetric. NaN rows are missing.
+    """left[a] · right[b] / scale², times both proteins' `lengths` if there are any.
 
-    `phrase` describes a pair, with `{value}` in it.
+    `left` and `right` (proteins × dimensions) are `rounded_units` whose product is symmetric. A row
+    of NaN is missing. The `wording` may use `{value}`, `{subject}` and `{size}`.
     """
 
     left: Floats
     right: Floats
-    phrase: str
+    wording: str = "dense-product"
+    subject: str = ""
+    lengths: Floats | None = None
+    scale: float = STEPS
 
     @cached_property
     def _columns(self) -> Floats:
@@ -79,37 +71,106 @@ class DenseProduct:
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         out: Floats = self.left[rows] @ self._columns[:, cols]
-        out /= np.float32(STEPS**2)
+        out /= np.float32(self.scale**2)
+        if self.lengths is not None:
+            out *= self.lengths[rows, None] * self.lengths[cols]
         return out
 
     def at(self, a: Ids, b: Ids) -> Floats:
         out = np.empty(len(a), np.float32)
         products.dense_at(self.left, self.right, a, b, out)
-        out /= np.float32(STEPS**2)
+        out /= np.float32(self.scale**2)
+        if self.lengths is not None:
+            out *= self.lengths[a] * self.lengths[b]
         return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         absent = lacking(~np.isnan(self.left[:, 0]), a, b, names)
-        return absent or self.phrase.format(value=self.at(one(a), one(b))[0])
+        return absent or WORDING[self.wording].found.format(
+            value=self.at(one(a), one(b))[0], subject=self.subject, size=self.left.shape[1]
+        )
 
 
-@storable("sparse-product")
+@dataclass(frozen=True, eq=False)
+class CorrelationWithGaps:
+    """Pearson's r between two profiles, over the samples that both have.
+
+    `values` (proteins × samples) are centred `rounded_units` of length `scale`, and 0 wherever
+    `measured` is false. `subject` names the data set.
+    """
+
+    values: Floats
+    measured: Flags
+    subject: str
+    scale: float = STEPS
+
+    @cached_property
+    def _present(self) -> Floats:
+        return self.measured.astype(np.float32)
+
+    @cached_property
+    def _by_run(self) -> Floats:
+        """Presence, count, Σx and Σx² over each run of samples that have the same gaps.
+
+        Data sets side by side are a few such runs, so five of the six products become narrow.
+        """
+        changes = (self.measured[:, 1:] != self.measured[:, :-1]).any(axis=0)
+        starts = np.flatnonzero(np.r_[True, changes])
+        terms = self._present, self.values, self.values**2
+        sums = [np.add.reduceat(term, starts, axis=1) for term in terms]
+        return np.array([self._present[:, starts], *sums])
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats]:
+        """BLAS packs this layout faster than a transposed view."""
+        return self.values.T.copy(), self._by_run.transpose(0, 2, 1).copy()
+
+    def _r(self, sums: Floats) -> Floats:
+        out = np.empty(sums.shape[1:], np.float32)
+        pearson(sums.reshape(6, -1), self.values.shape[1], float(self.scale**2), out.reshape(-1))
+        return out
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        x, y = self.values[rows], self._columns[0][:, cols]
+        in_x, n_x, sum_x, squares_x = self._by_run[:, rows]
+        in_y, _, sum_y, squares_y = self._columns[1][:, :, cols]
+        factors = [(n_x, in_y), (x, y), (sum_x, in_y), (in_x, sum_y)]
+        factors += [(squares_x, in_y), (in_x, squares_y)]
+        sums = np.empty((6, *shape_of(rows, cols)), np.float32)
+        for out, (left, right) in zip(sums, factors, strict=True):
+            np.matmul(left, right, out=out)
+        return self._r(sums)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        sums = np.empty((6, len(a)), np.float32)
+        shared_sums(self.values, self._present, a, b, sums)
+        return self._r(sums)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        r, shared = self.at(one(a), one(b))[0], (self.measured[a] & self.measured[b]).sum()
+        if np.isnan(r):
+            absent = lacking(np.count_nonzero(self.measured, axis=1) > 0, a, b, names)
+            return absent or f"no correlation over {counted(shared, 'shared sample')}"
+        return WORDING["correlation"].found.format(value=r, subject=self.subject, size=shared)
+
+
+@dataclass(frozen=True, eq=False)
 class SparseProduct:
     """The sum, or the largest, of left[a, key] × right[b, key] over the keys. No value is negative.
 
     Without `mirror` the product must be symmetric by itself; with it, the two directions are joined
-    by that operation. A pair is missing unless both proteins are `covered`. `phrase` describes a
-    direction, with `{a}`, `{b}` and `{keys}` in it; keys are named by `labels`, or are proteins.
+    by that operation. A pair is missing unless both proteins are `covered`. Keys are named by
+    `labels`, or are proteins. The `wording` may use `{a}`, `{b}`, `{keys}` and `{subject}`.
     """
 
     left: Sparse
     right: Sparse
-    fold: Reduction = "sum"
+    reduction: Reduction = "sum"
     mirror: Mirror | None = None
     covered: Flags | None = None
     labels: tuple[str, ...] | None = None
-    phrase: str = "both have {keys}"
-    otherwise: str = "none"
+    wording: str = "sparse-product"
+    subject: str = ""
 
     @cached_property
     def _blank(self) -> Floats:
@@ -123,12 +184,12 @@ class SparseProduct:
         if self.mirror:
             return direction(self.left, self.right), direction(self.right, self.left)
         # Each of a row's keys costs a search, and a maximum is the same from either side.
-        sides = (self.right, self.left) if self.fold == "max" else (self.left, self.right)
+        sides = (self.right, self.left) if self.reduction == "max" else (self.left, self.right)
         return (direction(*sides),) * 2
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         out = np.empty(shape_of(rows, cols), np.float32)
-        corner, largest = (rows.start, cols.start), self.fold == "max"
+        corner, largest = (rows.start, cols.start), self.reduction == "max"
         join = products.JOINS.index(self.mirror) if self.mirror else -1
         products.sparse_tile(*self._directions, self._blank, corner, largest, join, out)
         return out
@@ -136,7 +197,7 @@ class SparseProduct:
     def at(self, a: Ids, b: Ids) -> Floats:
         """A row of `left` is read once for all its pairs, so it should be the longer."""
         factors, spread = (parts(self.left), parts(self.right)), np.zeros(self.left.shape[1], "f")
-        score = partial(products.sparse_at, *factors, spread, self.fold == "max")
+        score = partial(products.sparse_at, *factors, spread, self.reduction == "max")
         out = by_first(a, b, score)
         if self.mirror:
             getattr(np, self.mirror)(out, by_first(b, a, score), out=out)
@@ -153,21 +214,25 @@ class SparseProduct:
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         labels = names if self.labels is None else self.labels
+        wording, fields = WORDING[self.wording], {"subject": self.subject}
         found = [
-            self.phrase.format(a=names[x], b=names[y], keys=listing(labels[k] for k in keys))
+            wording.found.format(
+                a=names[x], b=names[y], keys=listing(labels[k] for k in keys), **fields
+            )
             for x, y in ([(a, b), (b, a)] if self.mirror else [(a, b)])
             if len(keys := self.shared(x, y))
         ]
-        return lacking(self.covered, a, b, names) or "; ".join(found) or self.otherwise
+        otherwise = wording.otherwise.format(**fields)
+        return lacking(self.covered, a, b, names) or "; ".join(found) or otherwise
 
 
-@storable("listed-pairs")
+@dataclass(frozen=True, eq=False)
 class ListedPairs:
     """The cells of a symmetric matrix; any other pair has the value `unlisted`, or is missing."""
 
     matrix: Sparse
     unlisted: float | None = 0.0
-    what: str = "listed"
+    wording: str = "listed-pairs"
 
     def _filled(self, shape: int | tuple[int, int]) -> Floats:
         return np.full(shape, np.nan if self.unlisted is None else self.unlisted, np.float32)
@@ -187,16 +252,13 @@ class ListedPairs:
         return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        listed = b in row(self.matrix, a)[0]
-        return (
-            f"{self.what}, with score {self.at(one(a), one(b))[0]:.4g}"
-            if listed
-            else f"not {self.what}"
-        )
+        if b not in row(self.matrix, a)[0]:
+            return WORDING[self.wording].otherwise
+        return WORDING[self.wording].found.format(value=self.at(one(a), one(b))[0])
 
 
 def matrix_product(
-    left: Sparse, right: Sparse, fold: Reduction = "sum", keep: int | None = None
+    left: Sparse, right: Sparse, reduction: Reduction = "sum", keep: int | None = None
 ) -> Sparse:
     """left @ right for positive matrices, with at most `keep` cells, the largest, in each row."""
     n_rows, n_cols = left.shape[0], right.shape[1]
@@ -208,11 +270,12 @@ def matrix_product(
     line = np.zeros(n_cols + 1, np.float32)
     work = (np.empty(n_cols + 1, np.int32), line.copy(), line)
     out = (starts, cols, values)
-    products.pruned_product(parts(left), parts(right), fold == "max", keep, work, out)
+    products.pruned_product(parts(left), parts(right), reduction == "max", keep, work, out)
     size = starts[-1]
     unsorted = sparse.csr_array((values[:size], cols[:size], starts), (n_rows, n_cols))
     return as_csr(unsorted.tocsc())  # two transposes sort in linear time
 
 
 def largest_in_rows(matrix: Sparse, keep: int) -> Sparse:
+    """A positive matrix with only the `keep` largest cells of each row."""
     return matrix_product(matrix, as_csr(sparse.eye_array(matrix.shape[1])), keep=keep)

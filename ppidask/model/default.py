@@ -11,7 +11,7 @@ from ppidask.arrays import Floats, Ids, logarithm
 from ppidask.errors import InputError
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.products import listing
+from ppidask.features.wording import listing
 from ppidask.inputs import Inputs
 from ppidask.labels import DRAWN, Labels
 from ppidask.model.crossfit import CrossFit, Sample, gather_signals, module_of

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ import numpy as np
 from ppidask.arrays import Array, Flags, Floats, States, logarithm
 from ppidask.kernels.logistic import fit_logistic
 from ppidask.kernels.lookups import forest_at
-from ppidask.storable import storable
 
 _LEAF = 128
 _N_TREES = 250
@@ -35,9 +36,13 @@ _SETTINGS = {
 }
 
 
-@storable("forest")
+@dataclass(frozen=True, eq=False)
 class Forest:
-    """See `kernels.lookups.forest_at`."""
+    """Trees whose leaves add to a line in the log of a score, which is first cut to `ceiling`.
+
+    `splits` is trees × splits × (feature, threshold, left, right), parents before children. A child
+    c < 0 is the leaf −1 − c, and `leaves` (trees × leaves) has its value.
+    """
 
     intercept: float
     slope: float
@@ -45,10 +50,15 @@ class Forest:
     leaves: Floats
     ceiling: float = np.inf
 
+    @cached_property
+    def _for_kernel(self) -> tuple[Array, Floats]:
+        splits = np.where(self.splits < 0, _LEAF + ~self.splits, self.splits).astype(np.uint16)
+        return splits, np.pad(self.leaves, [(0, 0), (0, _LEAF - self.leaves.shape[1])])
+
     def correct(self, score: Floats, states: States) -> Floats:
-        """`states` is features × pairs."""
+        """The corrected scores of pairs whose features are in `states` (features × pairs)."""
         out = np.minimum(score, self.ceiling)
-        forest_at(states, self.splits, self.leaves, self.intercept, self.slope, out)
+        forest_at(states, *self._for_kernel, self.intercept, self.slope, out)
         return out
 
 
@@ -77,8 +87,8 @@ def grow_forest(
         booster = lightgbm.train(settings | {"num_leaves": n_leaves, "seed": seed}, data, n_trees)
         trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
         trees = [tree for tree in trees if "split_index" in tree]
-    splits = np.zeros((len(trees), n_leaves - 1, 4), np.uint16)
-    leaves = np.zeros((len(trees), _LEAF), np.float32)
+    splits = np.zeros((len(trees), n_leaves - 1, 4), np.int32)
+    leaves = np.zeros((len(trees), n_leaves), np.float32)
     for index, tree in enumerate(trees):
         _flatten(tree, splits[index], leaves[index])
     return Forest(intercept, slope, splits, leaves, ceiling)
@@ -96,7 +106,7 @@ def _fit_line(x: Array, positive: Flags, offset: Array) -> tuple[float, float]:
 def _flatten(node: dict[str, Any], splits: Array, leaves: Floats) -> int:
     if "split_index" not in node:
         leaves[node["leaf_index"]] = node["leaf_value"]
-        return _LEAF + int(node["leaf_index"])
+        return ~int(node["leaf_index"])
     left, right = (_flatten(node[side], splits, leaves) for side in ("left_child", "right_child"))
     splits[node["split_index"]] = node["split_feature"], int(node["threshold"]), left, right
     return int(node["split_index"])

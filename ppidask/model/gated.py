@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import ClassVar
 
@@ -18,14 +18,13 @@ from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, prod
 from ppidask.model.product import factors, with_neighbours
 from ppidask.model.scorer import Factor, Finding
 from ppidask.pairs import Pairs
-from ppidask.storable import storable
 
 ADJUSTMENT = "adjustment"
 GATE = "gate"
 """The gate's own score, as one more feature of the trees."""
 
 
-@storable("gated-model")
+@dataclass(frozen=True, eq=False)
 class GatedModel:
     """A pair scores the product of `gate`, which the forest corrects if it exceeds `threshold`.
 
@@ -72,7 +71,7 @@ class GatedModel:
         return score
 
 
-@storable("gated-scorer")
+@dataclass(frozen=True, eq=False)
 class GatedScorer:
     """For the features that read known pairs, `held_out` has each `known` pair's fold's value."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from math import prod
@@ -12,7 +13,6 @@ import numpy as np
 from ppidask.arrays import Array, Floats, Ids, States, shape_of
 from ppidask.features import Feature
 from ppidask.kernels.lookups import apply_steps, multiply_by
-from ppidask.storable import storable
 
 ABOVE_ZERO = np.finfo(np.float32).tiny
 _CACHED_ROWS = 128  # of a tile: few enough that each step finds the last one's result in the cache
@@ -21,7 +21,7 @@ Values = Callable[[str], Floats]
 """A feature's values for the pairs at hand, by its name."""
 
 
-@storable("bins")
+@dataclass(frozen=True, eq=False)
 class Bins:
     """State 0 is missing, state 1 lies below the first edge, and bins include their lower edge."""
 
@@ -64,7 +64,7 @@ def quantile_bins(feature: str, of_positives: Floats, n_bins: int) -> Bins:
     return Bins(feature, np.unique(np.r_[ABOVE_ZERO, inner].astype(np.float32)))
 
 
-@storable("lookup")
+@dataclass(frozen=True, eq=False)
 class Lookup:
     """A likelihood ratio for each joint state of its features, the last varying fastest."""
 

@@ -13,6 +13,7 @@ from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.evidence import disorder, domains, expression, homologs, localization, ptm
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
+from ppidask.features.interologs import HomologNetwork
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import from_cells, row_of_cell
 from ppidask.labels import DRAWN, Labels
@@ -29,7 +30,6 @@ from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Compute, Trained, nothing_shared
 from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
-from ppidask.storable import storable
 from ppidask.topology.priors import MAX_VECTORS, countable
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.topology.triangles import fit_triangle_rate
@@ -45,7 +45,7 @@ PRELIMINARY = ("expression", "orthology", "combined", "disorder")
 _CARD_SAMPLE = 500_000
 
 
-@storable("label-table")
+@dataclass(frozen=True, eq=False)
 class LabelTable:
     """A learned value for each two domains, or modifications, by name."""
 
@@ -62,7 +62,7 @@ class LabelTable:
         return from_cells(rows[both], cols[both], (size, size), self.values.data[both])
 
 
-@storable("paper-model")
+@dataclass(frozen=True, eq=False)
 class PaperModel:
     preset: ClassVar[str] = "paper"
     lookups: tuple[Lookup, ...]
@@ -83,11 +83,11 @@ def _features(inputs: Inputs, model: PaperModel, module: str) -> dict[str, Featu
         return {module + name: fit_triangle_rate(known, group) for name, group in groups}
     if module == "orthology":
         shared = [name for name in model.organisms if name in inputs.orthologs]
-        sources = [homologs.Source.of(name, inputs.orthologs[name]) for name in shared]
+        sources = [HomologNetwork.of(name, inputs.orthologs[name]) for name in shared]
         if inputs.paralogs:
-            sources.append(homologs.Source.of(None, inputs.paralogs, known))
+            sources.append(HomologNetwork.of(None, inputs.paralogs, known))
         return {module: homologs.fit_states(sources, model.organisms)} if sources else {}
-    absent = OwnValues(np.full(inputs.n_proteins, np.nan, np.float32), "add", "")
+    absent = OwnValues(np.full(inputs.n_proteins, np.nan, np.float32), "add")
     features: dict[str, Feature] = dict.fromkeys(["localization", "domains", "ptm"], absent)
     if inputs.localization:
         features["localization"] = localization.fit_closeness(inputs.localization)
@@ -159,8 +159,9 @@ class _Trainer:
         if inputs.localization and self.settings.negatives.kind == "random":
             values["localization"] = features["localization"].at(self.labels.a, self.labels.b)
             bins.append(_named_bins("localization", localization.RELATIONS))
-        if isinstance(best := features["domains"], domains.BestChiSquare):
-            touching = best.contacts.at(
+        if inputs.domains:
+            contacts = domains.fit_contacts(inputs.domains, inputs.domain_contacts)
+            touching = contacts.at(
                 self.labels.a, self.labels.b
             )  # NaN where a protein has no domain
             values["domains"] = np.maximum(chi_squares, touching * np.float32(domains.IN_CONTACT))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
 from ppidask.model.lookups import Lookup, Values, by_module, product, product_tile, values_at
 from ppidask.model.scorer import Factor, Finding
-from ppidask.storable import storable
 from ppidask.topology.transitive import STRIP_SHAPE, TRANSITIVE, Transitive
 
 
@@ -47,7 +46,7 @@ def factors(
     ]
 
 
-@storable("product-scorer")
+@dataclass(frozen=True, eq=False)
 class ProductScorer:
     """The transitive lookup, if there is one, comes last."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -12,10 +12,9 @@ from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import one
-from ppidask.storable import storable
 
 
-@storable("finding")
+@dataclass(frozen=True, eq=False)
 class Finding:
     """One feature of one pair. `value` is None where the evidence is missing."""
 
@@ -24,7 +23,7 @@ class Finding:
     evidence: str
 
 
-@storable("factor")
+@dataclass(frozen=True, eq=False)
 class Factor:
     """One `lr_` column of one pair, or for an untrained score the score itself."""
 
@@ -33,7 +32,7 @@ class Factor:
     findings: tuple[Finding, ...]
 
 
-@storable("ratio-table")
+@dataclass(frozen=True, eq=False)
 class RatioTable:
     """A feature's likelihood ratio by state, with the training pairs (weighted) in each."""
 
@@ -45,7 +44,7 @@ class RatioTable:
     negatives: Floats
 
 
-@storable("model-card")
+@dataclass(frozen=True, eq=False)
 class ModelCard:
     """What training found, for the summary and the report.
 
@@ -90,7 +89,7 @@ class Scorer(Protocol):
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]: ...
 
 
-@storable("untrained-scorer")
+@dataclass(frozen=True, eq=False)
 class Untrained:
     """Higher values of `feature` rank first, and a pair for which it is missing is not ranked."""
 
@@ -126,14 +125,14 @@ class Untrained:
         return [Factor(self.method, score, (finding,))]
 
 
-def evidence_lines(findings: Sequence[Finding]) -> list[str]:
-    """Features often rest on the same facts, so say each once. Say which of them lack data."""
-    features: dict[str, list[str]] = {}
+def evidence_lines(module: str, findings: Sequence[Finding]) -> list[str]:
+    """A module's findings in words: each fact once, and which features a lack of data concerns."""
+    by_text: dict[str, list[Finding]] = {}
     for finding in findings:
-        features.setdefault(finding.evidence, []).append(finding.feature.rpartition(": ")[2])
+        by_text.setdefault(finding.evidence, []).append(finding)
     return [
-        f"{text} ({', '.join(names)})"
-        if len(features) > 1 and text.startswith("no data") and " in " not in text
+        f"{text} ({', '.join(each.feature.removeprefix(f'{module}: ') for each in alike)})"
+        if len(by_text) > 1 and all(each.value is None for each in alike)
         else text
-        for text, names in features.items()
+        for text, alike in by_text.items()
     ]

@@ -100,4 +100,4 @@ def _packed(columns: Sequence[Array], dtype: str) -> str:
 
 def _evidence(scorer: Scorer, a: int, b: int, names: Sequence[str]) -> dict[str, list[str]]:
     factors = scorer.explain(a, b, names)
-    return {each.module: evidence_lines(each.findings) for each in factors}
+    return {each.module: evidence_lines(each.module, each.findings) for each in factors}

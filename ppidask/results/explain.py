@@ -56,7 +56,10 @@ class Explanation:
         return asdict(self)
 
     def _rows(self) -> list[tuple[str, float | None, float | None, list[str]]]:
-        rows = [(s.module, s.ratio, s.probability, evidence_lines(s.findings)) for s in self.steps]
+        rows = [
+            (s.module, s.ratio, s.probability, evidence_lines(s.module, s.findings))
+            for s in self.steps
+        ]
         if self.prior_odds is None:
             return rows
         prior = [f"odds of 1 to {number(1 / self.prior_odds)} for a random pair"]

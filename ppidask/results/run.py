@@ -17,7 +17,8 @@ from ppidask.locations import Location
 from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
 from ppidask.results.query import Limits, proteins_in_file, shortlist
 from ppidask.results.sequences import FoldablePairs, sequences_from_fasta
-from ppidask.store.snapshot import PROTEOME, RunReplacedError, Snapshot
+from ppidask.store.layout import PROTEINS
+from ppidask.store.snapshot import RunReplacedError, Snapshot
 from ppidask.urls import redact
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Run:
     @property
     def proteins(self) -> pd.DataFrame:
         """The proteome: `protein`, and the other columns that the job gave."""
-        return self._run.consistently(lambda: self._run.tables.read(PROTEOME[0])).to_pandas()
+        return self._run.consistently(lambda: self._run.tables.read(PROTEINS)).to_pandas()
 
     def __repr__(self) -> str:
         counts = self.manifest["counts"]

@@ -13,8 +13,9 @@ from ppidask.evaluation.metrics import share
 from ppidask.evaluation.statistics import correlation_test, pearson
 from ppidask.evidence.domains import fit_contacts
 from ppidask.evidence.go import PROTEIN_BINDING, ROOTS, at_or_below
-from ppidask.evidence.homologs import Source, fit_states
+from ppidask.evidence.homologs import fit_states
 from ppidask.features import Feature
+from ppidask.features.interologs import HomologNetwork
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.job import Job
@@ -49,9 +50,11 @@ def _fit_features(inputs: Inputs) -> dict[str, Feature]:
         banned = at_or_below(go, (PROTEIN_BINDING,)) | np.isin(go.direct.labels, ROOTS)
         terms = scaled(go.direct.has, by_column=~banned)
         features["g"] = SparseProduct(terms, terms)
-    sources = [Source.of(name, homologs) for name, homologs in inputs.orthologs.items()]
+    sources = [HomologNetwork.of(name, homologs) for name, homologs in inputs.orthologs.items()]
     if inputs.paralogs is not None:
-        sources.append(Source.of(None, inputs.paralogs, inputs.known.adjacency(inputs.n_proteins)))
+        sources.append(
+            HomologNetwork.of(None, inputs.paralogs, inputs.known.adjacency(inputs.n_proteins))
+        )
     if sources:
         features["h"] = fit_states(sources, list(inputs.orthologs)).values
     return features

@@ -36,10 +36,10 @@ from ppidask.store.files import (
     delete_folder,
     tail_checksums,
 )
+from ppidask.store.layout import FORMAT_VERSION
 from ppidask.store.lock import Lock
 from ppidask.store.manifest import (
     FORMAT,
-    FORMAT_VERSION,
     STAGING,
     TOKEN,
     Manifest,
@@ -50,7 +50,6 @@ from ppidask.store.manifest import (
 )
 
 __all__ = [
-    "FORMAT_VERSION",
     "WORK",
     "CommittedError",
     "Staging",

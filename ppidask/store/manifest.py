@@ -14,10 +14,10 @@ from ppidask.locations import (
     redact,
     write_bytes,
 )
+from ppidask.store.layout import FORMAT_VERSION
 from ppidask.urls import is_web
 
 FORMAT = "ppidask"
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 STAGING = "_staging"
 TOKEN = re.compile(r"[0-9a-f]{16}")
@@ -99,7 +99,7 @@ def _damaged(folder: str) -> InputError:
 
 def _is_sound(manifest: Manifest) -> bool:
     """Runs get shared, and `--overwrite` deletes what they list: no name may leave the folder."""
-    if not {"kind", "published", "token", "files"} <= manifest.keys():
+    if not {"format_version", "kind", "published", "token", "files"} <= manifest.keys():
         return False
     names = [*manifest["files"], *manifest.get("replaces", ())]
     leaves = re.compile(r"^[/\\]|^\w:|(^|[/\\])\.\.($|[/\\])")

@@ -1,13 +1,11 @@
-"""Write `storable` objects as NumPy archives: arrays, and JSON that says how they fit together.
+"""Pass the package's objects to workers and to checkpoints, as NumPy archives with a JSON index.
 
-Reading runs no stored code: it builds only the classes marked `storable`.
+These files follow the classes, so only the same version can read them, and no run publishes one.
+Reading runs no stored code: it builds only the package's own dataclasses.
 """
 
-import io
 import json
-import pkgutil
-import zipfile
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -15,33 +13,29 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Array
-from ppidask.locations import damaged, local_path, read_bytes, writing
-from ppidask.storable import STORABLE
-
-_DEFINED_IN = ("features", "evidence", "topology", "model", "store")
+from ppidask.store.documents import matrix_arrays, matrix_in, open_arrays, save_arrays
 
 
 def save(value: Any, url: str) -> None:
+    """Write scalars, arrays and CSR matrices, in any nesting of tuples, dicts and dataclasses."""
     arrays: dict[str, Array] = {}
     nodes: list[Any] = []
     written: dict[int, int] = {}  # features share matrices: write each once
-    class_names = {cls: name for name, cls in STORABLE.items()}
 
     def describe(item: Any) -> dict[str, Any]:
+        name = str(len(arrays))
         if isinstance(item, np.ndarray):
-            arrays[name := str(len(arrays))] = item
+            arrays[name] = item
             return {"array": name}
         if isinstance(item, sparse.csr_array):
-            pieces = [encode(piece) for piece in (item.data, item.indices, item.indptr)]
-            return {"sparse": pieces, "shape": [int(size) for size in item.shape]}
-        if isinstance(item, tuple) and set(map(type, item)) == {str}:
-            return {"strings": item}
+            arrays.update(matrix_arrays(name, item))
+            return {"matrix": name}
         if isinstance(item, tuple):
             return {"tuple": [encode(element) for element in item]}
         if isinstance(item, dict):
             return {"dict": {key: encode(element) for key, element in item.items()}}
         content = {field.name: encode(getattr(item, field.name)) for field in fields(item)}
-        return {"class": class_names[type(item)], "fields": content}
+        return {"class": [type(item).__module__, type(item).__name__], "fields": content}
 
     def encode(item: Any) -> Any:
         if item is None or isinstance(item, str | int | float):
@@ -54,48 +48,40 @@ def save(value: Any, url: str) -> None:
         return [written[id(item)]]
 
     root = encode(value)
-    arrays["index"] = np.frombuffer(json.dumps([nodes, root]).encode(), np.uint8)
-    with writing(url) as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+    save_arrays(
+        arrays | {"index": np.frombuffer(json.dumps([nodes, root]).encode(), np.uint8)}, url
+    )
 
 
 def load(url: str) -> Any:
-    try:
-        path = local_path(url)
-        file = path.open("rb") if path else io.BytesIO(read_bytes(url))
-        with file, np.load(file, allow_pickle=False) as archive:
-            return _assemble(archive)
-    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-        raise damaged(url, str(error)) from error
-
-
-def _assemble(archive: Any) -> Any:
-    nodes, root = json.loads(archive["index"].tobytes())
+    """What `save` wrote. A named tuple comes back as a plain one."""
     built: list[Any] = []
 
     def decode(item: Any) -> Any:
         return built[item[0]] if isinstance(item, list) else item
 
-    for node in nodes:
-        match node:
-            case {"array": name}:
-                built.append(archive[name])
-            case {"sparse": pieces, "shape": shape}:
-                built.append(sparse.csr_array(tuple(map(decode, pieces)), tuple(shape)))
-            case {"strings": strings}:
-                built.append(tuple(strings))
-            case {"tuple": elements}:
-                built.append(tuple(map(decode, elements)))
-            case {"dict": content}:
-                built.append({key: decode(element) for key, element in content.items()})
-            case {"class": name, "fields": content}:
-                built.append(_class(name)(**{key: decode(v) for key, v in content.items()}))
-    return decode(root)
+    with open_arrays(url) as arrays:
+        nodes, root = json.loads(arrays["index"].tobytes())
+        for node in nodes:
+            match node:
+                case {"array": name}:
+                    built.append(arrays[name])
+                case {"matrix": name}:
+                    built.append(matrix_in(arrays, name))
+                case {"tuple": elements}:
+                    built.append(tuple(map(decode, elements)))
+                case {"dict": content}:
+                    built.append({key: decode(element) for key, element in content.items()})
+                case {"class": [module, name], "fields": content}:
+                    values = {key: decode(element) for key, element in content.items()}
+                    built.append(_dataclass(module, name)(**values))
+                case _:
+                    raise ValueError("another version of ppidask wrote it")
+        return decode(root)
 
 
-def _class(name: str) -> type:
-    if name not in STORABLE:
-        for package in (import_module(f"ppidask.{layer}") for layer in _DEFINED_IN):
-            for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-                import_module(module.name)
-    return STORABLE[name]
+def _dataclass(module: str, name: str) -> type:
+    found = getattr(import_module(module), name, None) if module.startswith("ppidask.") else None
+    if not (isinstance(found, type) and is_dataclass(found) and found.__module__ == module):
+        raise ValueError(f"{module}.{name} is none of ppidask's dataclasses")
+    return found

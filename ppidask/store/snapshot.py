@@ -25,6 +25,7 @@ from ppidask.locations import (
 )
 from ppidask.proteome import Proteome
 from ppidask.store.files import verify
+from ppidask.store.layout import ALIASES, PARTNERS, PROTEINS, RANKING
 from ppidask.store.manifest import current
 from ppidask.store.tables import positions, values
 
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PROTEOME = ("proteins.parquet", "state/aliases.parquet")
 SEQUENCE = "sequence"
 READ_AHEAD_BYTES = 2**17
 KEPT_ROW_GROUPS = 64
@@ -62,15 +62,13 @@ class Tables:
 
     def files(self, table: str) -> list[str]:
         """A table's files in the order of its rows: rank_band=1000/ sorts before =10000/."""
-        return sorted(
-            name
-            for name in self._files
-            if name.startswith(f"{table}/") and name.endswith("parquet")
-        )
+        return sorted(name for name in self._files if name.startswith(f"{table}/"))
 
     def verified(self, name: str) -> str:
         """The file's URL. Raises DamagedError if the file there is not this run's."""
         url = f"{self.root}/{name}"
+        if name not in self._files:
+            raise damaged(url, "the manifest does not list it")
         if name not in self._verified:
             verify(url, self._files[name], self._tails.get(name))
             self._verified.add(name)
@@ -118,13 +116,13 @@ class Tables:
 
     def proteome(self) -> Proteome:
         """Without the proteins' sequences, which would be most of the bytes."""
-        wanted = [name for name in self.footer(PROTEOME[0]).schema.names if name != SEQUENCE]
-        return Proteome(self.read(PROTEOME[0], None, wanted), self.read(PROTEOME[1]))
+        wanted = [name for name in self.footer(PROTEINS).schema.names if name != SEQUENCE]
+        return Proteome(self.read(PROTEINS, None, wanted), self.read(ALIASES))
 
     def sequences(self) -> dict[str, str] | None:
-        if SEQUENCE not in self.footer(PROTEOME[0]).schema.names:
+        if SEQUENCE not in self.footer(PROTEINS).schema.names:
             return None
-        columns = self.read(PROTEOME[0], None, ["protein", SEQUENCE]).to_pydict()
+        columns = self.read(PROTEINS, None, ["protein", SEQUENCE]).to_pydict()
         return dict(zip(*columns.values(), strict=True))
 
     def empty(self, table: str) -> pa.Table:
@@ -132,7 +130,7 @@ class Tables:
 
     def ranking(self) -> Iterator[pa.Table]:
         """Row groups, best first."""
-        for name in self.files("ranking"):
+        for name in self.files(RANKING):
             for group in range(self.footer(name).num_row_groups):
                 yield self.read(name, [group])
 
@@ -146,7 +144,7 @@ class Tables:
 
     def partners_of(self, protein: str) -> pa.Table:
         """A protein's rows of partners/, found by bisecting its files and then its rows."""
-        names = self.files("partners")
+        names = self.files(PARTNERS)
         while names:
             middle = len(names) // 2
             spans = self.spans(names[middle], "protein")
@@ -163,7 +161,7 @@ class Tables:
                     find(near["protein"], protein, key=str) for find in (bisect_left, bisect_right)
                 )
                 return near.slice(start, stop - start)
-        return self.empty("partners")
+        return self.empty(PARTNERS)
 
 
 class Snapshot:
@@ -205,13 +203,11 @@ class Snapshot:
 
     @cached_property
     def state(self) -> State:
-        from ppidask.store.state import load_state
+        """Loaded on first use, with the libraries that scoring needs."""
+        from ppidask.store.state import read_state
 
-        for name in self.manifest["files"]:
-            if name.startswith("state/") and name.endswith(".npz"):
-                self.tables.verified(name)
         with reaching(self.url, "read"):
-            return load_state(self.tables.root)
+            return read_state(self)
 
     def find(self, ids: Sequence[Any]) -> Ids:
         """Each id's protein. Raises, with a suggestion, if one names none."""
@@ -227,7 +223,7 @@ class Snapshot:
 
         wanted, place = np.unique(pair_keys(a, b), return_inverse=True)
         ranks = np.zeros(len(wanted), np.int64)
-        for name in self.tables.files("ranking"):
+        for name in self.tables.files(RANKING):
             spans = self.tables.spans(name, "score").items()
             groups = [at for at, (low, high) in spans if ((score >= low) & (score <= high)).any()]
             if groups:

@@ -1,8 +1,8 @@
-"""What a run keeps besides its tables, so that it can score and explain any pair."""
+"""Load what a run keeps besides its tables: all that it takes to score and explain any pair."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 from ppidask.arrays import Ids
@@ -10,54 +10,65 @@ from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
 from ppidask.model.scorer import ModelCard, Scorer
 from ppidask.pairs import Pairs
-from ppidask.storable import storable
-from ppidask.store import objects
-from ppidask.store.files import verify
-from ppidask.store.manifest import current
+from ppidask.store import format1, layout, reader
+from ppidask.store.documents import Document, load_document
+from ppidask.store.snapshot import Snapshot
 from ppidask.urls import redact
 
-STATE = "state/scorer.npz"
-MODEL = "model/model.npz"
-CARD = "model/card.npz"
 
-
-@storable("state")
+@dataclass(frozen=True, eq=False)
 class State:
-    """The scorer is stored without its `n_blocks` neighbour blocks: workers write those."""
+    """A scorer, with the proteins' `names` and the job's sets of pairs."""
 
     scorer: Scorer
     names: tuple[str, ...]
     known: Pairs
     reported: Pairs
     between: tuple[Ids, Ids] | None
-    n_blocks: int = 0
 
 
-def neighbours_file(block: int) -> str:
-    return f"state/neighbours/part-{block:05d}.npz"
+def read_state(run: Snapshot) -> State:
+    """The state of an opened run, with its whole network."""
+    is_old = run.manifest["format_version"] == 1
+    read_block = format1.read_neighbours if is_old else reader.read_neighbours
+    blocks = (read_block(run.tables.verified(name)) for name in run.tables.files(layout.NEIGHBOURS))
+    stored, model = _document(run, layout.SCORER), _document(run, layout.MODEL)
+    return State(
+        scorer=reader.read_scorer(stored, model, Neighbours(tuple(blocks))),
+        names=run.proteome.names,
+        known=reader.read_pairs(stored["known"]),
+        reported=reader.read_pairs(stored["reported"]),
+        between=stored["between"] and tuple(stored["between"]),
+    )
 
 
-def load_state(root: str) -> State:
-    state: State = objects.load(f"{root}/{STATE}")
-    blocks = tuple(objects.load(f"{root}/{neighbours_file(i)}") for i in range(state.n_blocks))
-    return replace(state, scorer=state.scorer.over(Neighbours(blocks)))
+def load_state(url: str) -> State:
+    """The state of the run in a folder."""
+    return Snapshot(url).state
+
+
+def load_model(url: str) -> Any:
+    """What the run in a folder learned. Reads only its manifest and its model."""
+    if not (stored := _document(Snapshot(url), layout.MODEL)):
+        raise InputError(
+            f"model.reuse: {redact(url)} holds an untrained score, not a model. "
+            "Name a folder that `ppidask run` wrote."
+        )
+    return reader.read_model(stored)
 
 
 def load_card(root: str) -> ModelCard | None:
-    """None for a run that trained nothing."""
+    """The card of a run that is being written, or None if it trained nothing."""
     try:
-        card: ModelCard = objects.load(f"{root}/{CARD}")
+        return reader.read_card(load_document(f"{root}/{layout.CARD}"))
     except FileNotFoundError:
         return None
-    return card
 
 
-def load_model(run: str) -> Any:
-    manifest, root = current(run)
-    if MODEL not in manifest["files"]:
-        raise InputError(
-            f"model.reuse: {redact(run)} holds an untrained score, not a model. "
-            "Name a folder that `ppidask run` wrote."
-        )
-    verify(url := f"{root}/{MODEL}", manifest["files"][MODEL], manifest.get("tails", {}).get(MODEL))
-    return objects.load(url)
+def _document(run: Snapshot, name: str) -> Document:
+    """In today's format, whichever the run has. Empty if the run has no such document."""
+    if f"{name}.npz" not in run.manifest["files"]:
+        return {}
+    if run.manifest["format_version"] == 1:
+        return format1.translate(run.tables.verified(f"{name}.npz"), run.manifest)
+    return load_document(name, run.tables.verified)

@@ -20,23 +20,8 @@ from ppidask.proteome import Proteome
 if TYPE_CHECKING:
     from ppidask.store.state import State
 
-FIRST_BAND = 1000
-PART_ROWS = 250_000
 ROW_GROUP_ROWS = 25_000
 """Small enough that a query of one protein fetches little else."""
-
-
-def ranking_parts(n_ranked: int) -> list[tuple[str, slice]]:
-    """Each file of the ranking and its rows. An empty ranking has one, which holds the columns."""
-    parts: list[tuple[str, slice]] = []
-    start, band = 0, FIRST_BAND
-    while start < n_ranked or not parts:
-        stop = min(start + PART_ROWS, band, n_ranked)
-        parts.append(
-            (f"ranking/rank_band={band}/part-{len(parts):05d}.parquet", slice(start, stop))
-        )
-        start, band = stop, band * 10 if stop == band else band
-    return parts
 
 
 def pair_table(

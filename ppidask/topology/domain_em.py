@@ -4,7 +4,9 @@ organisms."""
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -12,22 +14,24 @@ from scipy import sparse
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.errors import InputError
 from ppidask.features.classes import classes_of
-from ppidask.features.products import blank, lacking
+from ppidask.features.products import blank
+from ppidask.features.wording import lacking
 from ppidask.inputs import Annotation, Organism
 from ppidask.kernels.labels import any_domain_pair_at
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, from_cells, parts, row, row_sizes, symmetric
 from ppidask.pairs import pair_keys
-from ppidask.settings import MethodSettings
-from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells
 from ppidask.topology.priors import cross_rows, on_shared_labels
+
+if TYPE_CHECKING:
+    from ppidask.settings import MethodSettings
 
 MAX_TERMS = 100_000_000
 """Domain pairs, summed over all pairs of architectures. Each takes about 50 bytes while fitting."""
 
 
-@storable("domain-em")
+@dataclass(frozen=True, eq=False)
 class DomainEM:
     """The chance that at least one of the pair's domain pairs binds. Missing without domains."""
 
@@ -63,7 +67,7 @@ class DomainEM:
 
 
 def _carried(has: Sparse, organism: Organism, m: Array, n: Array) -> tuple[Sparse, Array, Array]:
-    """Fold proteins into architectures (equal domains), since their pairs are interchangeable.
+    """Group proteins into architectures (equal domains), since their pairs are interchangeable.
 
     Returns which of the domain pairs (m, n) each pair of architectures carries, how many protein
     pairs it stands for, and how many of those are edges.

@@ -13,6 +13,7 @@ from ppidask.kernels.sparse import row, row_sizes
 
 
 def degrees(adjacency: Sparse) -> Floats:
+    """Each protein's number of edges."""
     return row_sizes(adjacency).astype(np.float32)
 
 
@@ -28,9 +29,6 @@ def fill_cells(
 
 
 def shared_partners(adjacency: Sparse, a: int, b: int) -> Ids:
+    """The proteins, other than a and b, that have an edge to both."""
     both = np.intersect1d(row(adjacency, a)[0], row(adjacency, b)[0])
     return np.setdiff1d(both, [a, b])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

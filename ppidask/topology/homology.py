@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +17,10 @@ from ppidask.kernels.labels import homolog_support_at
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, parts
 from ppidask.progress import log
-from ppidask.storable import storable
 from ppidask.topology.graph import fill_cells
 
 
-@storable("homolog-support")
+@dataclass(frozen=True, eq=False)
 class HomologSupport:
     """One organism's share of the score. `logs` is proteins × homologs: log bit scores."""
 
@@ -39,7 +39,7 @@ class HomologSupport:
         return homolog_support_at(parts(self.logs), parts(self.network), self.same_organism, a, b)
 
 
-@storable("homology")
+@dataclass(frozen=True, eq=False)
 class Homology:
     """Σ experiments × ln(both bit scores), over the interactions between homologs."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from ppidask.arrays import Sparse
 from ppidask.errors import InputError
 from ppidask.features import Feature
+from ppidask.features.classes import OwnValues
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs, Organism
 from ppidask.kernels.sparse import row_of_cell, with_values
@@ -23,6 +24,7 @@ from ppidask.topology.homology import fit_homology
 from ppidask.topology.pagerank import fit_pagerank_affinity
 from ppidask.topology.priors import choose_organisms, function_groups
 from ppidask.topology.rankings import Closeness, TiesByDegree
+from ppidask.topology.shared_partners import Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
 from ppidask.topology.triangles import fit_logistic_rate
 
@@ -83,6 +85,15 @@ def _of_network(fit: Callable[..., Feature], *options: str) -> Fit:
     )
 
 
+def _named(family: Callable[[str, Sparse], Feature], method: str) -> Fit:
+    return lambda inputs, _: family(method, _adjacency(inputs))
+
+
+def _degree_product(inputs: Inputs, settings: MethodSettings) -> Feature:
+    """The null model: well-connected proteins are likely to gain partners."""
+    return OwnValues(degrees(_adjacency(inputs)), "multiply", "degree")
+
+
 def _adjust_cd(inputs: Inputs, settings: MethodSettings) -> Feature:
     return shared_partners.fit_iterative_cd(_weights(inputs, settings), rounds=1)
 
@@ -140,18 +151,18 @@ def _domain_em(inputs: Inputs, settings: MethodSettings) -> Feature:
 
 
 METHODS = {
-    "common-neighbours": Method(_of_network(shared_partners.fit_common_neighbours), WHOLE_ROWS),
-    "jaccard": Method(_of_network(shared_partners.fit_jaccard), WHOLE_ROWS),
-    "dice": Method(_of_network(shared_partners.fit_dice), WHOLE_ROWS),
-    "adamic-adar": Method(_of_network(shared_partners.fit_adamic_adar), WHOLE_ROWS),
-    "resource-allocation": Method(_of_network(shared_partners.fit_resource_allocation), WHOLE_ROWS),
-    "l3": Method(_of_network(paths.fit_l3), WHOLE_ROWS, by_rows=True),
-    "mps": Method(_of_network(paths.fit_mps), (2048, 4096), ties_by_degree=True),
-    "cd-distance": Method(_of_network(shared_partners.fit_cd_distance), is_distance=True),
-    "fs-weight": Method(_of_network(shared_partners.fit_fs_weight)),
+    "common-neighbours": Method(_named(SharedPartners, "common-neighbours"), WHOLE_ROWS),
+    "jaccard": Method(_named(SharedPartners, "jaccard"), WHOLE_ROWS),
+    "dice": Method(_named(SharedPartners, "dice"), WHOLE_ROWS),
+    "adamic-adar": Method(_named(SharedPartners, "adamic-adar"), WHOLE_ROWS),
+    "resource-allocation": Method(_named(SharedPartners, "resource-allocation"), WHOLE_ROWS),
+    "l3": Method(_of_network(paths.L3), WHOLE_ROWS, by_rows=True),
+    "mps": Method(_of_network(paths.MaximumSimilarity), (2048, 4096), ties_by_degree=True),
+    "cd-distance": Method(_named(Overlap, "cd-distance"), is_distance=True),
+    "fs-weight": Method(_named(Overlap, "fs-weight")),
     "adjust-cd": Method(_adjust_cd, WHOLE_ROWS, takes_weights=True),
     "iterative-cd": Method(_iterative_cd, WHOLE_ROWS, takes_weights=True),
-    "cosine": Method(_of_network(shared_partners.fit_cosine)),
+    "cosine": Method(_named(Overlap, "cosine")),
     "collaborative": Method(_of_network(shared_partners.fit_collaborative, "shrinkage", "power")),
     "pagerank-affinity": Method(
         _of_network(fit_pagerank_affinity, "restart", "tolerance"), WHOLE_ROWS, by_rows=True
@@ -162,11 +173,12 @@ METHODS = {
     "logistic-rate": Method(_logistic_rate, (256, 8192), reads_neighbours=True),
     "domain-em": Method(_domain_em, WHOLE_ROWS),
     "homology": Method(lambda inputs, _: fit_homology(inputs), WHOLE_ROWS),
-    "degree-product": Method(_of_network(shared_partners.fit_degree_product)),
+    "degree-product": Method(_degree_product),
 }
 
 
 def find_method(name: str) -> Method:
+    """The method of this name. Raises, with a suggestion, if there is none."""
     if name not in METHODS:
         names = [*METHODS, LEARNED]
         nearest = get_close_matches(name.lower().replace("_", "-"), names, n=1)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse, shape_of
+from ppidask.features.wording import counted
 from ppidask.kernels.search import by_first
 from ppidask.kernels.simd import lane_table
 from ppidask.kernels.sparse import row
 from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
-from ppidask.storable import storable
-from ppidask.topology.graph import counted, degrees
+from ppidask.topology.graph import degrees
 from ppidask.topology.shared_partners import fit_jaccard
 
 
-@storable("l3")
+@dataclass(frozen=True, eq=False)
 class L3:
     """Σ 1/√(degree x × degree y) over the paths u-x-y-v, always walked from the smaller end."""
 
@@ -48,7 +49,7 @@ class L3:
         return f"{counted(len(i), 'path')} of three interactions; the strongest is {path}"
 
 
-@storable("mps")
+@dataclass(frozen=True, eq=False)
 class MaximumSimilarity:
     """MPS(T): v's largest Jaccard index with a partner of u, plus the reverse."""
 
@@ -82,11 +83,3 @@ class MaximumSimilarity:
                     f"a partner of {names[v]}"
                 )
         return "; ".join(reasons) or "neither resembles a partner of the other"
-
-
-def fit_l3(adjacency: Sparse) -> L3:
-    return L3(adjacency)
-
-
-def fit_mps(adjacency: Sparse) -> MaximumSimilarity:
-    return MaximumSimilarity(adjacency)

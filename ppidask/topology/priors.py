@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,6 @@ from ppidask.kernels.sparse import (
     with_values,
 )
 from ppidask.kernels.triplets import Lists, count_triplets
-from ppidask.storable import storable
 
 MAX_VECTORS = 640
 """The table of triplets grows with the cube of this, and here takes 1 GiB."""
@@ -32,7 +32,7 @@ def lists(matrix: Sparse) -> Lists:
     return matrix.indptr, matrix.indices
 
 
-@storable("prior")
+@dataclass(frozen=True, eq=False)
 class Prior:
     """One table's annotation vectors, of the proteins to score and of the networks to count on.
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ppidask.arrays import Floats, Ids
 from ppidask.features import Feature
 from ppidask.kernels.shared_partners import add_outer
-from ppidask.storable import storable
 
 _TIE_STEP = 2.0**-50
 """Float64 holds one step of this beside a score of up to 2, and millions of steps are less than
 the gap between two float32 scores."""
 
 
-@storable("closeness")
+@dataclass(frozen=True, eq=False)
 class Closeness:
     """1 − distance."""
 
@@ -32,7 +32,7 @@ class Closeness:
         return self.distance.why(a, b, names)
 
 
-@storable("ties-by-degree")
+@dataclass(frozen=True, eq=False)
 class TiesByDegree:
     """A score in float64, whose last digits send ties to the larger product of degrees."""
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,24 +11,66 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
-from ppidask.features.products import listing
+from ppidask.features.wording import counted, listing
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.shared_partners import Halves, wedge_tile, wedges_at
 from ppidask.kernels.sparse import as_csr, parts, row_of_cell
-from ppidask.storable import storable
-from ppidask.topology.graph import counted, degrees, shared_partners
+from ppidask.topology.graph import degrees, shared_partners
+
+SUMS = (
+    "common-neighbours",
+    "jaccard",
+    "dice",
+    "adamic-adar",
+    "resource-allocation",
+    "adjust-cd",
+    "weights",
+)
+OVERLAPS = ("cosine", "collaborative", "cd-distance", "fs-weight")
 
 
-@storable("shared-partners")
+@dataclass(frozen=True, eq=False)
 class SharedPartners:
     """S = Σ h(u, z) + h(v, z) over shared partners z; with sizes, S / (both sizes − overlap × S).
 
-    `halves` is h. Its cells are those of a symmetric matrix, but its values need not be.
+    `method` decides h, the sizes and the overlap. It is one of `SUMS`. Only "adjust-cd" and
+    "weights", which is their plain sum, read the values of `edges`.
     """
 
-    halves: Sparse
-    sizes: Floats | None = None
-    overlap: float = 0
+    method: str
+    edges: Sparse
+
+    @cached_property
+    def halves(self) -> Sparse:
+        """h. Its cells are those of a symmetric matrix, but its values need not be."""
+        edges = self.edges
+        match self.method:
+            case "adjust-cd" | "weights":
+                return edges
+            case "adamic-adar":
+                # A protein of degree 1 is nobody's shared partner, so any finite weight will do.
+                weights = 0.5 / logarithm(np.maximum(degrees(edges), 2))
+                return _reweighted(edges, weights[edges.indices])
+            case "resource-allocation":
+                return _reweighted(edges, 0.5 / degrees(edges)[edges.indices])
+        return _reweighted(edges, 0.5)
+
+    @cached_property
+    def sizes(self) -> Floats | None:
+        match self.method:
+            case "jaccard":
+                return _sizes(self.edges)
+            case "dice":
+                return _sizes(self.edges) / 2
+            case "adjust-cd":
+                strengths = self.edges.sum(axis=1, dtype=np.float64)
+                mean = strengths.sum() / max(np.count_nonzero(degrees(self.edges)), 1)
+                return np.array(np.maximum(strengths, mean or 1), np.float32)
+        return None
+
+    @property
+    def overlap(self) -> float:
+        return float(self.method == "jaccard")
 
     @cached_property
     def terms(self) -> tuple[Halves, Floats, np.float32]:
@@ -49,13 +92,13 @@ class SharedPartners:
         return sums
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        shared = [names[z] for z in shared_partners(self.halves, a, b)]
+        shared = [names[z] for z in shared_partners(self.edges, a, b)]
         if not shared:
             return "no shared partner"
         return f"{counted(len(shared), 'shared partner')}: {listing(shared)}"
 
 
-def _halves(adjacency: Sparse, values: Any = 0.5) -> Sparse:
+def _reweighted(adjacency: Sparse, values: Any) -> Sparse:
     """Unlike `with_values` this keeps zeros, so that the cells stay symmetric."""
     data = np.full(adjacency.nnz, values, np.float32)
     return sparse.csr_array((data, adjacency.indices, adjacency.indptr), adjacency.shape)
@@ -66,132 +109,84 @@ def _sizes(adjacency: Sparse) -> Floats:
     return np.maximum(degrees(adjacency), 1)
 
 
-def fit_common_neighbours(adjacency: Sparse) -> SharedPartners:
-    return SharedPartners(_halves(adjacency))
-
-
 def fit_jaccard(adjacency: Sparse) -> SharedPartners:
-    return SharedPartners(_halves(adjacency), _sizes(adjacency), overlap=1)
-
-
-def fit_dice(adjacency: Sparse) -> SharedPartners:
-    return SharedPartners(_halves(adjacency), _sizes(adjacency) / 2)
-
-
-def fit_adamic_adar(adjacency: Sparse) -> SharedPartners:
-    # A protein of degree 1 is nobody's shared partner, so any finite weight will do for it.
-    weights = 0.5 / logarithm(np.maximum(degrees(adjacency), 2))
-    return SharedPartners(_halves(adjacency, weights[adjacency.indices]))
+    """Shared partners over all partners of either protein."""
+    return SharedPartners("jaccard", adjacency)
 
 
 def fit_resource_allocation(adjacency: Sparse) -> SharedPartners:
-    return SharedPartners(_halves(adjacency, 0.5 / degrees(adjacency)[adjacency.indices]))
+    """Σ 1 / degree over the shared partners."""
+    return SharedPartners("resource-allocation", adjacency)
 
 
 def fit_iterative_cd(weights: Sparse, rounds: int) -> SharedPartners:
     """Update the edges' weights `rounds` − 1 times. Scoring a pair is the last round."""
-
-    def adjust_cd(weights: Sparse) -> SharedPartners:
-        strengths = weights.sum(axis=1, dtype=np.float64)
-        mean = strengths.sum() / max(np.count_nonzero(degrees(weights)), 1)
-        return SharedPartners(weights, np.maximum(strengths, mean or 1).astype(np.float32))
-
     for _ in range(rounds - 1):
-        weights = _halves(weights, adjust_cd(weights).at(row_of_cell(weights), weights.indices))
-    return adjust_cd(weights)
+        weights = _scored_edges(SharedPartners("adjust-cd", weights))
+    return SharedPartners("adjust-cd", weights)
 
 
-@storable("overlap")
+@dataclass(frozen=True, eq=False)
 class Overlap:
-    """A formula of two proteins' sizes and of one or two sums over their shared partners."""
+    """One of `OVERLAPS`: a formula of two proteins' degrees and of their shared partners.
 
-    formula: str
-    sums: tuple[SharedPartners, ...]
-    sizes: Floats
-    parameter: float = 0
+    For "collaborative" the values of `edges` are the cosines of their ends.
+    """
+
+    method: str
+    edges: Sparse
+    shrinkage: float = 0
+    power: float = 0
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, list[SharedPartners]]:
+        """Each protein's size, and the sums over shared partners that the formula takes."""
+        edges = self.edges
+        if self.method in ("cd-distance", "fs-weight"):  # a protein is its own partner
+            closed = as_csr(edges + sparse.eye_array(edges.shape[0]))
+            sizes = degrees(closed)
+            if self.method == "fs-weight":
+                # |Mu \ Mv| + 2c + max(0, mean − |Mu|) is max(|Mu|, mean) + c.
+                sizes = np.maximum(sizes, edges.nnz / max(int(np.count_nonzero(degrees(edges))), 1))
+            return sizes, [SharedPartners("common-neighbours", closed)]
+        sums = ["common-neighbours"] + ["weights"] * (self.method == "collaborative")
+        return _sizes(edges) + self.shrinkage, [SharedPartners(name, edges) for name in sums]
+
+    def _formula(self, u: Floats, v: Floats, shared: Floats, *cosines: Floats) -> Floats:
+        if self.method == "cd-distance":
+            return (u + v - 2 * shared) / (u + v)
+        if self.method == "fs-weight":
+            return (2 * shared / (u + shared)) * (2 * shared / (v + shared))
+        cosine: Floats = shared / np.sqrt(u * v)
+        if self.method == "cosine":
+            return cosine
+        # In float64, so that rounding hides any difference between vector and scalar powers.
+        support = (cosines[0] / np.maximum(2 * shared, 1)).astype(np.float64) ** self.power
+        return cosine * support.astype(np.float32)
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        sums = (part.tile(rows, cols) for part in self.sums)
-        return _FORMULAS[self.formula](
-            self.parameter, self.sizes[rows, None], self.sizes[cols], *sums
-        )
+        sizes, sums = self._terms
+        return self._formula(sizes[rows, None], sizes[cols], *(s.tile(rows, cols) for s in sums))
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        sums = (part.at(a, b) for part in self.sums)
-        return _FORMULAS[self.formula](self.parameter, self.sizes[a], self.sizes[b], *sums)
+        sizes, sums = self._terms
+        return self._formula(sizes[a], sizes[b], *(s.at(a, b) for s in sums))
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        return self.sums[0].why(a, b, names)
+        return self._terms[1][0].why(a, b, names)
 
 
-def _cosine(_: float, u: Floats, v: Floats, shared: Floats) -> Floats:
-    return shared / np.sqrt(u * v)
-
-
-def _collaborative(power: float, u: Floats, v: Floats, shared: Floats, around: Floats) -> Floats:
-    # In float64, so that rounding hides any difference between NumPy's vector and scalar powers.
-    support = (around / np.maximum(2 * shared, 1)).astype(np.float64) ** power
-    return _cosine(0, u, v, shared) * support.astype(np.float32)
-
-
-def _cd_distance(_: float, u: Floats, v: Floats, shared: Floats) -> Floats:
-    return (u + v - 2 * shared) / (u + v)
-
-
-def _fs_weight(mean_degree: float, u: Floats, v: Floats, shared: Floats) -> Floats:
-    # |Mu \ Mv| + 2c + max(0, mean − |Mu|) is max(|Mu|, mean) + c.
-    u, v = np.maximum(u, mean_degree), np.maximum(v, mean_degree)
-    return (2 * shared / (u + shared)) * (2 * shared / (v + shared))
-
-
-_FORMULAS: dict[str, Callable[..., Floats]] = {
-    "cosine": _cosine,
-    "collaborative": _collaborative,
-    "cd-distance": _cd_distance,
-    "fs-weight": _fs_weight,
-}
-
-
-def fit_cosine(adjacency: Sparse, shrinkage: float = 0) -> Overlap:
-    return Overlap("cosine", (fit_common_neighbours(adjacency),), _sizes(adjacency) + shrinkage)
+def _scored_edges(score: SharedPartners | Overlap) -> Sparse:
+    """A score's network, with each edge's own score as its weight."""
+    return _reweighted(score.edges, score.at(row_of_cell(score.edges), score.edges.indices))
 
 
 def fit_collaborative(adjacency: Sparse, shrinkage: float, power: float) -> Overlap:
-    cosine = fit_cosine(adjacency, shrinkage)
-    around = _halves(adjacency, cosine.at(row_of_cell(adjacency), adjacency.indices))
-    return Overlap("collaborative", (*cosine.sums, SharedPartners(around)), cosine.sizes, power)
-
-
-def _with_selves(adjacency: Sparse, formula: str, parameter: float = 0) -> Overlap:
-    closed = as_csr(adjacency + sparse.eye_array(adjacency.shape[0]))
-    return Overlap(formula, (fit_common_neighbours(closed),), degrees(closed), parameter)
-
-
-def fit_cd_distance(adjacency: Sparse) -> Overlap:
-    return _with_selves(adjacency, "cd-distance")
+    """The shrunk cosine, times a power of the mean cosine of the edges to shared partners."""
+    cosines = _scored_edges(Overlap("cosine", adjacency, shrinkage))
+    return Overlap("collaborative", cosines, shrinkage, power)
 
 
 def fit_fs_weight(adjacency: Sparse) -> Overlap:
-    mean_degree = adjacency.nnz / max(np.count_nonzero(degrees(adjacency)), 1)
-    return _with_selves(adjacency, "fs-weight", float(mean_degree))
-
-
-@storable("degree-product")
-class DegreeProduct:
-    """The null model: well-connected proteins are likely to gain partners."""
-
-    degrees: Floats
-
-    def tile(self, rows: slice, cols: slice) -> Floats:
-        return self.degrees[rows, None] * self.degrees[cols]
-
-    def at(self, a: Ids, b: Ids) -> Floats:
-        return self.degrees[a] * self.degrees[b]
-
-    def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        partners = (f"{names[x]} has {counted(int(self.degrees[x]), 'partner')}" for x in (a, b))
-        return " and ".join(partners)
-
-
-def fit_degree_product(adjacency: Sparse) -> DegreeProduct:
-    return DegreeProduct(degrees(adjacency))
+    """Chua's functional similarity weight."""
+    return Overlap("fs-weight", adjacency)

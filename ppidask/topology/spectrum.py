@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, Sparse, power
-from ppidask.features.products import DenseProduct, one, rounded_units
+from ppidask.arrays import Floats, Sparse, power
+from ppidask.features.products import DenseProduct, rounded_units
 from ppidask.kernels.algebra import exact_product, orthonormal, symmetric_eigen
 from ppidask.kernels.sparse import scaled
-from ppidask.storable import storable
 from ppidask.topology.graph import degrees
 
 _DAMPING = 0.35
@@ -19,26 +18,6 @@ _NOISE = 0.7
 """This share of the weakest kept eigenvalue is taken off every one."""
 _SPARE_VECTORS = 32
 _ROUNDS = 3
-
-
-@storable("low-rank")
-class LowRank:
-    """The approximated adjacency matrix: a cosine, times both proteins' `lengths`."""
-
-    cosine: DenseProduct
-    lengths: Floats
-
-    def tile(self, rows: slice, cols: slice) -> Floats:
-        out = self.cosine.tile(rows, cols)
-        out *= self.lengths[rows, None] * self.lengths[cols]
-        return out
-
-    def at(self, a: Ids, b: Ids) -> Floats:
-        return self.cosine.at(a, b) * (self.lengths[a] * self.lengths[b])
-
-    def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        rank, value = self.cosine.left.shape[1], self.at(one(a), one(b))[0]
-        return f"the network's {rank} strongest patterns rebuild this edge as {value:.2g}"
 
 
 def strongest_patterns(adjacency: Sparse, count: int) -> tuple[Floats, Floats]:
@@ -55,10 +34,15 @@ def strongest_patterns(adjacency: Sparse, count: int) -> tuple[Floats, Floats]:
     return values[order].astype(np.float32), vectors.astype(np.float32)
 
 
-def fit_low_rank(values: Floats, vectors: Floats, rank: int) -> LowRank:
+def fit_low_rank(values: Floats, vectors: Floats, rank: int) -> DenseProduct:
+    """The adjacency matrix, as rebuilt from its `rank` strongest patterns."""
     sizes = np.abs(values[:rank])
     rows = vectors[:, :rank] * np.sqrt(sizes - _NOISE * sizes.min(initial=np.inf))
     units = np.nan_to_num(rounded_units(rows.astype(np.float64)))
-    phrase = "their places in the network's patterns match by {value:.2f}"
-    cosine = DenseProduct(units, units * np.sign(values[:rank]), phrase)
-    return LowRank(cosine, np.linalg.norm(rows, axis=1))
+    lengths = np.linalg.norm(rows, axis=1)
+    return DenseProduct(units, units * np.sign(values[:rank]), "low-rank", lengths=lengths)
+
+
+def cosine_of(low_rank: DenseProduct) -> DenseProduct:
+    """How well two proteins' patterns match, however strong they are."""
+    return replace(low_rank, wording="low-rank-cosine", lengths=None)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, shape_of
 from ppidask.features import DENSE_SHARE
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
-from ppidask.features.products import listing
+from ppidask.features.wording import listing
 from ppidask.kernels import transitive as kernels
 from ppidask.kernels.simd import LANES, lane_table
 from ppidask.kernels.sparse import parts, row_sizes
-from ppidask.storable import storable
 
 TRANSITIVE = "transitive"
 STRIP_SHAPE = (4096, 4096)
@@ -24,11 +24,11 @@ def _by_falling_degree(block: NeighbourBlock, rows: slice) -> Ids:
     return np.array(rows.start + np.argsort(-row_sizes(block.lists)[rows]), np.int32)
 
 
-@storable("transitive")
+@dataclass(frozen=True, eq=False)
 class Transitive:
     """The weight of the edges to common neighbours, over 1 + the number of other edges."""
 
-    neighbours: Neighbours = Neighbours()
+    neighbours: Neighbours = field(default_factory=Neighbours)
 
     def over(self, neighbours: Neighbours) -> Transitive:
         return Transitive(neighbours)

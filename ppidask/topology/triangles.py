@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ import numpy as np
 from ppidask.arrays import Array, Floats, Ids, Sparse, shape_of
 from ppidask.errors import InputError
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
-from ppidask.features.products import ListedPairs, lacking, listing, one
+from ppidask.features.products import ListedPairs, one
+from ppidask.features.wording import counted, lacking, listing
 from ppidask.inputs import Annotation, Organism
 from ppidask.kernels.logistic import fit_logistic
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import row_sizes
 from ppidask.kernels.triplets import pair_rates_at, triplets_at
-from ppidask.storable import storable
-from ppidask.topology.graph import counted, degrees, fill_cells
+from ppidask.topology.graph import degrees, fill_cells
 from ppidask.topology.priors import Prior, fit_priors, lists
 
 MAX_TRAINING_PATHS = 4_000_000
@@ -31,7 +31,7 @@ def _covered(priors: Sequence[Prior], kinds: Array) -> Array:
     return np.isin(kinds, [prior.kind for prior in priors])
 
 
-@storable("triangle-rate")
+@dataclass(frozen=True, eq=False)
 class TriangleRate:
     """How often paths x-z-y like those that join the pair are closed, elsewhere, into triangles.
 
@@ -65,7 +65,7 @@ class TriangleRate:
         return rates
 
     def tile(self, rows: slice, cols: slice) -> Floats:
-        def fold(left: NeighbourBlock, rows: slice, right: NeighbourBlock, cols: slice) -> Floats:
+        def rates(left: NeighbourBlock, rows: slice, right: NeighbourBlock, cols: slice) -> Floats:
             out = np.full(shape_of(rows, cols), np.nan, np.float32)
             paths = (left.lists[rows] @ right.by_neighbour).tocoo()
             x, y = paths.row + rows.start, paths.col
@@ -74,7 +74,7 @@ class TriangleRate:
             out[x - rows.start, y - cols.start] = self._rates(left, x, right, y)
             return out
 
-        return self.neighbours.tile(rows, cols, fold)
+        return self.neighbours.tile(rows, cols, rates)
 
     def at(self, a: Ids, b: Ids) -> Floats:
         return self.neighbours.at(a, b, self._rates)
@@ -96,7 +96,7 @@ class TriangleRate:
         )
 
 
-@storable("pair-rate")
+@dataclass(frozen=True, eq=False)
 class PairRate:
     """The share of pairs with these proteins' categories that interact.
 
@@ -164,7 +164,7 @@ def fit_pair_rate(adjacency: Sparse, *arguments: Any, **options: Any) -> PairRat
     return PairRate(triangle.priors, triangle.kinds, adjacency if triangle.leave_one_out else None)
 
 
-@storable("logistic-rate")
+@dataclass(frozen=True, eq=False)
 class LogisticRate:
     """The fitted chance that an eligible pair is an edge. `weights`: intercept, triangle, pair."""
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ppidask
-from ppidask.store.manifest import FORMAT_VERSION
+from ppidask.store.layout import FORMAT_VERSION
 from tests.support import REPOSITORY
 from tests.support.simulated import PAIR
 

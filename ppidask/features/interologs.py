@@ -1,0 +1,86 @@
+"""Interologs: pairs whose homologs, in this organism or another, are known to interact."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.features import Feature
+from ppidask.features.products import ListedPairs
+from ppidask.features.wording import listing
+from ppidask.inputs import Homologs
+from ppidask.kernels.sparse import off_diagonal, row, row_sizes, with_values
+
+
+@dataclass(frozen=True, eq=False)
+class HomologNetwork:
+    """The interactions of one organism, and which of its proteins are homologs of ours.
+
+    `map` is our proteins × theirs, and `network` is 0/1 over theirs, without self-pairs. `names`
+    are their proteins' names, or None for paralogs, which are ours.
+    """
+
+    title: str
+    map: Sparse
+    network: Sparse
+    names: tuple[str, ...] | None
+
+    @classmethod
+    def of(
+        cls, organism: str | None, homologs: Homologs, known: Sparse | None = None
+    ) -> HomologNetwork:
+        """`organism` is None for paralogs, whose network is `known` unless they have one."""
+        network = known if homologs.network is None else homologs.network
+        names = None if organism is None else homologs.names
+        return cls(
+            organism or "this organism", homologs.map, with_values(off_diagonal(network), 1), names
+        )
+
+    def interologs(self, a: int, b: int, names: Sequence[str]) -> list[str]:
+        """The interactions between homologs of a and of b, by name."""
+        first, second = row(self.map, a)[0], row(self.map, b)[0]
+        if self.names is None:
+            first, second = np.r_[a, first], np.r_[b, second]
+        theirs = names if self.names is None else self.names
+        found = zip(*self.network[first][:, second].nonzero(), strict=True)
+        ends = [(first[i], second[j]) for i, j in found]
+        return [f"{theirs[x]}–{theirs[y]}" for x, y in ends if self.names or {x, y} != {a, b}]
+
+
+@dataclass(frozen=True, eq=False)
+class Interologs:
+    """A value for each pair with interologs; for any other, the value of `otherwise`."""
+
+    values: ListedPairs
+    otherwise: Feature | None
+    sources: tuple[HomologNetwork, ...]
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        if self.otherwise is None:
+            return self.values.tile(rows, cols)
+        out = self.otherwise.tile(rows, cols)
+        self.values.overwrite(out, rows, cols)
+        return out
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        listed = self.values.at(a, b)
+        if self.otherwise is None:
+            return listed
+        return np.where(listed > 0, listed, self.otherwise.at(a, b))
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        found = [
+            f"{source.title}: {listing(pairs)}"
+            for source in self.sources
+            if (pairs := source.interologs(a, b, names))
+        ]
+        # A protein is its own paralog, so within this organism one side's paralogs are enough.
+        mapped = any(
+            np.count_nonzero(row_sizes(s.map)[[a, b]]) >= (2 if s.names else 1)
+            for s in self.sources
+        )
+        nothing = "no homologs known to interact" if mapped else "too few homologs to look up"
+        return "interacting homologs in " + "; ".join(found) if found else nothing

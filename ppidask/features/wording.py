@@ -1,0 +1,109 @@
+"""The sentences in which features explain themselves. A run stores only their keys."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ppidask.arrays import Flags
+
+_NAMED = 5
+_IN_CONTACT = "{first} and {second} touch in a solved structure"
+
+
+class Wording(NamedTuple):
+    """Format strings for a pair with evidence, for one without, and for a table's `CERTAIN` value.
+
+    Each operation's class says which fields it fills in.
+    """
+
+    found: str
+    otherwise: str = "none"
+    certain: str = ""
+
+
+WORDING = {
+    # DenseProduct
+    "dense-product": Wording("similarity {value:.2f}"),
+    "correlation": Wording("r = {value:.2f} in {subject} ({size} samples)"),
+    "pooled-profiles": Wording("similarity {value:.2f} over all data sets"),
+    "low-rank": Wording("the network's {size} strongest patterns rebuild this edge as {value:.2g}"),
+    "low-rank-cosine": Wording("their places in the network's patterns match by {value:.2f}"),
+    # SparseProduct
+    "sparse-product": Wording("both have {keys}"),
+    "shared-domains": Wording("both have {keys}", "no domain in common"),
+    "shared-terms": Wording("shared {subject}: {keys}", "no specific {subject} in common"),
+    "shared-compartments": Wording("both in {keys}", "no compartment in common"),
+    "enriched-labels": Wording(
+        "{b} has {keys}, often bound by proteins like {a}",
+        "no combination that recurs in known pairs",
+    ),
+    "ortholog-partners": Wording(
+        "their orthologs share the partners {keys}", "their orthologs share no partner"
+    ),
+    "votes": Wording(
+        "{b} binds {keys}, whose partners resemble those of {a}",
+        "neither binds a protein whose partners resemble the other's",
+    ),
+    "rare-votes": Wording(
+        "{b} binds {keys}, sharing rare partners with {a}",
+        "neither binds a protein whose partners resemble the other's",
+    ),
+    "like-partners": Wording(
+        "{b} has {keys}, like known partners of {a}",
+        "neither has {subject} like the other's known partners",
+    ),
+    "partner-processes": Wording(
+        "both have known partners in {keys}", "their known partners share no process"
+    ),
+    "annotation-votes": Wording(
+        "{b} binds {keys}, annotated like {a}", "neither binds a protein annotated like the other"
+    ),
+    "annotation-two-steps": Wording(
+        "{a} shares known partners with {keys}, annotated like {b}",
+        "neither shares a known partner with a protein annotated like the other",
+    ),
+    # ListedPairs
+    "listed-pairs": Wording("listed, with score {value:.4g}", "not listed"),
+    "paralogs": Wording(
+        "paralogs of each other, with score {value:.4g}", "not paralogs of each other"
+    ),
+    # LabelPairs
+    "label-pair": Wording("{first} with {second}"),
+    "domain-contacts": Wording(_IN_CONTACT, "no domains known to touch"),
+    "domain-chi-square": Wording(
+        "{first} with {second} recurs in known pairs (chi-square {value:.3g})",
+        "no domain pair recurs in known pairs",
+        certain=_IN_CONTACT,
+    ),
+    "compartment-relation": Wording("{first} and {second}", "distant compartments"),
+    "rarest-compartment": Wording("rarest shared: {first}, {second}", "no compartment in common"),
+    "modification-pairs": Wording(
+        "{first} with {second}, {value:.2f} times as common in known pairs as expected",
+        "modifications never seen together in known pairs",
+    ),
+    # OwnValues
+    "protein-values": Wording("{values}"),
+    "percent-disordered": Wording("percent disordered: {values}"),
+    "share-disordered": Wording("share disordered: {values}"),
+    "profile-level": Wording("percentile of mean level: {values}"),
+    "degree": Wording("known partners: {values}"),
+    "likeness": Wording("total similarity to look-alikes: {values}"),
+    "backing": Wording("mean votes for known partners: {values}"),
+}
+
+
+def listing(items: Iterable[str]) -> str:
+    """Name the first few items and count the rest."""
+    named = list(items)
+    rest = f" and {len(named) - _NAMED} more" if len(named) > _NAMED else ""
+    return ", ".join(named[:_NAMED]) + rest
+
+
+def lacking(covered: Flags | None, a: int, b: int, names: Sequence[str]) -> str:
+    """Say which of two proteins are not `covered` by the data, or nothing if both are."""
+    absent = [] if covered is None else [names[p] for p in (a, b) if not covered[p]]
+    return f"no data for {' or '.join(absent)}" if absent else ""
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 path" or "1,200 paths"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,215 @@
+"""Translate format 1 into the documents of format 2. Nothing else knows the old layout.
+
+Format 1 had the same tables and no JSON files. Each archive held an `index`: a list of nodes, each
+an array, a container or a tagged record, which refer to earlier nodes by position.
+"""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ppidask.features.neighbours import NeighbourBlock
+from ppidask.kernels.sparse import as_csr, off_diagonal
+from ppidask.store import layout
+from ppidask.store.documents import Document, open_arrays
+from ppidask.store.manifest import Manifest
+
+_SCALE = 4000
+_FIRST_LEAF = 128
+_SUMS = {
+    "common-neighbours": "common-neighbours",
+    "jaccard": "jaccard",
+    "dice": "dice",
+    "adamic-adar": "weights",  # as stored: its logarithms were rounded in another way
+    "adjust-cd": "adjust-cd",
+    "iterative-cd": "adjust-cd",
+}
+"""A run's method, and the sum over shared partners that it has. Others have resource allocation."""
+
+_WORDINGS = {
+    r"r = \{value:\.2f\} in (.*) \(\d+ samples\)\|": "correlation",
+    r"similarity ": "pooled-profiles",
+    r"their places in": "low-rank-cosine",
+    r".*\|no domain in common": "shared-domains",
+    r"shared (\w+): ": "shared-terms",
+    r"both in ": "shared-compartments",
+    r".*often bound by": "enriched-labels",
+    r"their orthologs share": "ortholog-partners",
+    r".*whose partners resemble those": "votes",
+    r".*sharing rare partners": "rare-votes",
+    r".*\|neither has (.*) like the other": "like-partners",
+    r"both have known partners": "partner-processes",
+    r"\{b\} binds \{keys\}, annotated": "annotation-votes",
+    r"\{a\} shares known partners": "annotation-two-steps",
+    r"paralogs of each other": "paralogs",
+    r".*touch in a solved": "domain-contacts",
+    r".*chi-square": "domain-chi-square",
+    r".*\|distant compartments": "compartment-relation",
+    r"rarest shared": "rarest-compartment",
+    r".*times as common": "modification-pairs",
+    r"percent disordered": "percent-disordered",
+    r"share disordered": "share-disordered",
+    r"percentile of mean": "profile-level",
+    r"known partners": "degree",
+    r"total similarity": "likeness",
+    r"mean votes": "backing",
+}
+"""How the stored sentences, as "found|otherwise", begin. A group is the subject."""
+
+
+def translate(url: str, manifest: Manifest) -> Document:
+    """The document of format 2 that stands for one archive of a run with this manifest."""
+    built: list[Any] = []
+
+    def decode(item: Any) -> Any:
+        return built[item[0]] if isinstance(item, list) else item
+
+    with open_arrays(url) as arrays:
+        nodes, root = json.loads(arrays["index"].tobytes())
+        for node in nodes:
+            match node:
+                case {"array": name}:
+                    built.append(arrays[name])
+                case {"sparse": pieces, "shape": shape}:
+                    built.append(sparse.csr_array(tuple(map(decode, pieces)), tuple(shape)))
+                case {"strings": strings}:
+                    built.append(strings)
+                case {"tuple": elements}:
+                    built.append([decode(element) for element in elements])
+                case {"dict": content}:
+                    built.append({key: decode(value) for key, value in content.items()})
+                case {"class": tag, "fields": content}:
+                    old = {key: decode(value) for key, value in content.items()}
+                    built.append(_record(tag, old, manifest))
+        document: Document = decode(root)
+    return document
+
+
+def read_neighbours(url: str) -> NeighbourBlock:
+    """One block of the shuffled network."""
+    block = translate(url, {})
+    return NeighbourBlock(block["start"], block["lists"])
+
+
+def _record(tag: str, old: Document, manifest: Manifest) -> Any:
+    """One record, whose fields are already translated. Keys that are left over do no harm."""
+    match tag:
+        case "pairs" | "annotation" | "bins" | "lookup" | "prior" | "neighbour-block":
+            return old
+        case "state":
+            return old | old["scorer"]
+        case "gated-scorer":
+            return old | {"kind": "gated"}
+        case "product-scorer":
+            return old | {"kind": "product"}
+        case "untrained-scorer":
+            features = {old["method"]: old["feature"]}
+            return {"kind": "untrained", "features": features, "prior_odds": None}
+        case "gated-model":
+            forest = old["forest"] and old["forest"] | {"bins": old["forest_bins"]}
+            return old | _model("default", old["own"], {}) | {"forest": forest}
+        case "paper-model":
+            return old | _model("paper", old["lookups"], old["tables"])
+        case "label-table":
+            return {"labels": old["labels"], "table": old["values"]}
+        case "forest":
+            splits = old["splits"].astype(np.int32)
+            children = splits[..., 2:]
+            children[:] = np.where(children >= _FIRST_LEAF, _FIRST_LEAF - 1 - children, children)
+            return old | {"splits": splits, "leaves": old["leaves"][:, : splits.shape[1] + 1]}
+        case "neighbours":
+            return old["blocks"][0]["lists"] if old["blocks"] else layout.NEIGHBOURS
+        case "homolog-source":
+            edges, proteins = old["network"], old["names"]
+            return {
+                "name": old["title"],
+                "homologs": old["map"],
+                "edges": edges,
+                "proteins": proteins,
+            }
+        case "homolog-support":
+            return {"logs": old["logs"], "edges": old["network"], "paralogs": old["same_organism"]}
+    return _feature(tag, old) or {"operation": "network-score"} | _network_score(tag, old, manifest)
+
+
+def _model(preset: str, lookups: list[Document], learned: Document) -> Document:
+    versions = {bins["feature"]: 1 for lookup in lookups for bins in lookup["bins"]}
+    return {"preset": preset, "versions": versions, "learned": learned, "lookups": lookups}
+
+
+def _wording(old: Document) -> Document:
+    sentences = f"{old.get('phrase') or old.get('what')}|{old.get('otherwise', '')}"
+    for pattern, wording in _WORDINGS.items():
+        if found := re.match(pattern, sentences, re.DOTALL):
+            subject = "".join(found.groups()).replace("{{", "{").replace("}}", "}")
+            return {"wording": wording, "subject": subject}
+    return {}
+
+
+def _feature(tag: str, old: Document) -> Document | None:
+    """None for a network score."""
+    match tag:
+        case "dense-product":
+            return old | _wording(old) | {"operation": tag, "scale": _SCALE, "lengths": None}
+        case "low-rank":
+            return {**old["cosine"], "lengths": old["lengths"], "wording": "low-rank"}
+        case "correlation-with-gaps":
+            return old | {"operation": "correlation", "scale": _SCALE, "subject": old["name"]}
+        case "sparse-product":
+            return old | _wording(old) | {"operation": tag, "reduction": old["fold"]}
+        case "class-table":
+            by_class, classes = old["of_classes"], old["classes"]
+            rows = {key: by_class[key][classes] for key in ("left", "right", "covered")}
+            return {**by_class, **rows}
+        case "label-pairs":
+            return old | _wording(old) | {"operation": "label-pair", **old["annotation"]}
+        case "own-values":
+            return old | _wording(old) | {"operation": "protein-values"}
+        case "degree-product":
+            product = {"values": old["degrees"], "join": "multiply", "wording": "degree"}
+            return {"operation": "protein-values"} | product
+        case "listed-pairs":
+            return old | _wording(old) | {"operation": tag}
+        case "interologs":
+            matrix = old["values"]["matrix"]
+            return old | {"operation": tag, "matrix": matrix, "organisms": old["sources"]}
+        case "domain-chi-square":
+            return dict(old["best"])
+        case "closeness":
+            return dict(old["distance"])
+        case "ties-by-degree":
+            return dict(old["score"])
+    return None
+
+
+def _network_score(tag: str, old: Document, manifest: Manifest) -> Document:
+    match tag:
+        case "shared-partners":
+            method = _SUMS.get(manifest["method"], "resource-allocation")
+            return {"method": method, "edges": old["halves"]}
+        case "overlap":
+            method, edges = old["formula"], old["sums"][-1]["edges"]
+            if method == "collaborative":
+                shrinkage, power = manifest["settings"]["method"]["shrinkage"], old["parameter"]
+            else:
+                edges, shrinkage, power = off_diagonal(edges), 0, 0
+            return {"method": method, "edges": edges, "shrinkage": shrinkage, "power": power}
+        case "l3" | "mps":
+            return {"method": tag, "edges": old["adjacency"]}
+        case "pagerank-affinity":
+            edges = as_csr(old["adjacency"][old["position"]][:, old["position"]])
+            return old | {"method": tag, "edges": edges, "rounds": len(old["pace"])}
+        case "transitive":
+            return {"method": tag, "edges": old["neighbours"]}
+        case "triangle-rate":
+            return old | {"method": tag, "edges": old["neighbours"], "tables": old["priors"]}
+        case "pair-rate":
+            return old | {"method": tag, "tables": old["priors"]}
+        case "logistic-rate" | "homology":
+            return old | {"method": tag}
+        case "domain-em":
+            return {"method": tag, "table": old["chances"], **old["domains"]}
+    raise ValueError(f"format 1 has no record {tag!r}")

@@ -1,0 +1,248 @@
+"""Build scorers and models from the documents that docs/format.md specifies.
+
+Nothing stored is run: a document only chooses among the operations that are spelled out here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from ppidask.arrays import Sparse
+from ppidask.errors import InputError
+from ppidask.features import Feature
+from ppidask.features.classes import Join, LabelPairs, OwnValues
+from ppidask.features.interologs import HomologNetwork, Interologs
+from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.products import (
+    CorrelationWithGaps,
+    DenseProduct,
+    ListedPairs,
+    Mirror,
+    SparseProduct,
+)
+from ppidask.features.wording import WORDING
+from ppidask.inputs import Annotation
+from ppidask.model.forest import Forest
+from ppidask.model.gated import GatedModel, GatedScorer
+from ppidask.model.lookups import Bins, Lookup
+from ppidask.model.product import ProductScorer
+from ppidask.model.scorer import ModelCard, RatioTable, Scorer, Untrained
+from ppidask.pairs import Pairs
+from ppidask.store.documents import Document, matrix_in, open_arrays
+from ppidask.topology.domain_em import DomainEM
+from ppidask.topology.graph import degrees
+from ppidask.topology.homology import HomologSupport, Homology
+from ppidask.topology.pagerank import PageRankAffinity
+from ppidask.topology.paths import L3, MaximumSimilarity
+from ppidask.topology.priors import Prior
+from ppidask.topology.rankings import Closeness, TiesByDegree
+from ppidask.topology.shared_partners import OVERLAPS, SUMS, Overlap, SharedPartners
+from ppidask.topology.transitive import Transitive
+from ppidask.topology.triangles import LogisticRate, PairRate, TriangleRate
+
+if TYPE_CHECKING:
+    from ppidask.model.paper import PaperModel
+
+
+def read_neighbours(url: str) -> NeighbourBlock:
+    """One block of the shuffled network."""
+    with open_arrays(url) as arrays:
+        return NeighbourBlock(int(arrays["start"]), matrix_in(arrays, "edges"))
+
+
+def read_pairs(stored: Document) -> Pairs:
+    """A set of pairs, such as the known ones."""
+    return Pairs(stored["a"], stored["b"])
+
+
+def read_scorer(stored: Document, model: Document, shuffled: Neighbours) -> Scorer:
+    """The scorer of a run, given its state, its model (empty if untrained) and its network."""
+    features = {name: _feature(each, shuffled) for name, each in stored["features"].items()}
+    match stored["kind"]:
+        case "gated":
+            known, held_out = read_pairs(stored["known"]), stored["held_out"]
+            return GatedScorer(_gated_model(model), features, known, held_out, stored["prior_odds"])
+        case "product":
+            lookups = (each for each in model["lookups"] if each["bins"][0]["feature"] in features)
+            return ProductScorer(_lookups(lookups), features, stored["prior_odds"])
+        case "untrained":
+            ((method, feature),) = features.items()
+            if method == "cd-distance":
+                feature = Closeness(feature)
+            elif isinstance(feature, MaximumSimilarity):
+                feature = TiesByDegree(feature, degrees(feature.adjacency))
+            return Untrained(method, feature)
+    raise _unknown("kind of scorer", stored["kind"])
+
+
+def read_model(stored: Document) -> GatedModel | PaperModel:
+    """What a run learned, for `model.reuse`."""
+    from ppidask.model.paper import LabelTable, PaperModel  # it trains too, so it loads slowly
+
+    match stored["preset"]:
+        case "default":
+            return _gated_model(stored)
+        case "paper":
+            tables = {
+                feature: LabelTable(tuple(learned["labels"]), learned["table"])
+                for feature, learned in stored["learned"].items()
+            }
+            organisms, cutoff = tuple(stored["organisms"]), stored["network_cutoff"]
+            return PaperModel(_lookups(stored["lookups"]), tables, organisms, cutoff)
+    raise _unknown("preset", stored["preset"])
+
+
+def read_card(stored: Document) -> ModelCard:
+    """What training found."""
+    tables = tuple(
+        RatioTable(
+            *(table["module"], table["feature"], tuple(table["states"])),
+            *(table["ratios"], table["positives"], table["negatives"]),
+        )
+        for table in stored["tables"]
+    )
+    scores = stored["known_scores"], stored["random_scores"], stored["random_weights"]
+    modules = tuple(stored["modules"])
+    return ModelCard(stored["preset"], modules, tables, *scores, stored["cross_fitted"])
+
+
+def _unknown(what: str, name: str) -> InputError:
+    return InputError(f"The run uses the {what} {name!r}, from a newer ppidask. Upgrade ppidask.")
+
+
+def _gated_model(stored: Document) -> GatedModel:
+    trees = stored["forest"]
+    forest = trees and Forest(
+        *(trees["intercept"], trees["slope"], trees["splits"], trees["leaves"]),
+        ceiling=_bound(trees["ceiling"]),
+    )
+    return GatedModel(
+        gate=_lookups(stored["gate"]),
+        own=_lookups(stored["lookups"]),
+        portable=_lookups(stored["portable"]),
+        network_partners=stored["network_partners"],
+        threshold=_bound(stored["threshold"]),
+        forest_bins=tuple(map(_bins, trees["bins"] if trees else ())),
+        forest=forest,
+        new_pair_factor=stored["new_pair_factor"],
+        limits=stored["limits"],
+        versions=stored["versions"],
+        learned=stored["learned"],
+    )
+
+
+def _bound(stored: float | None) -> float:
+    return np.inf if stored is None else stored
+
+
+def _names(stored: Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if stored is None else tuple(stored)
+
+
+def _bins(stored: Document) -> Bins:
+    return Bins(stored["feature"], stored["edges"], _names(stored["names"]))
+
+
+def _lookups(stored: Iterable[Document]) -> tuple[Lookup, ...]:
+    return tuple(
+        Lookup(each["module"], tuple(map(_bins, each["bins"])), each["ratios"]) for each in stored
+    )
+
+
+def _annotation(stored: Document) -> Annotation:
+    return Annotation(stored["has"], tuple(stored["labels"]))
+
+
+def _feature(stored: Document, shuffled: Neighbours) -> Feature:
+    operation = stored["operation"]
+    wording = stored["wording"] if stored.get("wording") in WORDING else operation
+    subject = stored.get("subject", "")
+    match operation:
+        case "dense-product":
+            left, right, lengths = stored["left"], stored["right"], stored["lengths"]
+            return DenseProduct(left, right, wording, subject, lengths, stored["scale"])
+        case "correlation":
+            values, measured = stored["values"], stored["measured"]
+            return CorrelationWithGaps(values, measured, subject, stored["scale"])
+        case "sparse-product":
+            product = stored["left"], stored["right"], stored["reduction"], stored["mirror"]
+            if stored["mirror"] not in (None, *get_args(Mirror)):
+                raise _unknown("mirror", stored["mirror"])
+            labels = _names(stored["labels"])
+            return SparseProduct(*product, stored["covered"], labels, wording, subject)
+        case "label-pair":
+            return LabelPairs(_annotation(stored), stored["table"], wording)
+        case "protein-values":
+            if stored["join"] not in get_args(Join):
+                raise _unknown("join", stored["join"])  # it names a function of NumPy's
+            return OwnValues(stored["values"], stored["join"], wording)
+        case "listed-pairs":
+            return ListedPairs(stored["matrix"], stored["unlisted"], wording)
+        case "interologs":
+            otherwise = stored["otherwise"] and _feature(stored["otherwise"], shuffled)
+            organisms = tuple(
+                HomologNetwork(
+                    each["name"], each["homologs"], each["edges"], _names(each["proteins"])
+                )
+                for each in stored["organisms"]
+            )
+            return Interologs(ListedPairs(stored["matrix"]), otherwise, organisms)
+        case "network-score":
+            return _network_score(stored, shuffled)
+    raise _unknown("operation", operation)
+
+
+def _network_score(stored: Document, shuffled: Neighbours) -> Feature:
+    match method := stored["method"]:
+        case _ if method in SUMS:
+            return SharedPartners(method, stored["edges"])
+        case _ if method in OVERLAPS:
+            return Overlap(method, stored["edges"], stored["shrinkage"], stored["power"])
+        case "l3":
+            return L3(stored["edges"])
+        case "mps":
+            return MaximumSimilarity(stored["edges"])
+        case "pagerank-affinity":
+            return PageRankAffinity(stored["edges"], stored["restart"], stored["rounds"])
+        case "transitive":
+            return Transitive(_neighbours(stored["edges"], shuffled))
+        case "triangle-rate":
+            return _triangle_rate(stored, shuffled)
+        case "pair-rate":
+            return _pair_rate(stored)
+        case "logistic-rate":
+            rates = _triangle_rate(stored["triangle"], shuffled), _pair_rate(stored["pair"])
+            return LogisticRate(*rates, tuple(stored["weights"]))
+        case "domain-em":
+            return DomainEM(_annotation(stored), stored["table"])
+        case "homology":
+            return Homology(
+                {
+                    name: HomologSupport(each["logs"], each["edges"], each["paralogs"])
+                    for name, each in stored["organisms"].items()
+                }
+            )
+    raise _unknown("network method", method)
+
+
+def _neighbours(edges: Sparse | str, shuffled: Neighbours) -> Neighbours:
+    return shuffled if isinstance(edges, str) else Neighbours.whole(edges)
+
+
+def _priors(stored: Document) -> tuple[Prior, ...]:
+    return tuple(
+        Prior(each["kind"], each["vectors"], tuple(each["networks"]), tuple(each["annotations"]))
+        for each in stored["tables"]
+    )
+
+
+def _triangle_rate(stored: Document, shuffled: Neighbours) -> TriangleRate:
+    neighbours = _neighbours(stored["edges"], shuffled)
+    return TriangleRate(_priors(stored), stored["kinds"], stored["leave_one_out"], neighbours)
+
+
+def _pair_rate(stored: Document) -> PairRate:
+    return PairRate(_priors(stored), stored["kinds"], stored["edges"])

@@ -1,0 +1,283 @@
+"""Write a run's model and state as docs/format.md specifies. `reader` is the reverse.
+
+Every key is spelled out here, so that renaming a class or a field cannot change the format.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from ppidask.arrays import Sparse
+from ppidask.features import Feature
+from ppidask.features.classes import LabelPairs, OwnValues
+from ppidask.features.interologs import Interologs
+from ppidask.features.neighbours import NeighbourBlock, Neighbours
+from ppidask.features.products import CorrelationWithGaps, DenseProduct, ListedPairs, SparseProduct
+from ppidask.model.gated import GatedModel, GatedScorer
+from ppidask.model.lookups import Bins, Lookup
+from ppidask.model.paper import PaperModel
+from ppidask.model.product import ProductScorer
+from ppidask.model.scorer import ModelCard, Scorer, Untrained
+from ppidask.proteome import Proteome
+from ppidask.store import layout
+from ppidask.store.documents import Document, matrix_arrays, save_arrays, save_document
+from ppidask.store.state import State
+from ppidask.store.tables import write_table
+from ppidask.topology.domain_em import DomainEM
+from ppidask.topology.homology import Homology
+from ppidask.topology.pagerank import PageRankAffinity
+from ppidask.topology.paths import L3, MaximumSimilarity
+from ppidask.topology.rankings import Closeness, TiesByDegree
+from ppidask.topology.shared_partners import Overlap, SharedPartners
+from ppidask.topology.transitive import Transitive
+from ppidask.topology.triangles import LogisticRate, PairRate, TriangleRate
+
+
+def write_proteome(proteome: Proteome, root: str) -> None:
+    """Write the proteins and their aliases."""
+    for table, name in [(proteome.proteins, layout.PROTEINS), (proteome.aliases, layout.ALIASES)]:
+        write_table(table, f"{root}/{name}", len(table) + 1)
+
+
+def write_neighbours(block: NeighbourBlock, url: str) -> None:
+    """Write one block of the shuffled network, which the worker that holds it can do alone."""
+    save_arrays(matrix_arrays("edges", block.lists) | {"start": np.int64(block.start)}, url)
+
+
+def write_state(state: State, root: str) -> None:
+    """Write the features and the sets of pairs. A trained scorer also needs `write_model`."""
+    document = _scorer(state.scorer) | {
+        "known": {"a": state.known.a, "b": state.known.b},
+        "reported": {"a": state.reported.a, "b": state.reported.b},
+        "between": state.between and list(state.between),
+    }
+    save_document(document, f"{root}/{layout.SCORER}")
+
+
+def write_model(model: GatedModel | PaperModel, root: str) -> None:
+    """Write what was learned, which names no protein and so stands alone."""
+    document = _gated_model(model) if isinstance(model, GatedModel) else _paper_model(model)
+    save_document({"preset": model.preset} | document, f"{root}/{layout.MODEL}")
+
+
+def write_card(card: ModelCard, root: str) -> None:
+    """Write what training found."""
+    tables = [
+        {"module": table.module, "feature": table.feature, "states": table.states}
+        | {"ratios": table.ratios, "positives": table.positives, "negatives": table.negatives}
+        for table in card.tables
+    ]
+    document = {
+        "preset": card.preset,
+        "modules": card.modules,
+        "tables": tables,
+        "known_scores": card.known_scores,
+        "random_scores": card.random_scores,
+        "random_weights": card.random_weights,
+        "cross_fitted": card.cross_fitted,
+    }
+    save_document(document, f"{root}/{layout.CARD}")
+
+
+def _gated_model(model: GatedModel) -> Document:
+    forest = model.forest and {
+        "bins": [_bins(bins) for bins in model.forest_bins],
+        "intercept": model.forest.intercept,
+        "slope": model.forest.slope,
+        "ceiling": _finite(model.forest.ceiling),
+        "splits": model.forest.splits,
+        "leaves": model.forest.leaves,
+    }
+    return {
+        "versions": model.versions,
+        "learned": model.learned,
+        "gate": _lookups(model.gate),
+        "threshold": _finite(model.threshold),
+        "forest": forest,
+        "new_pair_factor": model.new_pair_factor,
+        "lookups": _lookups(model.own),
+        "limits": model.limits,
+        "portable": _lookups(model.portable),
+        "network_partners": model.network_partners,
+    }
+
+
+def _paper_model(model: PaperModel) -> Document:
+    return {
+        # The published features never change.
+        "versions": {bins.feature: 1 for lookup in model.lookups for bins in lookup.bins},
+        "learned": {
+            feature: {"labels": table.labels, "table": table.values}
+            for feature, table in model.tables.items()
+        },
+        "lookups": _lookups(model.lookups),
+        "organisms": model.organisms,
+        "network_cutoff": model.network_cutoff,
+    }
+
+
+def _finite(bound: float) -> float | None:
+    return None if bound == np.inf else bound
+
+
+def _bins(bins: Bins) -> Document:
+    return {"feature": bins.feature, "edges": bins.edges, "names": bins.names}
+
+
+def _lookups(lookups: Iterable[Lookup]) -> list[Document]:
+    return [
+        {"module": each.module, "bins": [_bins(bins) for bins in each.bins], "ratios": each.ratios}
+        for each in lookups
+    ]
+
+
+def _scorer(scorer: Scorer) -> Document:
+    match scorer:
+        case GatedScorer():
+            features, own = scorer.features, {"kind": "gated", "held_out": scorer.held_out}
+        case ProductScorer():
+            features, own = scorer.features, {"kind": "product"}
+        case Untrained():
+            features, own = {scorer.method: scorer.feature}, {"kind": "untrained"}
+        case _:
+            raise TypeError(f"The format has no place for a {type(scorer).__name__}.")
+    described = {name: _feature(feature) for name, feature in features.items()}
+    return {"prior_odds": scorer.prior_odds, "features": described, **own}
+
+
+def _feature(feature: Feature) -> Document:
+    match feature:
+        case DenseProduct():
+            return {
+                "operation": "dense-product",
+                "left": feature.left,
+                "right": feature.right,
+                "scale": feature.scale,
+                "lengths": feature.lengths,
+                "wording": feature.wording,
+                "subject": feature.subject,
+            }
+        case CorrelationWithGaps():
+            return {
+                "operation": "correlation",
+                "values": feature.values,
+                "measured": feature.measured,
+                "scale": feature.scale,
+                "subject": feature.subject,
+            }
+        case SparseProduct():
+            return {
+                "operation": "sparse-product",
+                "left": feature.left,
+                "right": feature.right,
+                "reduction": feature.reduction,
+                "mirror": feature.mirror,
+                "covered": feature.covered,
+                "labels": feature.labels,
+                "wording": feature.wording,
+                "subject": feature.subject,
+            }
+        case LabelPairs():
+            return {
+                "operation": "label-pair",
+                "has": feature.annotation.has,
+                "table": feature.table,
+                "labels": feature.annotation.labels,
+                "wording": feature.wording,
+            }
+        case OwnValues():
+            return {
+                "operation": "protein-values",
+                "values": feature.values,
+                "join": feature.join,
+                "wording": feature.wording,
+            }
+        case ListedPairs():
+            return {
+                "operation": "listed-pairs",
+                "matrix": feature.matrix,
+                "unlisted": feature.unlisted,
+                "wording": feature.wording,
+            }
+        case Interologs():
+            return {
+                "operation": "interologs",
+                "matrix": feature.values.matrix,
+                "otherwise": feature.otherwise and _feature(feature.otherwise),
+                "organisms": [
+                    {"name": s.title, "homologs": s.map, "edges": s.network, "proteins": s.names}
+                    for s in feature.sources
+                ],
+            }
+        case Closeness():  # how a method ranks follows from its name
+            return _feature(feature.distance)
+        case TiesByDegree():
+            return _feature(feature.score)
+    return {"operation": "network-score"} | _network_score(feature)
+
+
+def _network_score(feature: Feature) -> Document:
+    match feature:
+        case SharedPartners():
+            return {"method": feature.method, "edges": feature.edges}
+        case Overlap():
+            parameters = {"shrinkage": feature.shrinkage, "power": feature.power}
+            return {"method": feature.method, "edges": feature.edges} | parameters
+        case L3():
+            return {"method": "l3", "edges": feature.adjacency}
+        case MaximumSimilarity():
+            return {"method": "mps", "edges": feature.adjacency}
+        case PageRankAffinity():
+            parameters = {"restart": feature.restart, "rounds": feature.rounds}
+            return {"method": "pagerank-affinity", "edges": feature.edges} | parameters
+        case Transitive():
+            return {"method": "transitive", "edges": _edges(feature.neighbours)}
+        case TriangleRate():
+            return _categories(feature) | {
+                "method": "triangle-rate",
+                "edges": _edges(feature.neighbours),
+                "leave_one_out": feature.leave_one_out,
+            }
+        case PairRate():
+            return _categories(feature) | {"method": "pair-rate", "edges": feature.edges}
+        case LogisticRate():
+            return {
+                "method": "logistic-rate",
+                "triangle": _feature(feature.triangle),
+                "pair": _feature(feature.pair),
+                "weights": feature.weights,
+            }
+        case DomainEM():
+            return {
+                "method": "domain-em",
+                "has": feature.domains.has,
+                "table": feature.chances,
+                "labels": feature.domains.labels,
+            }
+        case Homology():
+            organisms = {
+                name: {"logs": each.logs, "edges": each.network, "paralogs": each.same_organism}
+                for name, each in feature.organisms.items()
+            }
+            return {"method": "homology", "organisms": organisms}
+    raise TypeError(f"The format has no operation for a {type(feature).__name__}.")
+
+
+def _edges(neighbours: Neighbours) -> Sparse | str:
+    """A feature that holds no block reads the ones that `write_neighbours` wrote."""
+    blocks = [block.lists for block in neighbours.blocks]
+    if not blocks:
+        return layout.NEIGHBOURS
+    return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+
+
+def _categories(rate: TriangleRate | PairRate) -> Document:
+    tables = [
+        {"kind": each.kind, "vectors": each.vectors}
+        | {"networks": list(each.networks), "annotations": list(each.annotations)}
+        for each in rate.priors
+    ]
+    return {"kinds": rate.kinds, "tables": tables}
