@@ -126,9 +126,9 @@ class _Progress(logging.Handler):
         elif progress and sys.stderr.isatty():
             name, done, total = progress
             self._bar = bar = self._bar or _start_bar()
-            bar.update(
-                bar.task_ids[0], description=escape_controls(name), completed=done, total=total
-            )
+            (task,) = bar.tasks
+            task.total = total if total > 1 else None  # a stage of one step has no percentage
+            bar.update(task.id, description=escape_controls(name), completed=done, refresh=True)
 
     def clear(self) -> None:
         if self._bar:
@@ -147,7 +147,12 @@ def _start_bar() -> Progress:
     )
     console = Console(file=sys.stderr)
     bar = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+        *columns,
+        console=console,
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
     )
     bar.add_task("")
     bar.start()
