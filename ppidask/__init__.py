@@ -7,7 +7,7 @@ from ppidask.errors import InputError
 
 __version__ = "0.1.0"
 
-# Verbs load on first use, so that `ppidask --help` waits for no numerical library.
+# Verbs load on first use, so that the command line's help waits for no numerical library.
 _MODULES = {
     "check": "ppidask.api.check",
     "convert": "ppidask.api.check",

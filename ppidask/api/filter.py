@@ -16,9 +16,9 @@ from ppidask.locations import Location, filesystem, reaching, write_bytes
 from ppidask.progress import log
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
-from ppidask.screens import default, paper
+from ppidask.screens import default, patil_nakamura
 from ppidask.screens.gold import Gold
-from ppidask.screens.hits import Hits, Verdict, find_hits
+from ppidask.screens.hits import Hits, ScoredHits, find_hits
 from ppidask.screens.load import read_contaminants, read_screens
 from ppidask.screens.result import result_table, summarise
 from ppidask.source import Source, as_list
@@ -63,33 +63,33 @@ def filter(
     contaminants = read_contaminants(job.filter.contaminants, inputs.proteome)
     hits = find_hits(rows, inputs.proteome, contaminants, job.filter)
     gold = Gold.among(hits.pairs, inputs)
-    verdict = _judge(hits, gold, inputs, job)
-    summary = summarise(hits, gold, verdict, inputs.proteome, job)
+    scored = _score_hits(hits, gold, inputs, job)
+    summary = summarise(hits, gold, scored, inputs.proteome, job)
     log.info("%s", page.as_text(summary))
     if report is not None:
-        html = page.as_html(summary, gold, verdict, inputs, job)
+        html = page.as_html(summary, gold, scored, inputs, job)
         with reaching(report, "write"):
             write_bytes(report, html.encode())
-    table = result_table(hits, gold, verdict)
+    table = result_table(hits, gold, scored)
     table.attrs["summary"] = summary
     return table
 
 
-def _judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+def _score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
     if job.filter.ratios or (job.model.preset == "paper" and not job.model.reuse):
-        return paper.judge(hits, gold, inputs, job)
+        return patil_nakamura.score_hits(hits, gold, inputs, job)
     if not len(hits.pairs):
-        return Verdict("none", [], {}, np.empty(0, np.float32), np.empty(0, bool))
+        return ScoredHits("none", [], {}, np.empty(0, np.float32), np.empty(0, bool))
     if inputs.go is not None and without_places(inputs).go is None:
         log.warning(
             "evidence.go is not used: no term is marked as a process or a function, and components "
             "would give the gold negatives away. Add an `aspect` column, or evidence.ontology."
         )
     if default.has_enough(gold, hits) and not job.model.reuse:
-        return default.judge(hits, gold, inputs, job)
+        return default.score_hits(hits, gold, inputs, job)
     from ppidask.screens import proteome_model
 
-    return proteome_model.judge(hits, inputs, job)
+    return proteome_model.score_hits(hits, inputs, job)
 
 
 def _refuse_to_replace_others(report: Location) -> None:

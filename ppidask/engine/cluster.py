@@ -53,11 +53,11 @@ def connect(
 
     The LocalCluster has one threaded worker inside this process, or `workers` processes.
     """
-    options = {"client=": client, "--workers": workers, "--scheduler": scheduler}
+    options = {"`client=`": client, "`workers=`": workers, "`scheduler=`": scheduler}
     if len(given := [name for name, value in options.items() if value is not None]) > 1:
         raise InputError(f"{' and '.join(given)} each say where to compute. Give only one.")
     if workers is not None and workers < 1:
-        raise InputError(f"--workers must be 1 or more, not {workers}.")
+        raise InputError(f"`workers=` must be 1 or more, not {workers}.")
     if client is not None:
         _refuse_unless_usable(client)
     with ExitStack() as stack:

@@ -85,5 +85,5 @@ def check_disk_space(
         raise InputError(
             f"This run's tables need {'about' if trained else 'at least'} "
             f"{format_bytes(int(needed))}, and its disk has {format_bytes(free)} free. Raise "
-            "output.min_score, lower output.top or output.partners, or choose another --out."
+            "output.min_score, lower output.top or output.partners, or choose another `out=`."
         )

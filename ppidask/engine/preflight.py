@@ -88,7 +88,7 @@ def _probe(client: Client, root: str) -> None:
     out = redact(root.rsplit("/", 2)[0])
     write_bytes(f"{folder}/{secret}", b"client")
     advice = (
-        "Choose an --out that all of them mount at the same path and may write, or an object store."
+        "Choose an `out=` that they all mount at the same path and may write, or an object store."
         if local_path(root)
         else "Give the workers the same endpoint and credentials as this client."
     )

@@ -88,7 +88,7 @@ def _parse(settings: Mapping[str, Any] | Sequence[str]) -> list[tuple[str, Any]]
         if not (key and equals) or "://" in key:  # a bare URL, whose query has an =
             before, slashes, after = setting.partition("://")
             shown = before + urls.redact(f"https://{after}")[5:] if slashes else setting
-            raise InputError(f"--set {shown}: write it as KEY=VALUE.")
+            raise InputError(f"`settings=` takes KEY=VALUE, not {shown!r}.")
         try:
             parsed.append((key, tomllib.loads(f"value = {text}")["value"]))
         except tomllib.TOMLDecodeError:

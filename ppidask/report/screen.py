@@ -25,7 +25,7 @@ from ppidask.report.blocks import (
 )
 from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
 from ppidask.screens.gold import N_FOLDS, Gold
-from ppidask.screens.hits import Verdict
+from ppidask.screens.hits import ScoredHits
 from ppidask.screens.result import tested_scores
 from ppidask.text import escape_controls, number, percent, text_table
 
@@ -109,13 +109,13 @@ def as_text(summary: Summary) -> str:
     return escape_controls("\n".join([*_sentences(summary), *tables]))
 
 
-def _charts(gold: Gold, verdict: Verdict) -> list[Block]:
-    curve = Line("score", *gold.score_counts(tested_scores(verdict)).roc())
+def _charts(gold: Gold, scored: ScoredHits) -> list[Block]:
+    curve = Line("score", *gold.score_counts(tested_scores(scored)).roc())
     chance = Line("chance", (0, 1), (0, 1), reference=True)
     across, up = (
         Axis(label, limits=(0, 1), percent=True) for label in ("1 − specificity", "Sensitivity")
     )
-    alone = {name: gold.score_counts(values).auroc() for name, values in verdict.features.items()}
+    alone = {name: gold.score_counts(values).auroc() for name, values in scored.features.items()}
     bars = [Bar(name, alone[name]) for name in sorted(alone, key=lambda k: -abs(alone[k] - 0.5))]
     caption = "0.5 is chance. Under 0.5, low values mark the true pairs."
     return [
@@ -124,7 +124,7 @@ def _charts(gold: Gold, verdict: Verdict) -> list[Block]:
     ]
 
 
-def as_html(summary: Summary, gold: Gold, verdict: Verdict, inputs: Inputs, job: Job) -> str:
+def as_html(summary: Summary, gold: Gold, scored: ScoredHits, inputs: Inputs, job: Job) -> str:
     """The page that `filter` writes."""
     figures = [
         Figure(summary["pairs"], "pairs scored"),
@@ -137,7 +137,7 @@ def as_html(summary: Summary, gold: Gold, verdict: Verdict, inputs: Inputs, job:
         Section("Accepted pairs", _tables(summary)),
     ]
     if all(gold.sizes):
-        sections.append(Section("Accuracy", [Panels(_charts(gold, verdict))]))
+        sections.append(Section("Accuracy", [Panels(_charts(gold, scored))]))
     readings = input_blocks([asdict(reading) for reading in inputs.readings], inputs.n_proteins)
     described = job.describe()
     settings = settings_table({key: described[key] for key in ("filter", "model")})

@@ -21,7 +21,7 @@ from ppidask.pairs import Pairs
 from ppidask.readers.tables import distinct_names
 from ppidask.screens.fdr import from_compartments
 from ppidask.screens.gold import N_FOLDS, Gold
-from ppidask.screens.hits import Hits, Verdict
+from ppidask.screens.hits import Hits, ScoredHits
 from ppidask.settings import ModelSettings
 from ppidask.topology.shared_partners import fit_fs_weight, fit_iterative_cd
 from ppidask.topology.transitive import TRANSITIVE
@@ -34,6 +34,7 @@ _MOST_TRAINING_PAIRS = 8000  # of each class: more cost time, and gain no accura
 
 
 def has_enough(gold: Gold, hits: Hits) -> bool:
+    """Whether the screens hold enough gold pairs, from enough baits, to train on."""
     n_positives, n_negatives = gold.sizes
     n_baits = min(len(np.unique(hits.baits[which])) for which in (gold.positive, gold.negative))
     return (
@@ -113,7 +114,8 @@ def _cross_fit(
     return score.astype(np.float32)
 
 
-def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+def score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
+    """Train on the screens' own gold standard, and accept pairs up to the job's error rate."""
     features = screen_features(hits) | _job_features(hits, inputs, job.model)
     marks = {} if hits.direct.all() else {"direct": hits.direct}
     marks |= {} if hits.contaminated is None else {"contaminant": hits.contaminated}
@@ -128,4 +130,4 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
         f"Pairs are accepted up to a false discovery rate of {rate:g} (filter.error_rate), "
         "estimated from how many of them share no compartment.",
     ]
-    return Verdict("default", notes, features, score, q_value <= rate, score, q_value)
+    return ScoredHits("default", notes, features, score, q_value <= rate, score, q_value)

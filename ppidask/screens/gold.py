@@ -31,6 +31,7 @@ class Gold:
 
     @classmethod
     def among(cls, pairs: Pairs, inputs: Inputs) -> Gold:
+        """Label these pairs. Each array has shape (n_pairs,)."""
         positive = inputs.known.holds(pairs.a, pairs.b)
         shared: Array = np.full(len(pairs), np.nan)
         if inputs.localization is not None:
@@ -44,10 +45,12 @@ class Gold:
         return self.apart & ~self.positive
 
     def within(self, kept: Flags) -> Gold:
+        """The gold standard of the `kept` pairs alone."""
         return Gold(self.positive & kept, self.localized & kept, self.apart & kept)
 
     @property
     def sizes(self) -> tuple[int, int]:
+        """The numbers of positives and of negatives."""
         return int(self.positive.sum()), int(self.negative.sum())
 
     def labels(self, pairs: Pairs, fold: Ids) -> tuple[Array, Labels]:
@@ -56,4 +59,5 @@ class Gold:
         return rows, Labels.of(pairs.a, pairs.b, self.positive, fold=fold)[rows]
 
     def score_counts(self, scores: Array) -> ScoreCounts:
+        """How these scores, one for each pair, rank the positives against the negatives."""
         return ScoreCounts.between(scores[self.positive], scores[self.negative])

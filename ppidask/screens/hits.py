@@ -151,7 +151,7 @@ def _between_preys(preys: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ScoredHits:
     """A filter's scores, and which pairs it accepts. Each array has shape (n_pairs,).
 
     `notes` say how the scores came about. `held_out` scores come from a fit that saw neither the

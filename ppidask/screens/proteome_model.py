@@ -19,7 +19,7 @@ from ppidask.pairs import Pairs
 from ppidask.progress import advance
 from ppidask.screens import default
 from ppidask.screens.fdr import from_decoys
-from ppidask.screens.hits import Hits, Verdict
+from ppidask.screens.hits import Hits, ScoredHits
 from ppidask.settings import Negatives
 from ppidask.store.state import load_model
 from ppidask.urls import redact
@@ -61,7 +61,8 @@ def _decoys(hits: Hits, inputs: Inputs, seed: int) -> Pairs:
     return drawn
 
 
-def judge(hits: Hits, inputs: Inputs, job: Job) -> Verdict:
+def score_hits(hits: Hits, inputs: Inputs, job: Job) -> ScoredHits:
+    """Score the pairs with the proteome model, and estimate error rates from decoys."""
     scorer, pairs, rate = _scorer(inputs, job), hits.pairs, job.filter.error_rate
     decoys = _decoys(hits, inputs, job.model.seed)
     score = scorer.at(pairs.a, pairs.b)
@@ -86,4 +87,4 @@ def judge(hits: Hits, inputs: Inputs, job: Job) -> Verdict:
     if hits.screens.evidence:
         notes.append("filter.evidence plays no part, since it takes gold to weigh a column.")
     features = default.screen_features(hits) | features
-    return Verdict("proteome", notes, dict(features), score, accepted, q_value=q_value)
+    return ScoredHits("proteome", notes, dict(features), score, accepted, q_value=q_value)

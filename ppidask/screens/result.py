@@ -13,9 +13,9 @@ from ppidask.job import Job
 from ppidask.proteome import Proteome
 from ppidask.readers.ids import likely_cause
 from ppidask.results.pair_list import NOTES, SIDES, free_name
-from ppidask.screens import paper
+from ppidask.screens import patil_nakamura
 from ppidask.screens.gold import Gold
-from ppidask.screens.hits import Hits, Verdict
+from ppidask.screens.hits import Hits, ScoredHits
 
 SENSITIVITY = 0.9
 """Specificity is quoted at this sensitivity, which is about where the paper's filter works."""
@@ -34,9 +34,9 @@ def specificity_at(score_counts: ScoreCounts, sensitivity: float = SENSITIVITY) 
     )
 
 
-def tested_scores(verdict: Verdict) -> Array:
+def tested_scores(scored: ScoredHits) -> Array:
     """The scores by which accuracy is judged: the cross-validated ones, if there are any."""
-    return verdict.score if verdict.held_out is None else verdict.held_out
+    return scored.score if scored.held_out is None else scored.held_out
 
 
 def _calls(accepted: Flags, gold: Gold) -> dict[str, float]:
@@ -47,14 +47,14 @@ def _calls(accepted: Flags, gold: Gold) -> dict[str, float]:
     }
 
 
-def _group(members: Flags, gold: Gold, verdict: Verdict) -> dict[str, Any]:
+def _group(members: Flags, gold: Gold, scored: ScoredHits) -> dict[str, Any]:
     gold = gold.within(members)
     return {
         "pairs": int(members.sum()),
-        "accepted": int((verdict.accepted & members).sum()),
+        "accepted": int((scored.accepted & members).sum()),
         "positives": gold.sizes[0],
         "negatives": gold.sizes[1],
-        "auc": gold.score_counts(tested_scores(verdict)).auroc(),
+        "auc": gold.score_counts(tested_scores(scored)).auroc(),
     }
 
 
@@ -98,11 +98,11 @@ def _unscored(hits: Hits, proteome: Proteome) -> tuple[int, int, list[str]]:
 
 
 def summarise(
-    hits: Hits, gold: Gold, verdict: Verdict, proteome: Proteome, job: Job
+    hits: Hits, gold: Gold, scored: ScoredHits, proteome: Proteome, job: Job
 ) -> dict[str, Any]:
     """The figures of the printed summary and of the report."""
     n_self, n_unmatched, notes = _unscored(hits, proteome)
-    if verdict.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
+    if scored.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
         notes.append(
             "The screens' own columns count as evidence only if filter.evidence names them."
         )
@@ -112,28 +112,28 @@ def summarise(
             "as true: give `known` only interactions that were found in other ways."
         )
     screens, classes = _groups(hits, job.filter.confidence)
-    tested, q_value, seed = tested_scores(verdict), verdict.q_value, job.model.seed
-    decades = np.clip(np.floor(np.log10(np.maximum(verdict.score, 0.1))), -1, 3).astype(int) + 1
+    tested, q_value, seed = tested_scores(scored), scored.q_value, job.model.seed
+    decades = np.clip(np.floor(np.log10(np.maximum(scored.score, 0.1))), -1, 3).astype(int) + 1
     labels = ("under 1", "1 to 10", "10 to 100", "100 to 1,000", "from 1,000")
     summary = {
-        "method": verdict.method,
-        "notes": verdict.notes + notes,
+        "method": scored.method,
+        "notes": scored.notes + notes,
         "rows": len(hits.screens.rows),
         "distinct": len(hits.firsts),
         "self_pairs": n_self,
         "unmatched": n_unmatched,
-        **_group(np.ones(len(hits.pairs), bool), gold, verdict),
-        "cross_validated": verdict.held_out is not None,
+        **_group(np.ones(len(hits.pairs), bool), gold, scored),
+        "cross_validated": scored.held_out is not None,
         "specificity_at_90": specificity_at(gold.score_counts(tested)),
-        **_calls(tested > 1 if verdict.ratios else verdict.accepted, gold),
-        "screens": {name: _group(members, gold, verdict) for name, members in screens.items()},
-        "classes": {name: _group(members, gold, verdict) for name, members in classes.items()},
+        **_calls(tested > 1 if scored.ratios else scored.accepted, gold),
+        "screens": {name: _group(members, gold, scored) for name, members in screens.items()},
+        "classes": {name: _group(members, gold, scored) for name, members in classes.items()},
         "decades": {label: int((decades == index).sum()) for index, label in enumerate(labels)},
     }
-    if verdict.ratios is not None:
-        summary["ratios"] = verdict.ratios.model_dump()
-        summary["combinations"] = paper.by_combination(verdict, gold, hits, seed)
-        summary["independence"] = paper.independence(verdict, hits, seed)
+    if scored.ratios is not None:
+        summary["ratios"] = scored.ratios.model_dump()
+        summary["combinations"] = patil_nakamura.by_combination(scored, gold, hits, seed)
+        summary["independence"] = patil_nakamura.independence(scored, hits, seed)
     if q_value is not None:
         summary["error_rates"] = [
             {"rate": rate, "pairs": int((q_value <= rate).sum()), **_calls(q_value <= rate, gold)}
@@ -142,7 +142,7 @@ def summarise(
     return summary
 
 
-def result_table(hits: Hits, gold: Gold, verdict: Verdict) -> pd.DataFrame:
+def result_table(hits: Hits, gold: Gold, scored: ScoredHits) -> pd.DataFrame:
     """A row for each distinct pair, in the order and direction of its first sighting."""
     position, (a, b) = hits.pair_of[hits.firsts], (end[hits.firsts] for end in hits.ends)
 
@@ -155,11 +155,11 @@ def result_table(hits: Hits, gold: Gold, verdict: Verdict) -> pd.DataFrame:
         return pd.Series(choices, dtype="string").take(chosen).reset_index(drop=True)
 
     columns = {side: texts(hits.names, end) for side, end in zip(SIDES, (a, b), strict=True)}
-    columns |= {name: spread(v) for name, v in verdict.features.items() if name != "n_screens"}
-    columns |= {"score": spread(verdict.score)}
-    columns |= {"accepted": spread(verdict.accepted).fillna(False).astype(bool)}
-    if verdict.q_value is not None:
-        columns["q_value"] = spread(verdict.q_value)
+    columns |= {name: spread(v) for name, v in scored.features.items() if name != "n_screens"}
+    columns |= {"score": spread(scored.score)}
+    columns |= {"accepted": spread(scored.accepted).fillna(False).astype(bool)}
+    if scored.q_value is not None:
+        columns["q_value"] = spread(scored.q_value)
     classes = np.r_[gold.positive + 2 * gold.negative, 0]
     columns["gold"] = texts([None, "positive", "negative"], classes[position])
     columns["n_screens"] = pd.Series(hits.seen_by.sum(axis=0))

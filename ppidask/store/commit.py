@@ -98,7 +98,7 @@ class Staging:
         if not self.lock.is_held():
             raise InputError(
                 f"The lock on {redact(self.folder)} lapsed and another ppidask took the folder, "
-                "so this result is not saved. Run again with another --out."
+                "so this result is not saved. Run again with another `out=`."
             )
         ours = (read_manifest(self.folder) or {}).get("files", {})
         if taken := sorted((files.keys() - ours.keys()) & list_files(self.folder).keys()):
@@ -144,18 +144,18 @@ def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") ->
         if (path := local_path(folder)) and (
             files := [part for part in (path, *path.parents) if part.is_file()]
         ):
-            raise InputError(f"{files[0]} is a file, not a folder. Choose another --out.")
+            raise InputError(f"{files[0]} is a file, not a folder. Choose another `out=`.")
         manifest = read_manifest(folder)
         stopped_late = manifest is not None and _stopped_after_commit(folder, manifest)
         if manifest is None and (names := _foreign_names(folder)):
             raise InputError(
                 f"{shown} holds files that ppidask did not write (such as {names[0]!r}). "
-                "Choose a new or empty folder; --overwrite replaces only ppidask's own."
+                "Choose a new or empty folder; `overwrite=True` replaces only ppidask's own."
             )
     if manifest and manifest["kind"] != kind:
         raise InputError(
             f"{shown} holds a ppidask {manifest['kind']}, which this command does not replace. "
-            "Choose another --out."
+            "Choose another `out=`."
         )
     if manifest and not overwrite and not stopped_late:
         raise InputError(_holds_finished(folder, kind))
@@ -165,7 +165,7 @@ def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") ->
 def _holds_finished(folder: str, kind: str) -> str:
     return (
         f"{redact(folder)} already holds a finished {kind}. "
-        "Pass --overwrite to replace it, or choose another --out."
+        "Pass `overwrite=True` to replace it, or choose another `out=`."
     )
 
 

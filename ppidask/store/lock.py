@@ -46,7 +46,7 @@ class Lock:
         assert rival is not None
         raise InputError(
             f"Another ppidask (process {rival['pid']} on {rival['host']}) is writing to "
-            f"{redact(self._folder)}. Wait for it, or choose another --out. If it has died, "
+            f"{redact(self._folder)}. Wait for it, or choose another `out=`. If it has died, "
             f"its lock lapses in {rival['seconds_left']:.0f} s."
         )
 

@@ -43,7 +43,7 @@ def current(url: Location, kind: str = "run") -> tuple[Manifest, str]:
     if manifest is None:
         raise InputError(
             f"There is no ppidask {kind} at {redact(folder)}: it has no {MANIFEST} of ppidask's. "
-            "Give the folder that was passed as --out."
+            "Give the folder that was passed as `out=`."
         )
     if manifest["kind"] != kind:
         raise InputError(
@@ -98,7 +98,7 @@ def _damaged(folder: str) -> InputError:
 
 
 def _is_sound(manifest: Manifest) -> bool:
-    """Runs get shared, and `--overwrite` deletes what they list: no name may leave the folder."""
+    """Runs get shared, and overwriting deletes what they list: no name may leave the folder."""
     if not {"format_version", "kind", "published", "token", "files"} <= manifest.keys():
         return False
     names = [*manifest["files"], *manifest.get("replaces", ())]

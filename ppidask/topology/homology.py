@@ -89,7 +89,7 @@ def fit_homology(inputs: Inputs) -> Homology:
         )
     if not organisms:
         raise InputError(
-            "The method homology needs homologs. Add --set evidence.orthologs.NAME.map=FILE and "
-            "--set evidence.orthologs.NAME.interactions=FILE, or --set evidence.paralogs=FILE."
+            "The method homology needs homologs. Use `settings=` to give evidence.paralogs, or "
+            "evidence.orthologs.NAME.map and evidence.orthologs.NAME.interactions."
         )
     return Homology(organisms)

@@ -139,7 +139,9 @@ def _logistic_rate(inputs: Inputs, settings: MethodSettings) -> Feature:
 
 def _domain_em(inputs: Inputs, settings: MethodSettings) -> Feature:
     if inputs.domains is None:
-        raise InputError("The method domain-em needs domains. Add --set evidence.domains=FILE.")
+        raise InputError(
+            'The method domain-em needs domains. Add `settings=["evidence.domains=FILE"]`.'
+        )
     with_self, others = choose_organisms(inputs.organisms, settings.prior)
     if absent := [name for name, other in others.items() if other.domains is None]:
         raise InputError(

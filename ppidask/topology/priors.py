@@ -174,7 +174,7 @@ def fit_priors(
     if not 1 <= len(names) <= 2:
         raise InputError(
             f"Chen's rates need one or two characteristics, and the job has {len(names)}. Give "
-            "--categories NAME=FILE (evidence.categories.NAME) once or twice, or evidence.go."
+            "one or two `categories=` (evidence.categories.NAME), or evidence.go."
         )
     for name, other in others.items():
         if absent := [key for key in names if key not in other.categories]:

@@ -52,7 +52,7 @@ def test_the_demo_repeats_but_changes_no_file_of_the_users(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     first = ppidask.demo(client=client, proteins=30)
     assert ppidask.demo(client=client, proteins=30).url == first.url
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         ppidask.demo(first.url, client, proteins=30)
 
     with Path(inputs_of(first), "job.toml").open("a") as job:

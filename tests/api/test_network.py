@@ -157,7 +157,7 @@ def test_the_transitive_score_reads_a_weighted_network():
     [
         ("jacard", {}, "Did you mean jaccard.*pagerank-affinity.*learned"),
         ("l3,mps", {}, "one method"),
-        ("l3", {"cutoff": 0.2}, "--top"),
+        ("l3", {"cutoff": 0.2}, "`top=`"),
         ("l3", {"top": 5, "pairs": frame(["ab"])}, "leave out"),
         ("l3", {"settings": ["method.weighted=true"]}, "only to adjust-cd"),
         ("l3", {"settings": ["method.restrat=0.5"]}, "restart"),

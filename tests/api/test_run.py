@@ -168,7 +168,7 @@ def test_the_command_exits_2_with_one_message(tmp_path, cli):
 
 def test_a_run_is_replaced_only_on_request_and_only_by_a_whole_one(job, run, client):
     before = run.query(top=20)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         ppidask.run(job, run.url, client)
     every_pair = table(run, "pairs")[PAIR]
     with pytest.raises(InputError, match="negatives"):

@@ -69,7 +69,7 @@ def test_overwrite_is_needed_and_spares_what_the_user_added(out):
     notes = {"notes.txt": b"mine", "ranking/b=1/plot.png": b"mine too"}
     for name, data in notes.items():
         write_bytes(f"{out}/{name}", data)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         write(out, NEW)
     assert write(out, NEW, overwrite=True)["token"] != first["token"]
     assert on_store(out) == NEW | notes

@@ -26,7 +26,7 @@ from ppidask.model.folds import folds_of
 from ppidask.model.lookups import likelihood_ratios
 from ppidask.pairs import Pairs
 from ppidask.screens.gold import N_FOLDS, Gold
-from ppidask.screens.hits import Hits, Verdict
+from ppidask.screens.hits import Hits, ScoredHits
 
 NEEDS = {
     "d": "evidence.domains and evidence.domain_contacts",
@@ -106,7 +106,8 @@ def _cross_validate(combination: Array, gold: Gold, hits: Hits, seed: int) -> tu
     return fold, np.array([_products(_learn(combination[rows][s], labels[s])) for s in seen])
 
 
-def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
+def score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
+    """Multiply each pair's likelihood ratios, and accept the pairs whose product is above 1."""
     fitted, pairs = _fit_features(inputs), hits.pairs
     if not fitted:
         raise InputError(
@@ -141,15 +142,15 @@ def judge(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> Verdict:
     unused = {"contaminants", "error_rate", "evidence"} & job.filter.model_fields_set
     notes += [f"filter.{key} plays no part in this method." for key in sorted(unused)]
     score = _products(ratios)[combination]
-    return Verdict("paper", notes, dict(features), score, score > 1, held_out, ratios=ratios)
+    return ScoredHits("paper", notes, dict(features), score, score > 1, held_out, ratios=ratios)
 
 
-def by_combination(verdict: Verdict, gold: Gold, hits: Hits, seed: int) -> list[dict[str, Any]]:
+def by_combination(scored: ScoredHits, gold: Gold, hits: Hits, seed: int) -> list[dict[str, Any]]:
     """The paper's Table 4: accept each combination and those above it, summing over test folds."""
-    assert verdict.ratios is not None
-    combination, whole = _combination(verdict.features), _products(verdict.ratios)
+    assert scored.ratios is not None
+    combination, whole = _combination(scored.features), _products(scored.ratios)
     fold, products = np.zeros(len(combination), np.int32), whole[None]
-    if verdict.held_out is not None:
+    if scored.held_out is not None:
         fold, products = _cross_validate(combination, gold, hits, seed)
     tested, rows = products[fold, combination], []
     for index in np.argsort(-whole, kind="stable"):
@@ -166,13 +167,13 @@ def by_combination(verdict: Verdict, gold: Gold, hits: Hits, seed: int) -> list[
     return rows
 
 
-def independence(verdict: Verdict, hits: Hits, seed: int) -> list[dict[str, Any]]:
+def independence(scored: ScoredHits, hits: Hits, seed: int) -> list[dict[str, Any]]:
     """Each two features' correlation over 100 random screened pairs, with Student's t and its p."""
     every = np.ones(len(hits.pairs), bool)
     drawn = _shuffled(hits.names, hits.pairs, every, seed)[:INDEPENDENCE_PAIRS]
     rows = []
     for x, y in combinations(NEEDS, 2) if len(drawn) > 2 else ():
-        r = float(pearson(verdict.features[x][drawn], verdict.features[y][drawn]))
+        r = float(pearson(scored.features[x][drawn], scored.features[y][drawn]))
         t, p = correlation_test(r, len(drawn))
         rows.append({"features": f"{x} and {y}", "pairs": len(drawn), "r": r, "t": t, "p": p})
     return rows
