@@ -25,7 +25,6 @@ if (current := code_of(REPOSITORY / "docs" / "tutorial.md")) != TUTORIALS["relea
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.slow
 @pytest.mark.parametrize("version", TUTORIALS)
 def test_every_command_and_recipe_works(version, tmp_path, monkeypatch):
     blocks = TUTORIALS[version]

@@ -46,16 +46,26 @@ def assert_tile_equals_at(feature, rows, cols):
     return expected
 
 
-@pytest.mark.parametrize("module", MODULES)
-def test_tile_equals_at_in_either_direction(inputs, module):
+def assert_every_feature_agrees(signals, inputs):
     known = inputs.known.adjacency(N)
-    for signal in MODULES[module].signals(inputs):
-        feature = signal.fit(known)
+    for signal in signals:
+        feature = signal.build(known, {})
         everything = assert_tile_equals_at(feature, slice(0, N), slice(0, N))
         assert_tile_equals_at(feature, slice(7, 40), slice(31, 113))
         assert len(np.unique(everything)) > 1, f"{signal.name} is constant"
-        a, b = (int(end[np.nanargmax(everything)]) for end in np.triu_indices(N, 1))
-        assert feature.why(a, b, inputs.proteome.names)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_tile_equals_at_in_either_direction(inputs, module):
+    assert_every_feature_agrees(MODULES[module].signals(inputs), inputs)
+
+
+def test_tile_equals_at_for_the_features_of_a_network_alone(inputs, tmp_path):
+    simulate(tmp_path, n_proteins=N, seed=3)
+    alone = load_inputs(load_job({key: tmp_path / f"{key}.tsv" for key in ("proteins", "known")}))
+    signals = MODULES["network"].signals(alone)
+    assert len(signals) > len(MODULES["network"].signals(inputs)) + 20
+    assert_every_feature_agrees(signals, alone)
 
 
 @given(seeds, st.integers(2, 90), st.integers(1, 90), st.floats(0, 1))

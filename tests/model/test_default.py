@@ -60,9 +60,14 @@ def test_scores_say_how_many_held_out_pairs_they_hold(job, run):
     assert (decades.claimed / decades.found).between(0.5, 2).all()
 
 
-def test_an_edge_that_both_ends_choose_counts_once(run):
-    blocks = load_state(run.url).scorer.features["transitive"].neighbours.blocks
-    assert 2 * run.manifest["counts"]["network_edges"] == sum(block.lists.nnz for block in blocks)
+def test_the_predicted_network_joins_each_protein_to_its_20_best(job, run, tmp_path, client):
+    """Reused without `known`, a model gives the preliminary scores that choose the edges."""
+    unlabelled = {key: value for key, value in job.items() if key != "known"}
+    settings = {"model.reuse": run.url, "output.partners": 20, "output.top": 10}
+    ppidask.run(unlabelled, tmp_path, client, settings=settings)
+    chosen = pd.read_parquet(tmp_path / "partners").query("score > 1")
+    edges = set(map(frozenset, chosen[["protein", "partner"]].values))
+    assert len(chosen) / 2 < run.manifest["counts"]["network_edges"] == len(edges) < len(chosen)
 
 
 def test_trees_and_the_gate_give_the_same_run_for_any_block_size(job, run, tmp_path, client):

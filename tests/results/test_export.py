@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ppidask import InputError
-from tests.support.queried_runs import FORMULA, SCRIPT
+from tests.support.queried_runs import FORMULA, N_PROTEINS, SCRIPT
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_a_fasta_file_is_matched_by_id_or_gene_and_gaps_are_reported(run, tmp_pa
     )
     found = chains(run.export("colabfold", name, sequences=fasta))
     assert sorted(found) == [["MKTAAY", "MGG"], ["MKTAAY", "MUU"]]
-    assert "Left out 197 pairs without a sequence" in caplog.text
+    assert f"Left out {N_PROTEINS - 3} pairs without a sequence" in caplog.text
     (job,) = json.loads(run.export("alphafold-server", [name, other, FORMULA], sequences=fasta))
     assert job == {
         "name": f"{name}_{other}",

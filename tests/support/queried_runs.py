@@ -7,7 +7,7 @@ from ppidask.simulator import simulate
 
 SCRIPT = "<script>alert(1)</script>"
 FORMULA = "=cmd"
-N_PROTEINS = 200
+N_PROTEINS = 260  # up to 201, the default model's gate passes every pair
 STORED_PARTNERS = 8
 
 

@@ -22,6 +22,8 @@ from ppidask.topology.methods import METHODS
 from ppidask.topology.priors import function_groups
 from tests.support.oracles import topology as oracle
 
+DENIALS = ("no path", "no walk", "no homologs", "no predicted", "neither", "none of")
+
 
 @st.composite
 def networks(draw, largest=40):
@@ -77,7 +79,10 @@ def check(feature, n, block_size, expected, atol=1e-6):
     spans = [slice(start, min(start + block_size, n)) for start in range(0, n, block_size)]
     tiles = np.block([[feature.tile(rows, cols) for cols in spans] for rows in spans])
     assert_array_equal(tiles[a, b], values)
-    assert feature.why(0, n - 1, [f"P{i}" for i in range(n)])
+    # An explanation may leave a value open, but it denies the evidence only if there is none.
+    why = feature.why(0, n - 1, [f"P{i}" for i in range(n)])
+    if why.startswith(DENIALS):
+        assert not values[n - 2] > atol, why
 
 
 @pytest.mark.parametrize("name", oracle.PLAIN)
