@@ -20,6 +20,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Start with the files of slow tests, so that processes which share the files end together."""
+    long = {item.path for item in items if {"slow", "cluster"} & set(item.keywords)}
+    items.sort(key=lambda item: item.path not in long)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real data, which its licences keep out of the repository."""
