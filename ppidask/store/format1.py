@@ -110,7 +110,11 @@ def _record(tag: str, old: Document, manifest: Manifest) -> Any:
             return {"kind": "untrained", "features": features, "prior_odds": None}
         case "gated-model":
             forest = old["forest"] and old["forest"] | {"bins": old["forest_bins"]}
-            return old | _model("default", old["own"], {}) | {"forest": forest}
+            return (
+                old
+                | _model("default", old["own"], {})
+                | {"forest": forest, "transferable": old["portable"]}
+            )
         case "paper-model":
             return old | _model("paper", old["lookups"], old["tables"])
         case "label-table":

@@ -122,7 +122,7 @@ def _gated_model(stored: Document) -> GatedModel:
     return GatedModel(
         gate=_lookups(stored["gate"]),
         own=_lookups(stored["lookups"]),
-        portable=_lookups(stored["portable"]),
+        portable=_lookups(stored["transferable"]),
         network_partners=stored["network_partners"],
         threshold=_bound(stored["threshold"]),
         forest_bins=tuple(map(_bins, trees["bins"] if trees else ())),

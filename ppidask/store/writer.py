@@ -100,7 +100,7 @@ def _gated_model(model: GatedModel) -> Document:
         "new_pair_factor": model.new_pair_factor,
         "lookups": _lookups(model.own),
         "limits": model.limits,
-        "portable": _lookups(model.portable),
+        "transferable": _lookups(model.portable),
         "network_partners": model.network_partners,
     }
 

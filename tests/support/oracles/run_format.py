@@ -1,0 +1,256 @@
+"""Score a pair of a trained run from docs/format.md alone, in plain NumPy and slowly.
+
+This must import nothing from ppidask, and know nothing that the page does not say.
+"""
+
+import json
+from collections import Counter, defaultdict
+from itertools import combinations, product
+
+import numpy as np
+
+F = np.float32
+
+
+class Matrix:
+    def __init__(self, archive, name):
+        shape, starts = archive[f"{name}.shape"], archive[f"{name}.indptr"]
+        cells = np.repeat(np.arange(shape[0]), np.diff(starts)), archive[f"{name}.indices"]
+        self.values, self.stored = np.zeros(shape, F), np.zeros(shape, bool)
+        self.values[cells], self.stored[cells] = archive[f"{name}.data"], True
+
+    def row(self, u):
+        return np.flatnonzero(self.stored[u]).tolist()
+
+
+def document(stem):
+    with np.load(stem.with_suffix(".npz")) as archive:
+
+        def resolve(item):
+            if "$matrix" in item:
+                return Matrix(archive, item["$matrix"])
+            return archive[item["$array"]] if "$array" in item else item
+
+        return json.loads(stem.with_suffix(".json").read_text(), object_hook=resolve)
+
+
+def stacked(folder):
+    parts = []
+    for path in sorted(folder.iterdir()):
+        with np.load(path) as archive:
+            parts.append(Matrix(archive, "edges"))
+    whole = parts[0]
+    whole.values = np.vstack([part.values for part in parts])
+    whole.stored = np.vstack([part.stored for part in parts])
+    return whole
+
+
+def in_order(terms):
+    return np.cumsum(terms, dtype=F)[-1] if len(terms) else F(0)
+
+
+def dense_product(f, u, v):
+    value = f["left"][u] @ f["right"][v] / F(f["scale"] ** 2)
+    return value if f["lengths"] is None else value * (f["lengths"][u] * f["lengths"][v])
+
+
+def correlation(f, u, v):
+    both = f["measured"][u] & f["measured"][v]
+    x, y = (f["values"][p, both].astype(float) for p in (u, v))
+    if both.sum() < 3 or not (np.ptp(x) and np.ptp(y)):
+        return np.nan
+    return x @ y / f["scale"] ** 2 if both.all() else np.corrcoef(x, y)[0, 1]
+
+
+def sparse_product(f, u, v):
+    def direction(x, y):
+        terms = f["left"].values[x] * f["right"].values[y]
+        return in_order(terms) if f["reduction"] == "sum" else terms.max(initial=0)
+
+    if f["covered"] is not None and not f["covered"][[u, v]].all():
+        return np.nan
+    if f["mirror"] is None:
+        return direction(u, v)
+    return getattr(np, f["mirror"])(direction(u, v), direction(v, u))
+
+
+def label_pair(f, u, v):
+    block = f["table"].values[np.ix_(f["has"].row(u), f["has"].row(v))]
+    return block.max() if block.size else np.nan
+
+
+def protein_values(f, u, v):
+    return getattr(np, f["join"])(f["values"][u], f["values"][v])
+
+
+def listed_pairs(f, u, v):
+    if f["matrix"].stored[u, v]:
+        return f["matrix"].values[u, v]
+    return np.nan if f["unlisted"] is None else f["unlisted"]
+
+
+def interologs(f, u, v):
+    if f["matrix"].stored[u, v]:
+        return f["matrix"].values[u, v]
+    return 0 if f["otherwise"] is None else value_of(f["otherwise"], u, v)
+
+
+def resource_allocation(f, u, v):
+    edge = f["edges"].stored
+    return in_order(1 / edge[edge[u] & edge[v]].sum(axis=1, dtype=F))
+
+
+def l3(f, u, v):
+    edge = f["edges"].stored
+    weight = 1 / np.sqrt(np.maximum(edge.sum(axis=1, dtype=F), 1))
+    near_u, near_v = ([z for z in f["edges"].row(p) if z not in (u, v)] for p in (u, v))
+    return in_order([weight[y] * in_order(weight[near_u] * edge[y, near_u]) for y in near_v])
+
+
+def mps(f, u, v):
+    edge = f["edges"].stored
+
+    def best_match(x, y):
+        partners = edge[edge[y]]
+        shared, either = (
+            (both).sum(axis=1, dtype=F) for both in (partners & edge[x], partners | edge[x])
+        )
+        return (shared / either).max(initial=0)
+
+    return best_match(u, v) + best_match(v, u)
+
+
+def transitive(f, u, v):
+    edge, weight = f["edges"].stored, f["edges"].values
+    shared = edge[u] & edge[v]
+    others = edge[[u, v]].sum() - 2 * shared.sum() - 2 * edge[u, v]
+    return (in_order(weight[u, shared]) + in_order(weight[v, shared])) / F(1 + others)
+
+
+def triangle_key(a, b, centre):
+    return "triangle", *sorted((a, b, centre))
+
+
+def path_key(a, b, centre):
+    return "path", *sorted((a, b)), centre
+
+
+def count_patterns(table):
+    """All counts, and for each pair of the first network the counts that hold it."""
+    counts, holding = Counter(), defaultdict(Counter)
+    for index, (network, has) in enumerate(
+        zip(table["networks"], table["annotations"], strict=True)
+    ):
+        vectors = [has.row(p) for p in range(len(has.stored))]
+        for z in range(len(vectors)):
+            for x, y in combinations(network.row(z), 2):
+                if network.stored[x, y] and z < y:
+                    continue  # a triangle counts once, around its last protein
+                key = triangle_key if network.stored[x, y] else path_key
+                found = [key(*each) for each in product(vectors[x], vectors[y], vectors[z])]
+                counts.update(found)
+                for pair in combinations(sorted((x, y, z)), 2) if index == 0 else ():
+                    holding[pair].update(found)
+    return counts, holding
+
+
+def triangle_rate(f, u, v):
+    shared = np.flatnonzero(f["edges"].stored[u] & f["edges"].stored[v])
+    rates, weights = [], []
+    for table in f["tables"]:
+        if "counted" not in table:
+            table["counted"] = count_patterns(table)
+        counts, holding = table["counted"]
+        left_out = holding[u, v] if f["leave_one_out"] else Counter()
+        centres = shared[f["kinds"][u] & f["kinds"][v] & f["kinds"][shared] == table["kind"]]
+        terms = [t for z in centres for t in product(*map(table["vectors"].row, (u, v, z)))]
+        triangles, paths = (
+            sum(counts[key(*term)] - left_out[key(*term)] for term in terms)
+            for key in (triangle_key, path_key)
+        )
+        if triangles + paths:
+            rates.append(triangles / (triangles + paths))
+            weights.append(len(centres))
+    return np.average(rates, weights=weights) if rates else np.nan
+
+
+OPERATIONS = {
+    "dense-product": dense_product,
+    "correlation": correlation,
+    "sparse-product": sparse_product,
+    "label-pair": label_pair,
+    "protein-values": protein_values,
+    "listed-pairs": listed_pairs,
+    "interologs": interologs,
+    "network-score": lambda f, u, v: METHODS[f["method"]](f, u, v),
+}
+METHODS = {
+    "resource-allocation": resource_allocation,
+    "l3": l3,
+    "mps": mps,
+    "transitive": transitive,
+    "triangle-rate": triangle_rate,
+}
+
+
+def value_of(feature, u, v):
+    return F(OPERATIONS[feature["operation"]](feature, u, v))
+
+
+def state_of(bins, values):
+    value = values[bins["feature"]]
+    return 0 if np.isnan(value) else 1 + int((bins["edges"] <= value).sum())
+
+
+def product_of(lookups, values):
+    score = F(1)
+    for lookup in lookups:
+        joint = 0
+        for bins in lookup["bins"]:
+            joint = joint * (len(bins["edges"]) + 2) + state_of(bins, values)
+        score *= lookup["ratios"][joint]
+    return score
+
+
+def bound(stored):
+    return np.inf if stored is None else stored
+
+
+def corrected(forest, gate, values):
+    states = [state_of(bins, values | {"gate": gate}) for bins in forest["bins"]]
+    total = forest["intercept"] + forest["slope"] * np.log(min(gate, bound(forest["ceiling"])))
+    for splits, leaves in zip(forest["splits"], forest["leaves"], strict=True):
+        node = 0
+        while node >= 0:
+            feature, limit, left, right = splits[node].tolist()
+            node = left if states[feature] <= limit else right
+        total += leaves[-1 - node]
+    return np.exp(total)
+
+
+class StoredRun:
+    def __init__(self, folder):
+        self.state, self.model = document(folder / "state/scorer"), document(folder / "model/model")
+        for feature in self.state["features"].values():
+            if feature.get("edges") == "state/neighbours":
+                feature["edges"] = stacked(folder / "state/neighbours")
+
+    def columns(self, u, v):
+        """The `score` and the modules' `lr_` columns for the proteins u < v."""
+        state, model = self.state, self.model
+        values = {name: value_of(feature, u, v) for name, feature in state["features"].items()}
+        for at in np.flatnonzero((state["known"]["a"] == u) & (state["known"]["b"] == v)):
+            values |= {name: held[at] for name, held in state.get("held_out", {}).items()}
+        lookups = [each for each in model["lookups"] if each["bins"][0]["feature"] in values]
+        if state["kind"] == "product":
+            score = product_of(lookups, values)
+        else:
+            score = product_of(model["gate"], values)
+            if model["forest"] and score > bound(model["threshold"]):
+                score = corrected(model["forest"], score, values)
+            score *= model["new_pair_factor"]
+        columns = {"score": score}
+        for module in {lookup["module"] for lookup in lookups}:
+            ratio = product_of([each for each in lookups if each["module"] == module], values)
+            columns[f"lr_{module}"] = min(ratio, model.get("limits", {}).get(module, np.inf))
+        return columns
