@@ -53,6 +53,10 @@ class Pairs:
         score = None if self.score is None else self.score[which]
         return Pairs(self.a[which], self.b[which], score)
 
+    def starting_in(self, span: slice) -> Pairs:
+        """The pairs whose `a` lies in a range of proteins."""
+        return self[slice(*self.a.searchsorted(np.array([span.start, span.stop], self.a.dtype)))]
+
     @cached_property
     def keys(self) -> Array:
         return pair_keys(self.a, self.b)

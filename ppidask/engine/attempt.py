@@ -99,8 +99,10 @@ def attempting(
             preflight(client, staging.root)
         checkpoints = Checkpoints.of(staging)
         session = Session(client, staging.root, timings, checkpoints)
-        size = session.choose_blocks(inputs.n_proteins, job.cluster.block_size).size
-        blocks = Blocks(inputs.n_proteins, checkpoints.same_as_before("block_size", size))
+        chosen = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
+        size = checkpoints.same_as_before("block_size", chosen.size)
+        n_threads = checkpoints.same_as_before("threads", chosen.n_threads)
+        blocks = Blocks(inputs.n_proteins, size, n_threads)
         try:
             yield Attempt(staging, session, blocks, checkpoints)
         except DamagedError as error:

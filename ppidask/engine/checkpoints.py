@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast, get_args, get_type_hints
+from typing import Any, TypeVar, cast
 
 import dask
 from dask.utils import parse_timedelta
@@ -39,15 +39,13 @@ class Checkpoints:
     def of(cls, staging: Staging) -> Checkpoints:
         if staging.resumed:
             for name, size in list_files(staging.root).items():
-                # Each tile's task checks its own file.
-                is_checked_here = staging.resumed and not (
-                    name.startswith(_TILES) or is_partial(name)
-                )
+                # Each batch's task checks its own file.
+                is_checked_here = not (name.startswith(_TILES) or is_partial(name))
                 if is_checked_here and is_cut_short(f"{staging.root}/{name}", size):
                     forget(staging, name)
         names = list_files(staging.root) if staging.resumed else {}
         if n_tiles := sum(name.startswith(_TILES) for name in names):
-            log.info("Going on from an unfinished run, with %d finished tiles", n_tiles)
+            log.info("Going on from an unfinished run, with %d finished batches", n_tiles)
         delay = parse_timedelta(dask.config.get("ppidask.checkpoint-after", "20s"))
         return cls(staging.root, {f"{staging.root}/{name}" for name in names}, time.time() + delay)
 
@@ -59,14 +57,15 @@ class Checkpoints:
         return url in self.found
 
     def same_as_before(self, name: str, value: int) -> int:
-        """The first attempt's value: its tiles fit no other."""
+        """The first attempt's value: its batches fit no other."""
         if self.has(url := f"{self.root}/{WORK}/{name}"):
             return int(read_bytes(url))
         write_bytes(url, str(value).encode())
         return value
 
-    def tile(self, stage: str, record: type, i: int, j: int) -> Kept:
-        return Kept(f"{self.root}/{_TILES}/{stage}-{i}-{j}.npz", self.keep_from, record)
+    def batch(self, stage: str, restore: Callable[..., Any], row: int, col: int) -> Checkpoint:
+        """Where a stage's batch with this corner keeps its result."""
+        return Checkpoint(f"{self.root}/{_TILES}/{stage}-{row}-{col}.npz", self.keep_from, restore)
 
 
 def forget(staging: Staging, name: str) -> None:
@@ -80,26 +79,18 @@ def forget(staging: Staging, name: str) -> None:
 
 
 @dataclass(frozen=True)
-class Kept:
-    """Where one task keeps its result: a `record`, which is a NamedTuple of arrays and numbers."""
+class Checkpoint:
+    """Where one task keeps its result, a named tuple. `restore` builds that from its fields."""
 
     url: str
     keep_from: float
-    record: type
+    restore: Callable[..., Any]
 
     def load_or(self, compute: Callable[[], T]) -> T:
         """The task looks for itself, so this also spares what a lost worker had finished."""
         with suppress(FileNotFoundError, DamagedError):
-            return cast(T, _named(objects.load(self.url), self.record))
+            return cast(T, self.restore(*objects.load(self.url)))
         result = compute()
         if time.time() >= self.keep_from:
             objects.save(result, self.url)
         return result
-
-
-def _named(stored: Any, annotation: Any) -> Any:
-    """Stored tuples have lost their classes, which the annotations give back."""
-    for option in (annotation, *get_args(annotation)):
-        if hasattr(option, "_fields") and stored is not None:
-            return option(*map(_named, stored, get_type_hints(option).values()))
-    return stored

@@ -1,31 +1,24 @@
-"""Measure a scorer against all pairs without keeping them: each tile only counts its scores."""
+"""Measure a scorer against all pairs without keeping them: each batch only counts its scores."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.engine.pipeline import Fitted
-from ppidask.engine.selection import Wanted, best_of_tile, find_best
-from ppidask.engine.session import Session, task, tasks
+from ppidask.engine.selection import Count, Limits, Selection, find_best
+from ppidask.engine.session import Session, task
 from ppidask.engine.sweep import Sweep
-from ppidask.engine.tiles import Scope, Strip
+from ppidask.engine.tiles import Batch, Strip
 from ppidask.kernels.selection import count_scores, index_edges
 from ppidask.model.scorer import Scorer
-from ppidask.pairs import Pairs, ScoredPairs
+from ppidask.pairs import Pairs, PairScope, ScoredPairs
 
 N_GROUPS = 3
-
-
-class Census(NamedTuple):
-    """`counts` is by a pair's number of marked proteins, then by slot (see `kernels.selection`)."""
-
-    counts: Array
-    best: ScoredPairs
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,8 @@ class Ranker:
     sweep: Sweep
 
     @classmethod
-    def start(cls, session: Session, fitted: Fitted, scope: Scope) -> Ranker:
+    def start(cls, session: Session, fitted: Fitted, scope: PairScope) -> Ranker:
+        """Hand the scorer and the scope to the workers."""
         shared = session.share(fitted.trained.scorer), session.share(scope)
         return cls(session, fitted.sweep(*shared))
 
@@ -45,25 +39,26 @@ class Ranker:
         return self.sweep.scores(self.session, pairs.a, pairs.b).astype(np.float64)
 
     def ratios(self, pairs: Pairs) -> dict[str, Floats]:
+        """Each module's likelihood ratio for each pair."""
         ratios: dict[str, Floats] = {}
-        for positions, found in self.sweep.ask(self.session, _ratios, pairs.a, pairs.b):
+        for positions, found in self.sweep.map_pairs(self.session, _ratios, pairs.a, pairs.b):
             for module, values in found.items():
                 ratios.setdefault(module, np.empty(len(pairs), np.float32))[positions] = values
         return ratios
 
-    def census(self, edges: Array, marked: Array, top: int) -> Census:
-        """Count every pair by where it falls among `edges`, and keep the best `top`, ranked."""
-        grid = self.session.share((edges, marked.astype(np.uint8)))
-        tiles = self.sweep.tasks("count-scores", _count_tile, lambda i, j: (grid, top))
-        size = (len(self.sweep.blocks) + 1) // 2
-        groups = [(tiles[start : start + size], top) for start in range(0, len(tiles), size)]
-        sums = self.session.persist("rank all pairs", tasks("add-counts", _added, groups))
-        counts, best = self.session.gather([task("add-counts", _added, sums, top)])[0]
-        return Census(counts, best.ranked())
+    def histogram(self, edges: Array, marked: Flags, top: int) -> Selection:
+        """Count every pair by where it falls among the sorted `edges`, and rank the best `top`.
+
+        `counts` is by a pair's number of `marked` proteins, then by slot: see `count_scores`.
+        """
+        count = task("load-model", _counter, self.session.share((edges, marked.astype(np.uint8))))
+        best = find_best(self.session, self.sweep, Limits(top), "rank all pairs", count)
+        total: Selection = self.session.gather([best.total])[0]
+        return total
 
     def partners(self, count: int) -> ScoredPairs:
         """Each protein in order, with its best partners, best first."""
-        best = find_best(self.session, self.sweep, Wanted(0, count), "rank partners")
+        best = find_best(self.session, self.sweep, Limits(0, count), "rank partners")
         return ScoredPairs.joined(self.session.gather(best.partners))
 
 
@@ -71,22 +66,17 @@ def _ratios(scorer: Scorer, a: Ids, b: Ids) -> dict[str, Floats]:
     return scorer.ratios(a, b, scorer.at(a, b))
 
 
-def _count_tile(
-    strips: Iterator[Strip], rows: slice, cols: slice, grid: tuple[Array, Array], top: int
-) -> Census:
-    edges, marked = grid
+def _counter(grid: tuple[Array, Array]) -> Count:
+    return partial(_histogram, *grid)
+
+
+def _histogram(edges: Array, marked: Array, strips: Iterator[Strip], _: Batch) -> Array:
     ended, index = np.r_[edges, np.nan], index_edges(edges)
     counts = np.zeros((N_GROUPS, 2 * len(edges) + 1), np.int64)
-
-    def counted() -> Iterator[Strip]:
-        for some_rows, some_cols, scores in strips:
-            count_scores(scores, marked[some_rows], marked[some_cols], ended, index, counts)
-            if top:
-                yield some_rows, some_cols, scores
-
-    return Census(counts, best_of_tile(counted(), rows, cols, Wanted(top, 0), None).top)
-
-
-def _added(parts: Sequence[Census], top: int) -> Census:
-    best = ScoredPairs.best_of([part.best for part in parts], top)
-    return Census(np.sum([part.counts for part in parts], axis=0), best)
+    for strip in strips:
+        if isinstance(strip, ScoredPairs):  # counted as one row
+            groups = np.zeros(1, np.uint8), marked[strip.a] + marked[strip.b]
+        else:
+            groups = marked[strip.rows], marked[strip.cols]
+        count_scores(np.atleast_2d(strip.score), *groups, ended, index, counts)
+    return counts

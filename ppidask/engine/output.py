@@ -10,14 +10,13 @@ import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 
-from ppidask.engine.pipeline import Fitted, scope_of
-from ppidask.engine.rows import find_best_by_rows
-from ppidask.engine.selection import Wanted, find_best
+from ppidask.arrays import Array
+from ppidask.engine.pipeline import Fitted
+from ppidask.engine.selection import Limits, Selection, find_best
 from ppidask.engine.session import Session, task, tasks
-from ppidask.engine.tiles import Strip
+from ppidask.engine.tiles import Batch, Strip, pairs_of
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
-from ppidask.features.products import chosen_cells
-from ppidask.pairs import ScoredPairs
+from ppidask.pairs import PairScope, ScoredPairs
 from ppidask.settings import OutputSettings
 from ppidask.store.layout import neighbours_file, pairs_file, partners_file, ranking_parts
 from ppidask.store.state import State
@@ -28,14 +27,19 @@ _PAIRS_PER_FILE = 2_000_000
 
 
 @dataclass(frozen=True)
-class _PairWriter:
-    """Writes the pairs of at least `min_score` as a tile's strips go by."""
+class _EveryPair:
+    """A `Count` of the pairs likelier than not, which also writes those of at least `min_score`."""
 
     state: State
-    min_score: float
+    min_score: float | None
     root: str
 
-    def __call__(self, strips: Iterator[Strip], rows: slice, cols: slice) -> Iterator[Strip]:
+    def __call__(self, strips: Iterator[Strip], batch: Batch) -> Array:
+        odds = self.state.scorer.prior_odds
+        strips = strips if self.min_score is None else self._written(strips, *batch.corner)
+        return np.array([sum(np.count_nonzero(s.score > 1 / odds) if odds else 0 for s in strips)])
+
+    def _written(self, strips: Iterator[Strip], row: int, col: int) -> Iterator[Strip]:
         found: list[ScoredPairs] = []
         n_files = 0
 
@@ -43,18 +47,18 @@ class _PairWriter:
             table = pair_table(
                 self.state, self.state.names, *ScoredPairs.joined(found), ratios=False
             )
-            name = pairs_file(rows.start, cols.start, n_files)
+            name = pairs_file(row, col, n_files)
             write_table(table, f"{self.root}/{name}", _PAIRS_PER_FILE // 8)
 
         least = np.float64(self.min_score or -np.inf)
-        for some_rows, some_cols, scores in strips:
-            cells, a, b = chosen_cells(scores >= least, some_rows, some_cols)
-            found += [ScoredPairs(a, b, scores.take(cells))] if len(cells) else []
+        for strip in strips:
+            pairs = pairs_of(strip, strip.score >= least)
+            found += [pairs] if len(pairs.a) else []
             if sum(len(piece.a) for piece in found) >= _PAIRS_PER_FILE:
                 write()
                 found, n_files = [], n_files + 1
-            yield some_rows, some_cols, scores
-        if found or (cols.start == 0 and n_files == 0):  # an empty table still needs its columns
+            yield strip
+        if found or (col == 0 and n_files == 0):  # an empty table still needs its columns
             write()
 
 
@@ -72,8 +76,16 @@ def _write_partners(state: State, part: ScoredPairs, url: str) -> None:
     write_table(table.rename_columns({"protein_a": "protein", "protein_b": "partner"}), url)
 
 
-def _size(ranking: ScoredPairs) -> int:
-    return len(ranking.a)
+def _scope(state: State, missing_edges_only: bool) -> PairScope:
+    return PairScope(len(state.names), state.between, state.known if missing_edges_only else None)
+
+
+def _counts(total: Selection) -> tuple[int, int]:
+    return len(total.top.a), int(total.counts[0])
+
+
+def _ranks(total: Selection, rows: slice) -> ScoredPairs:
+    return total.top.take(rows)
 
 
 def write_tables(
@@ -85,14 +97,11 @@ def write_tables(
     """
     root, prior_odds = session.root, state.scorer.prior_odds
     shared = stored = session.share(state)
-    scope = task("load-model", scope_of, shared, missing_edges_only)
+    scope = task("load-model", _scope, shared, missing_edges_only)
     sweep = fitted.sweep(task("load-model", attrgetter("scorer"), shared), scope)
-    also = None
-    if output.min_score is not None:
-        also = task("load-model", _PairWriter, shared, output.min_score, root)
-    per_protein = min(output.partners, len(state.names))
-    wanted = Wanted(output.top, per_protein, 1 / prior_odds if prior_odds else np.inf)
-    best = (find_best_by_rows if fitted.by_rows else find_best)(session, sweep, wanted, also=also)
+    every_pair = task("load-model", _EveryPair, shared, output.min_score, root)
+    limits = Limits(output.top, min(output.partners, len(state.names)))
+    best = find_best(session, sweep, limits, "score pairs", every_pair)
 
     whole = task("load-model", _with_neighbours, shared, list(sweep.neighbours))
     shared = whole if fitted.bounded else shared
@@ -101,16 +110,16 @@ def write_tables(
     ]
     saves = [(block, f"{root}/{neighbours_file(i)}") for i, block in enumerate(sweep.neighbours)]
     # Merging the ranking is one task, so the other workers write what they can meanwhile.
-    wanted_first = [shared, best.ranking, best.n_likely]
+    wanted_first = [shared, best.total]
     wanted_first += tasks("write-partners", _write_partners, session.unwritten(calls))
     wanted_first += tasks("write-neighbours", write_neighbours, session.unwritten(saves))
     wanted_first += [task("write-model", write_state, stored, root)]
-    shared, ranking, n_likely, *_ = session.persist("write partners", wanted_first)
-    del best, calls, wanted_first  # and with them every tile's candidates
+    shared, total, *_ = session.persist("write partners", wanted_first)
+    del best, calls, wanted_first  # and with them every batch's candidates
 
-    n_ranked, n_likely = session.gather([task("count-ranked", _size, ranking), n_likely])
+    n_ranked, n_likely = session.gather([task("count-ranked", _counts, total)])[0]
     files = ranking_parts(n_ranked)
-    parts = tasks("split-ranking", ScoredPairs.take, [(ranking, rows) for _, rows in files])
+    parts = tasks("split-ranking", _ranks, [(total, rows) for _, rows in files])
     ranked = [
         (shared, part, rows.start + 1, f"{root}/{name}")
         for part, (name, rows) in zip(parts, files, strict=True)

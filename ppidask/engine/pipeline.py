@@ -11,19 +11,18 @@ import numpy as np
 from dask.delayed import Delayed
 
 from ppidask.arrays import Floats, Ids
-from ppidask.engine.selection import Wanted, find_best
+from ppidask.engine.selection import Limits, find_best, guess_floor
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
-from ppidask.engine.tiles import Blocks, Scope
+from ppidask.engine.tiles import Blocks
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
-from ppidask.kernels.sparse import with_values
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer, Untrained
 from ppidask.model.training import Compute, Trained
-from ppidask.pairs import Pairs, ScoredPairs
+from ppidask.pairs import Pairs, PairScope, ScoredPairs
 from ppidask.progress import stage
 from ppidask.settings import MethodSettings, ModelSettings
 from ppidask.store.state import State, load_model
@@ -36,17 +35,20 @@ from ppidask.tuning import one_blas_thread
 class Fitted:
     """A scorer, and the shuffled network that it reads, if any.
 
-    `bounded` says that the network is small enough to give every task whole.
+    `bounded` says that the network is small enough to give every task whole. `row_height`
+    is set for a score that is best swept in whole rows.
     """
 
     trained: Trained
     blocks: Blocks
     network: Network | None = None
     bounded: bool = False
-    by_rows: bool = False
+    row_height: int | None = None
 
     def sweep(self, scorer: Delayed, scope: Delayed | None) -> Sweep:
-        return Sweep(self.blocks, scorer, scope, self.network.neighbours if self.network else ())
+        """A sweep with this fit's scorer and a scope, both as tasks."""
+        neighbours = self.network.neighbours if self.network else ()
+        return Sweep(self.blocks, scorer, scope, neighbours, self.row_height)
 
 
 def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Blocks) -> Fitted:
@@ -69,7 +71,9 @@ def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Block
     return Fitted(trained, blocks, **fitted)
 
 
-def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None) -> Fitted:
+def fit_untrained(
+    session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None
+) -> Fitted:
     """Shuffle `edges`, if given, for a score that reads their neighbour blocks."""
     if edges is None:
         return Fitted(Trained(scorer), blocks)
@@ -107,25 +111,29 @@ class NetworkMethod:
                 return fit(session, self.inputs.without_evidence(), self.model, blocks)
         scorer, method = self.scorer, METHODS[self.scorer.method]
         if not method.reads_neighbours:
-            return replace(fit_untrained(session, scorer, blocks, None), by_rows=method.by_rows)
+            height = scorer.strip_shape[0] if method.by_rows else None
+            return Fitted(Trained(scorer), blocks, row_height=height)
         bare = replace(scorer, feature=scorer.feature.over(Neighbours()))  # type: ignore[attr-defined]
         return fit_untrained(session, bare, blocks, self.inputs.known)
 
 
-def scope_of(state: State, missing_edges_only: bool) -> Scope:
-    n_proteins = len(state.names)
-    between = left_out = None
-    if state.between is not None:
-        first, second = (np.isin(np.arange(n_proteins), listed) for listed in state.between)
-        between = first, second
-    if missing_edges_only:
-        left_out = ListedPairs(with_values(state.known.adjacency(n_proteins), np.nan))
-    return Scope(between, left_out)
+def best_pairs(session: Session, fitted: Fitted, scope: PairScope, top: int) -> ScoredPairs:
+    """The best `top` pairs in scope, in order, with nothing written."""
+    scorer, guess = fitted.trained.scorer, None
+    sweep = fitted.sweep(session.share(scorer), session.share(scope))
+    if not fitted.network:  # with no lists to fetch and no partners to keep, rows are quickest
+        sweep = replace(sweep, row_height=scorer.strip_shape[0])
+        guess = guess_floor(scorer, scope, top)
+    while True:
+        (total,) = session.gather([find_best(session, sweep, Limits(top), guess=guess).total])
+        best: ScoredPairs = total.top
+        if guess is None or len(best.a) == top:
+            return best
+        guess = None
 
 
 def _listed_edges(edges: Pairs, blocks: Blocks, block: int) -> object:
-    span = blocks.span(block)
-    own = edges[slice(*np.searchsorted(edges.a, [span.start, span.stop]))]
+    own = edges.starting_in(blocks.span(block))
     return packets(ScoredPairs(own.a, own.b, np.ones(len(own), np.float32)), blocks, block)
 
 
@@ -137,12 +145,15 @@ def _predict_network(session: Session, sweep: Sweep, cutoff: float, most: int | 
     blocks = sweep.blocks
     if most is None:
         keep = session.keeping("predict-network", ScoredPairs)
-        edges = sweep.tasks("predict-network", strong_edges, lambda i, j: (cutoff,), keep=keep)
-        homes = [(found, blocks, i) for found, (i, _) in zip(edges, blocks.tiles(), strict=True)]
+        tiles = blocks.batches(most_across=1)  # all edges are kept, so there is nothing to merge
+        edges = sweep.tasks("predict-network", strong_edges, tiles, [cutoff], keep)
+        homes = [
+            (found, blocks, blocks.of(tile)[0]) for found, tile in zip(edges, tiles, strict=True)
+        ]
         frames = session.persist("predict network", tasks("list-edges", packets, homes))
     else:
-        wanted = Wanted(top=0, partners=min(most, blocks.n_proteins))
-        partners = find_best(session, sweep, wanted, "predict network").partners
+        limits = Limits(top=0, partners=min(most, blocks.n_proteins))
+        partners = find_best(session, sweep, limits, "predict network").partners
         calls = [(of_block, cutoff, blocks, i) for i, of_block in enumerate(partners)]
         frames = tasks("list-edges", _best_edges, calls)
     return shuffle_edges(session, frames, blocks)

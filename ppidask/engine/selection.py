@@ -1,216 +1,294 @@
-"""The best pairs, overall and for each protein. Ties go to the earlier names.
+"""Select the best pairs, overall and for each protein. Ties go to the earlier names.
 
-Tiles go in waves, from the diagonal outwards. What the earlier waves found is a floor that the true
-best must reach, so a tile discards nearly every pair with one comparison.
+The batches on the diagonal go first. What they find is a floor that the true best must reach, so
+every other batch discards nearly all of its pairs with one comparison.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from operator import attrgetter
-from typing import NamedTuple, cast
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Array, Floats, Ids
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
-from ppidask.engine.tiles import TILES_PER_THREAD, Strip
+from ppidask.engine.tiles import Batch, Strip
 from ppidask.kernels import selection as kernels
-from ppidask.pairs import ScoredPairs
+from ppidask.model.scorer import Scorer
+from ppidask.pairs import PairScope, ScoredPairs
 
-_MERGED_AT_ONCE = 32
+Count = Callable[[Iterator[Strip], Batch], Array]
+"""Reads all of a batch's strips, and returns counts that are added up over the batches."""
 
-
-class Heaps(NamedTuple):
-    """Each protein's best partners so far. An id of -1 is an empty slot, which holds the floor."""
-
-    scores: Floats
-    ids: Ids
-
-    @classmethod
-    def above(cls, floors: Floats, size: int) -> Heaps:
-        return cls(np.repeat(floors[:, None], size, 1), np.full((len(floors), size), -1, np.int32))
+_MERGED_AT_ONCE = 32  # each result can hold `top` pairs
+_SAMPLED_PROTEINS = 192
+_GUESS_MARGIN = 1.6
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """The best `top` pairs, each protein's best `partners`, and the count above `likely`."""
+class Limits:
+    """How many pairs to keep: the best `top` of all, and each protein's best `partners`."""
 
     top: int
-    partners: int
-    likely: float = np.inf
+    partners: int = 0
 
 
-class TileBest(NamedTuple):
+class Heaps(NamedTuple):
+    """The best partners so far of the proteins from `start` on.
+
+    `scores` and `ids` are proteins × partners, and `roots` has each protein's worst score. An id
+    of -1 is an empty slot, which holds the protein's floor.
+    """
+
+    start: int
+    scores: Floats
+    ids: Ids
+    roots: Floats
+
+    @classmethod
+    def above(cls, floors: Floats, start: int, size: int) -> Heaps:
+        """Empty heaps that admit only scores above each protein's floor."""
+        ids = np.full((len(floors), size), -1, np.int32)
+        return cls(start, np.repeat(floors[:, None], size, 1), ids, floors.copy())
+
+    @classmethod
+    def merged(cls, pieces: Sequence[Heaps], span: slice) -> Heaps:
+        """The heaps of the proteins in `span`, which every piece covers."""
+        floors = np.full(span.stop - span.start, -np.inf, pieces[0].scores.dtype)
+        heaps = cls.above(floors, span.start, pieces[0].ids.shape[1])
+        proteins = np.arange(len(floors), dtype=np.int32).repeat(heaps.ids.shape[1])
+        for scores, ids, _ in (piece.arrays(span) for piece in pieces):
+            kernels.offer_pairs(heaps.arrays(span), proteins, ids.ravel(), scores.ravel())
+        return heaps
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + len(self.roots))
+
+    def arrays(self, span: slice) -> kernels.Heaps:
+        """Views of some proteins' heaps, for a kernel."""
+        own = slice(span.start - self.start, span.stop - self.start)
+        return self.scores[own], self.ids[own], self.roots[own]
+
+
+class Selection(NamedTuple):
+    """What one batch found, or several once merged. `top` is in no order until the last merge."""
+
     top: ScoredPairs
-    of_rows: Heaps | None
-    of_cols: Heaps | None
-    n_likely: int
+    heaps: tuple[Heaps, ...]
+    counts: Array
 
 
 class Floor(NamedTuple):
-    """The worst pair that is still among the best: an equal score must start no later."""
+    """What a pair needs to enter the top: a higher score, or this one and a first protein <= `a`."""
 
     score: float = -np.inf
     a: int = -1
 
     @classmethod
-    def of(cls, pairs: ScoredPairs, top: int) -> Floor:
-        if top == 0 or len(pairs.a) < top:
+    def of(cls, best: ScoredPairs, top: int) -> Floor:
+        """The floor that the best `top` pairs so far set."""
+        if top == 0 or len(best.a) < top:
             return cls(-np.inf if top else np.inf)
-        worst = pairs.score.min()
-        return cls(float(worst), int(pairs.a[pairs.score == worst].max()))
+        worst = best.score.min()
+        return cls(float(worst), int(best.a[best.score == worst].max()))
 
     def by_row(self, rows: slice, dtype: np.dtype[np.floating]) -> Floats:
+        """The score that a pair in each row must exceed."""
         floors = np.full(rows.stop - rows.start, self.score, dtype)
         may_tie = floors[: max(self.a + 1 - rows.start, 0)]
         np.nextafter(may_tie, -np.inf, out=may_tie)
         return floors
 
 
-def _heaps(span: slice, floors: Floats | None, wanted: Wanted, like: Floats) -> Heaps:
-    if floors is None or not wanted.partners:
-        floors = np.full(span.stop - span.start, -np.inf if wanted.partners else np.inf)
-    return Heaps.above(floors.astype(like.dtype), max(wanted.partners, 1))
+class Floors(NamedTuple):
+    """Where a batch starts from: the floor of the top, and of each protein's partners if known."""
 
-
-def best_of_tile(
-    strips: Iterator[Strip],
-    rows: slice,
-    cols: slice,
-    wanted: Wanted,
-    also: Callable[[Iterator[Strip], slice, slice], Iterator[Strip]] | None,
-    floor: Floor | None = None,
-    row_floors: Floats | None = None,
-    col_floors: Floats | None = None,
-) -> TileBest:
-    pieces: list[ScoredPairs] = []
-    of_rows = of_cols = None
-    n_likely, floor = 0, floor or Floor.of(ScoredPairs.joined([]), wanted.top)
-    for some_rows, some_cols, scores in also(strips, rows, cols) if also else strips:
-        if of_rows is None or of_cols is None:
-            # A column's partners here are earlier than those of past waves, so they win ties.
-            lowered = None if col_floors is None else np.nextafter(col_floors, -np.inf)
-            of_rows = _heaps(rows, row_floors, wanted, scores)
-            of_cols = of_rows if rows == cols else _heaps(cols, lowered, wanted, scores)
-            row_roots = of_rows.scores[:, 0].copy()
-            col_roots = row_roots if rows == cols else of_cols.scores[:, 0].copy()
-        r = slice(some_rows.start - rows.start, some_rows.stop - rows.start)
-        c = slice(some_cols.start - cols.start, some_cols.stop - cols.start)
-        ends = np.empty((2, scores.size), np.int32)
-        kept = ends[0], ends[1], np.empty(scores.size, scores.dtype)
-        count = kernels.collect(
-            scores,
-            (some_rows.start, some_cols.start),
-            floor.by_row(some_rows, scores.dtype),
-            (of_rows.scores[r], of_rows.ids[r], row_roots[r]),
-            (of_cols.scores[c], of_cols.ids[c], col_roots[c]),
-            kept,
-        )
-        pieces.append(ScoredPairs.joined([ScoredPairs(*kept).take(slice(count))]))
-        if wanted.likely < np.inf:
-            n_likely += int(np.count_nonzero(scores > wanted.likely))
-        if sum(len(piece.a) for piece in pieces) > 2 * wanted.top:
-            pieces = [ScoredPairs.best_of(pieces, wanted.top)]
-            floor = Floor.of(pieces[0], wanted.top)
-    return TileBest(ScoredPairs.best_of(pieces, wanted.top), of_rows, of_cols, n_likely)
-
-
-def _floors(heaps: Heaps | None) -> Floats | None:
-    return None if heaps is None else heaps.scores[:, 0].copy()
-
-
-def merge_heaps(pieces: Sequence[Heaps | None]) -> Heaps | None:
-    if not (found := [piece for piece in pieces if piece is not None]):
-        return None
-    n_proteins, size = found[0].ids.shape
-    heaps = Heaps.above(np.full(n_proteins, -np.inf, found[0].scores.dtype), size)
-    for piece in found:
-        kernels.merge_heaps(*heaps, *piece)
-    return heaps
-
-
-def list_partners(span: slice, heaps: Heaps | None) -> ScoredPairs:
-    """A block's proteins, in order, each with its partners, best first."""
-    if heaps is None:
-        return ScoredPairs.joined([])
-    scores, ids = heaps.scores.copy(), heaps.ids.copy()
-    kernels.sort_heaps(scores, ids)
-    proteins = np.repeat(np.arange(span.start, span.stop, dtype=np.int32), ids.shape[1])
-    return ScoredPairs(proteins, ids.ravel(), scores.ravel()).take(ids.ravel() >= 0)
+    top: Floor
+    partners: Floats | None = None
 
 
 @dataclass(frozen=True)
 class Best:
-    """On the workers: the ranking, the partners of each block, and a count."""
+    """Tasks that give one `Selection` with its top ranked, and each block's `ScoredPairs`.
 
-    ranking: Delayed
+    The latter list the block's proteins in order, each with its partners, best first.
+    """
+
+    total: Delayed
     partners: list[Delayed]
-    n_likely: Delayed
 
 
 def find_best(
     session: Session,
     sweep: Sweep,
-    wanted: Wanted,
-    stage: str = "score pairs",
-    also: Delayed | None = None,
+    limits: Limits,
+    stage: str | None = None,
+    count: Delayed | None = None,
+    guess: Floor | None = None,
 ) -> Best:
-    """`also` gives a function that a tile's strips pass through, say to be written."""
-    blocks, name = sweep.blocks, stage.replace(" ", "-")
-    keep, counts = session.keeping(name, TileBest), list[Delayed]()
-    top = task("merge-best", ScoredPairs.joined, ())
-    heaps: list[Delayed | None] = [None] * len(blocks)
+    """Score every pair in scope. `count` gives a `Count`, which sees them all too.
 
-    def pick(part: str, results: Sequence[Delayed]) -> list[Delayed]:
-        return tasks("split-tile", attrgetter(part), zip(results))
+    Pairs under a `guess` are left out, so the top comes out short if it was too high.
+    """
+    name = (stage or "score pairs").replace(" ", "-")
 
-    def score(wave: list[tuple[int, int]]) -> list[Delayed]:
-        floor = task("find-floors", Floor.of, top, wanted.top)
-        floors = tasks("find-floors", _floors, zip(heaps))
-        return sweep.tasks(
-            name, best_of_tile, lambda i, j: (wanted, also, floor, floors[i], floors[j]), wave, keep
+    def score(batches: list[Batch], floors: Floors | Delayed) -> list[Delayed]:
+        arguments = limits, floors, count
+        return sweep.tasks(name, _select, batches, arguments, session.keeping(name, _restore))
+
+    batches = sweep.batches()
+    diagonal = [batch for batch in batches if batch.rows == batch.cols]
+    others = [batch for batch in batches if batch.rows != batch.cols]
+    results = score(diagonal, Floors(guess or Floor()))
+    first = _merge_all(results, limits)
+    floors = task("find-floors", _floors, first, limits, sweep.blocks.n_proteins, guess or Floor())
+    first, *results = session.persist(stage, [first, *results, *score(others, floors)])
+
+    total = _merge_all([first, *results[len(diagonal) :]], replace(limits, partners=0))
+    sources = defaultdict[int, list[Delayed]](list)
+    for batch, result in zip([*diagonal, *others], results if others else [first], strict=False):
+        for block in sweep.blocks.of(batch):
+            sources[block].append(result)
+    calls = [(sweep.blocks.span(block), sources[block]) for block in sorted(sources)]
+    return Best(task("sort-best", _ranked, total), tasks("merge-partners", _list_partners, calls))
+
+
+def guess_floor(scorer: Scorer, scope: PairScope, top: int) -> Floor | None:
+    """A floor that somewhat more than `top` pairs should reach, from a sample of them.
+
+    A network's scores follow degrees, so the sample takes proteins of every degree among the pairs
+    that are left out.
+    """
+    n, edges = scope.n_proteins, scope.left_out
+    size = min(_SAMPLED_PROTEINS, n // 2)
+    expected = int(_GUESS_MARGIN * top * 2 * (size / n) ** 2) + 10
+    if not (top and edges) or scope.between or expected > size**2 / 2:
+        return None
+    degrees = np.bincount(np.r_[edges.a, edges.b], minlength=n)
+    picks = ((np.arange(2 * size) + 0.5) * n / (2 * size)).astype(int)
+    sample = np.argsort(degrees)[picks].astype(np.int32)
+    a, b = np.repeat(np.sort(sample[::2]), size), np.tile(np.sort(sample[1::2]), size)
+    scores = scorer.at(a, b)
+    best = np.argsort(-scores)[: 4 * expected + 1000]
+    best = best[~edges.holds(a[best], b[best])][:expected]
+    least = float(scores[best].min(initial=np.inf))
+    return Floor(least, n) if least > 0 else None
+
+
+class _Selector:
+    """Keeps the best of one batch's strips as they go by."""
+
+    def __init__(self, batch: Batch, limits: Limits, floors: Floors) -> None:
+        self.batch, self.limits, self.partner_floors = batch, limits, floors.partners
+        self.floor = floors.top if limits.top else Floor(np.inf)
+        self.pieces, self.n_kept = list[ScoredPairs](), 0
+        self.heaps: tuple[Heaps, ...] = ()  # of the rows, then of the columns if those differ
+
+    def add(self, strip: Strip) -> Strip:
+        if self.limits.top or self.limits.partners:
+            self.heaps = self.heaps or self._empty_heaps(strip.score.dtype)
+            self.pieces.append(self._collect(strip))
+            self.n_kept += len(self.pieces[-1].a)
+        if self.n_kept > 2 * self.limits.top:
+            best = ScoredPairs.best_of(self.pieces, self.limits.top)
+            self.pieces, self.n_kept = [best], len(best.a)
+            self.floor = Floor.of(best, self.limits.top)
+        return strip
+
+    def _empty_heaps(self, dtype: np.dtype[np.floating]) -> tuple[Heaps, ...]:
+        rows, cols, size = self.batch.rows, self.batch.cols, max(self.limits.partners, 1)
+        floors = np.full(cols.stop, -np.inf if self.limits.partners else np.inf, dtype)
+        if self.partner_floors is not None:
+            floors[:] = self.partner_floors[: cols.stop]
+            # A column's partners here are earlier than those on the diagonal, so they win ties.
+            floors[cols] = np.nextafter(floors[cols], -np.inf)
+        spans = [rows] if rows == cols else [rows, cols]
+        return tuple(Heaps.above(floors[span], span.start, size) for span in spans)
+
+    def _collect(self, strip: Strip) -> ScoredPairs:
+        """Offer a strip to the heaps, and return its pairs that are above the floor."""
+        of_rows, of_cols, scores = self.heaps[0], self.heaps[-1], strip.score
+        if isinstance(strip, ScoredPairs):
+            for heaps, own, other in ((of_rows, strip.a, strip.b), (of_cols, strip.b, strip.a)):
+                kernels.offer_pairs(heaps.arrays(heaps.span), own - heaps.start, other, scores)
+            floors = self.floor.by_row(of_rows.span, scores.dtype)
+            return strip.take(scores > floors[strip.a - of_rows.start])
+        rows, cols = strip.rows, strip.cols
+        ends = np.empty((2, scores.size), np.int32)
+        kept = ends[0], ends[1], np.empty(scores.size, scores.dtype)
+        floors = self.floor.by_row(rows, scores.dtype)
+        n_kept = kernels.collect(
+            scores,
+            (rows.start, cols.start),
+            floors,
+            of_rows.arrays(rows),
+            of_cols.arrays(cols),
+            kept,
         )
+        return ScoredPairs(*(column[:n_kept].copy() for column in kept))
 
-    for wave in _waves(len(blocks), session.n_threads):
-        results = score(wave)
-        counts += pick("n_likely", results)
-        top = _merge_best([top, *pick("top", results)], wanted.top)
-        pieces: dict[int, list[Delayed]] = defaultdict(list)
-        both = zip(wave, pick("of_rows", results), pick("of_cols", results), strict=True)
-        for (i, j), of_rows, of_cols in both:
-            pieces[i].append(of_rows)
-            pieces[j] += [of_cols] if i != j else []
-        calls = [([heaps[i], *own],) for i, own in pieces.items()]
-        for i, merged in zip(pieces, tasks("merge-partners", merge_heaps, calls), strict=True):
-            heaps[i] = merged
 
-    top, *held = session.persist(stage, [top, *cast(list[Delayed], heaps), *counts])
-    spans = map(blocks.span, range(len(blocks)))
-    return Best(
-        task("sort-best", ScoredPairs.ranked, top),
-        tasks("list-partners", list_partners, zip(spans, held, strict=False)),
-        task("count-likely", sum, held[len(blocks) :]),
+def _select(
+    strips: Iterator[Strip], batch: Batch, limits: Limits, floors: Floors, count: Count | None
+) -> Selection:
+    selector = _Selector(batch, limits, floors)
+    counts = (count or _count_strips)(map(selector.add, strips), batch)
+    heaps = selector.heaps if limits.partners else ()
+    return Selection(ScoredPairs.best_of(selector.pieces, limits.top), heaps, counts)
+
+
+def _count_strips(strips: Iterator[Strip], _: Batch) -> Array:
+    return np.array([sum(1 for _ in strips)])
+
+
+def _restore(top: Any, heaps: Any, counts: Array) -> Selection:
+    return Selection(ScoredPairs(*top), tuple(Heaps(*each) for each in heaps), counts)
+
+
+def _merge(results: Sequence[Selection], limits: Limits) -> Selection:
+    by_start = defaultdict[int, list[Heaps]](list)
+    for heaps in (heaps for result in results for heaps in result.heaps if limits.partners):
+        by_start[heaps.start].append(heaps)
+    return Selection(
+        ScoredPairs.best_of([result.top for result in results], limits.top),
+        tuple(
+            Heaps.merged(same, same[0].span) if same[1:] else same[0] for same in by_start.values()
+        ),
+        np.sum([result.counts for result in results], axis=0),
     )
 
 
-def _waves(n_blocks: int, n_threads: int) -> list[list[tuple[int, int]]]:
-    """Tiles from the diagonal outwards. Only one wave's candidates are in memory at a time."""
-    tiles = [(i, i + offset) for offset in range(n_blocks) for i in range(n_blocks - offset)]
-    size = max(2 * n_blocks, TILES_PER_THREAD * n_threads)
-    starts = sorted({0, min(n_threads, n_blocks), *range(n_blocks, len(tiles), size), len(tiles)})
-    return [tiles[start:stop] for start, stop in pairwise(starts)]
+def _merge_all(results: list[Delayed], limits: Limits) -> Delayed:
+    while len(results) > _MERGED_AT_ONCE:
+        starts = range(0, len(results), _MERGED_AT_ONCE)
+        calls = [(results[start : start + _MERGED_AT_ONCE], limits) for start in starts]
+        results = tasks("merge-best", _merge, calls)
+    return task("merge-best", _merge, results, limits)
 
 
-def _merge_best(pieces: list[Delayed], top: int) -> Delayed:
-    """Each piece can hold `top` pairs, so no one task takes many."""
-    while len(pieces) > _MERGED_AT_ONCE:
-        groups = range(0, len(pieces), _MERGED_AT_ONCE)
-        calls = [(pieces[first : first + _MERGED_AT_ONCE], top) for first in groups]
-        pieces = tasks("merge-best", ScoredPairs.best_of, calls)
-    return task("merge-best", ScoredPairs.best_of, pieces, top)
+def _floors(diagonal: Selection, limits: Limits, n_proteins: int, guess: Floor) -> Floors:
+    partners = np.full(n_proteins, -np.inf)
+    for heaps in diagonal.heaps:
+        partners[heaps.span] = heaps.roots
+    top = max(Floor.of(diagonal.top, limits.top), guess, key=lambda floor: floor.score)
+    return Floors(top, partners if limits.partners else None)
+
+
+def _ranked(total: Selection) -> Selection:
+    return total._replace(top=total.top.ranked())
+
+
+def _list_partners(span: slice, results: Sequence[Selection]) -> ScoredPairs:
+    found = [heaps for result in results for heaps in result.heaps]
+    if not (own := [heaps for heaps in found if heaps.start <= span.start < heaps.span.stop]):
+        return ScoredPairs.joined([])
+    _, scores, ids, _ = Heaps.merged(own, span)
+    kernels.sort_heaps(scores, ids)
+    proteins = np.repeat(np.arange(span.start, span.stop, dtype=np.int32), ids.shape[1])
+    return ScoredPairs(proteins, ids.ravel(), scores.ravel()).take(ids.ravel() >= 0)

@@ -17,7 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.system import CPU_COUNT
 from dask.task_spec import List, Task, TaskRef
 
-from ppidask.engine.checkpoints import Checkpoints, Kept
+from ppidask.engine.checkpoints import Checkpoint, Checkpoints
 from ppidask.engine.tiles import Blocks
 from ppidask.progress import advance, stage
 from ppidask.store import objects
@@ -78,6 +78,11 @@ class Session:
 
         return is_in_process(self.client)
 
+    @property
+    def shuffle_method(self) -> str:
+        """Dask's name for the quickest shuffle here. Threads can hand data over uncopied."""
+        return "tasks" if self.is_in_process else "p2p"
+
     def choose_blocks(self, n_proteins: int, size: int | None = None) -> Blocks:
         """Fit the workers' memory, and count on those that a cluster manager has asked for."""
         workers = self.client.scheduler_info(n_workers=-1)["workers"] if self.client else {}
@@ -88,9 +93,11 @@ class Session:
         shares = [(each["memory_limit"] or inf) / each["nthreads"] for each in workers.values()]
         return Blocks.choose(n_proteins, n_threads, size, min(shares))
 
-    def keeping(self, stage: str, record: type) -> Callable[[int, int], Kept] | None:
-        """Where each tile of a stage keeps its result, if this session can be resumed."""
-        return partial(self.checkpoints.tile, stage, record) if self.checkpoints else None
+    def keeping(
+        self, stage: str, restore: Callable[..., Any]
+    ) -> Callable[[int, int], Checkpoint] | None:
+        """Where each batch of a stage keeps its result, if this session can be resumed."""
+        return partial(self.checkpoints.batch, stage, restore) if self.checkpoints else None
 
     def unwritten(self, calls: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
         """The calls whose last argument names a file that is still to be written."""

@@ -17,9 +17,8 @@ import pandas as pd
 from dask.delayed import Delayed
 
 from ppidask.engine.session import Session, tasks
-from ppidask.engine.tiles import Blocks, Strip
+from ppidask.engine.tiles import Batch, Blocks, Strip, pairs_of
 from ppidask.features.neighbours import NeighbourBlock
-from ppidask.features.products import chosen_cells
 from ppidask.kernels.sparse import from_cells
 from ppidask.pairs import ScoredPairs
 from ppidask.progress import stage
@@ -51,12 +50,9 @@ def packets(edges: ScoredPairs, blocks: Blocks, home: int) -> pd.DataFrame:
     return _frame(list(addressed), [b"".join(pieces) for pieces in addressed.values()])
 
 
-def strong_edges(strips: Iterator[Strip], _rows: slice, _cols: slice, cutoff: float) -> ScoredPairs:
-    found = []
-    for some_rows, some_cols, scores in strips:
-        cells, a, b = chosen_cells(scores > cutoff, some_rows, some_cols)
-        found.append(ScoredPairs(a, b, scores.take(cells)))
-    return ScoredPairs.joined(found)
+def strong_edges(strips: Iterator[Strip], _: Batch, cutoff: float) -> ScoredPairs:
+    """A batch's pairs that score above the cut-off."""
+    return ScoredPairs.joined([pairs_of(strip, strip.score > cutoff) for strip in strips])
 
 
 def _blocks_in(partition: pd.DataFrame) -> set[int]:
@@ -83,10 +79,11 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
     """`frames` are made by `packets`, with each block the home of at least one."""
     import dask.dataframe as dd
 
-    method = "tasks" if session.is_in_process else "p2p"  # threads can hand packets over uncopied
     with _bytes_stay_bytes():
         edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
-        shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)
+        shuffled = edges.shuffle(
+            "block", npartitions=len(blocks), shuffle_method=session.shuffle_method
+        )
         partitions = shuffled.to_delayed()
     with stage("shuffle edges", session.timings):
         partitions = session.persist(None, partitions)

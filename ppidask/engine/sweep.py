@@ -1,4 +1,4 @@
-"""Run a function over the scores of every tile, or over listed pairs, on the workers."""
+"""Run a function over the scores of all pairs, or over listed pairs, on the workers."""
 
 from __future__ import annotations
 
@@ -11,86 +11,90 @@ import numpy as np
 from dask.delayed import Delayed
 
 from ppidask.arrays import Array, Floats, Ids
-from ppidask.engine.checkpoints import Kept
+from ppidask.engine.checkpoints import Checkpoint
 from ppidask.engine.session import Session, tasks
-from ppidask.engine.tiles import Blocks, Scope, strips
+from ppidask.engine.tiles import Batch, Blocks, strips
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.model.scorer import Scorer
+from ppidask.pairs import PairScope
 
-Question = Callable[[Scorer, Ids, Ids], Any]
+PairFunction = Callable[[Scorer, Ids, Ids], Any]
 
 _LISTED = "score listed pairs"
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A `Scorer`, a `Scope` and each block's `NeighbourBlock` (or none), all on the workers."""
+    """A pass over pairs: tasks that give a `Scorer`, a `PairScope` and each `NeighbourBlock`.
+
+    Without a scope it takes all pairs. With a `row_height`, batches are of whole rows.
+    """
 
     blocks: Blocks
     scorer: Delayed
     scope: Delayed | None = None
     neighbours: Sequence[Delayed] = ()
+    row_height: int | None = None
 
-    def around(self, i: int, j: int) -> list[Delayed]:
-        """The only neighbour lists that tile (i, j) needs."""
-        return [self.neighbours[block] for block in sorted({i, j}) if self.neighbours]
+    def batches(self) -> list[Batch]:
+        """Batches that hold each pair once."""
+        return (
+            self.blocks.row_batches(self.row_height) if self.row_height else self.blocks.batches()
+        )
 
     def tasks(
         self,
         name: str,
         reduce: Callable[..., Any],
-        arguments: Callable[[int, int], Sequence[Any]] = lambda i, j: (),
-        tiles: Sequence[tuple[int, int]] | None = None,
-        keep: Callable[[int, int], Kept] | None = None,
+        batches: Sequence[Batch],
+        arguments: Sequence[Any],
+        keep: Callable[[int, int], Checkpoint] | None,
     ) -> list[Delayed]:
-        """For each tile, `reduce(its strips, its rows, its columns, *arguments(i, j))`."""
-        scorer, scope, blocks = self.scorer, self.scope, self.blocks
+        """For each batch, a task that gives `reduce(its strips, the batch, *arguments)`."""
+        common = reduce, self.scorer, self.scope or PairScope(self.blocks.n_proteins)
         calls = [
-            (
-                keep(i, j) if keep else None,
-                reduce,
-                scorer,
-                scope,
-                self.around(i, j),
-                blocks.span(i),
-                blocks.span(j),
-                *arguments(i, j),
-            )
-            for i, j in (blocks.tiles() if tiles is None else tiles)
+            (keep and keep(*batch.corner), *common, self._lists(batch), batch, *arguments)
+            for batch in batches
         ]
-        return tasks(name, _reduce_tile, calls)
+        return tasks(name, _reduce_batch, calls)
 
-    def ask(
-        self, session: Session, question: Question, a: Ids, b: Ids, stage: str = _LISTED
+    def map_pairs(
+        self, session: Session, function: PairFunction, a: Ids, b: Ids, stage: str = _LISTED
     ) -> list[tuple[Array, Any]]:
-        """Answers about listed pairs with a < b, each with the positions of its pairs.
+        """Apply `function(scorer, a, b)` to pairs with a < b, in parts.
 
-        A task takes one block's pairs, or one tile's if they need its neighbour lists.
+        Returns each part's positions among the pairs, with its result. A part is one block's pairs,
+        or one batch's if they need its neighbour lists.
         """
         blocks, order = self.blocks, np.argsort(a, kind="stable")  # quick for a few sorted runs
         pairs, everyone = session.share((a.take(order), b.take(order))), slice(0, blocks.n_proteins)
         parts: list[tuple[list[Delayed], slice, slice]]
         parts = [([], blocks.span(i), everyone) for i in range(len(blocks))]
         if self.neighbours:
-            parts = [(self.around(i, j), blocks.span(i), blocks.span(j)) for i, j in blocks.tiles()]
-        calls = [(question, self.scorer, pairs, *part) for part in parts]
-        answers = session.persist(stage, tasks(stage.replace(" ", "-"), _answer, calls))
-        return [(order.take(own), found) for own, found in filter(None, session.gather(answers))]
+            parts = [(self._lists(batch), batch.rows, batch.cols) for batch in blocks.batches()]
+        calls = [(function, self.scorer, pairs, *part) for part in parts]
+        results = session.persist(stage, tasks(stage.replace(" ", "-"), _apply, calls))
+        return [(order.take(own), found) for own, found in filter(None, session.gather(results))]
 
     def scores(self, session: Session, a: Ids, b: Ids, stage: str = _LISTED) -> Floats:
-        answers = self.ask(session, _scores, a, b, stage)
-        scores = np.empty(len(a), answers[0][1].dtype if answers else np.float32)
-        for positions, found in answers:
+        """The scores of pairs with a < b."""
+        parts = self.map_pairs(session, _scores, a, b, stage)
+        scores = np.empty(len(a), parts[0][1].dtype if parts else np.float32)
+        for positions, found in parts:
             scores[positions] = found
         return scores
+
+    def _lists(self, batch: Batch) -> list[Delayed]:
+        """The only neighbour blocks that a batch needs."""
+        return [self.neighbours[block] for block in self.blocks.of(batch) if self.neighbours]
 
 
 def _scores(scorer: Scorer, a: Ids, b: Ids) -> Floats:
     return scorer.at(a, b)
 
 
-def _answer(
-    question: Question,
+def _apply(
+    function: PairFunction,
     scorer: Scorer,
     pairs: tuple[Ids, Ids],
     neighbours: list[NeighbourBlock],
@@ -103,19 +107,19 @@ def _answer(
     if not len(inside):
         return None
     scorer = scorer.over(Neighbours(tuple(neighbours)))
-    return inside, question(scorer, a.take(inside), b.take(inside))
+    return inside, function(scorer, a.take(inside), b.take(inside))
 
 
-def _reduce_tile(
-    kept: Kept | None,
+def _reduce_batch(
+    checkpoint: Checkpoint | None,
     reduce: Callable[..., Any],
     scorer: Scorer,
-    scope: Scope | None,
+    scope: PairScope,
     neighbours: list[NeighbourBlock],
-    rows: slice,
-    cols: slice,
+    batch: Batch,
     *arguments: Any,
 ) -> Any:
     scorer = scorer.over(Neighbours(tuple(neighbours)))
-    work = partial(reduce, strips(scorer, scope or Scope(), rows, cols), rows, cols, *arguments)
-    return kept.load_or(work) if kept else work()
+    own = (strip for tile in batch.tiles for strip in strips(scorer, scope, *tile))
+    work = partial(reduce, own, batch, *arguments)
+    return checkpoint.load_or(work) if checkpoint else work()

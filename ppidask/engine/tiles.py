@@ -1,99 +1,188 @@
-"""Protein blocks, the tiles of the upper triangle, and the strips in which a tile is scored."""
+"""How all pairs are cut up: proteins into blocks, and pairs into batches, tiles and strips.
+
+A *tile* is one block's rows against another's columns. A *batch* is the tiles of one task.
+A *strip* is the part of a tile that is scored at once, small enough for the processor's cache.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, inf, sqrt
+from itertools import pairwise
+from math import ceil, inf, prod, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from ppidask.arrays import Flags, Floats
+from ppidask.arrays import Flags, Floats, Ids, shape_of
 from ppidask.features import DENSE_SHARE
-from ppidask.features.products import ListedPairs, chosen_cells
+from ppidask.features.products import chosen_cells
 from ppidask.model.scorer import Scorer
+from ppidask.pairs import Pairs, PairScope, ScoredPairs
 from ppidask.progress import log
 
-Strip = tuple[slice, slice, Floats]
-"""Rows, columns and their scores, NaN for a cell that is no pair or is not wanted."""
-
-TILES_PER_THREAD = 9
+_BATCHES_PER_THREAD = 4
+_MOST_BLOCKS_ACROSS = 4  # of a batch, so that the block size bounds a task's memory and lost work
+_PROTEINS_PER_ROW_BATCH = 50_000  # one batch for each thread is fastest, but has the most to lose
 _LEAST_BLOCK, _LARGEST_BLOCK = 1024, 8192
-_MOST_SMALL_BLOCKS = 50  # tasks grow with the square of this, and each takes time and memory
+_MOST_SMALL_BLOCKS = 50  # tiles grow with the square of this, and each takes time and memory
 _TILE_BYTES_PER_PAIR = 16  # a quarter of a thread's memory, if one pair in 20 is kept as an edge
 _CELLS_AT_ONCE = 2**20  # handed on, so that a reader's own arrays stay small
+_LISTED_AT_ONCE = 2**17
+
+
+class DenseStrip(NamedTuple):
+    """`score` is rows × cols, with NaN for a cell that is no pair or is out of scope."""
+
+    rows: slice
+    cols: slice
+    score: Floats
+
+
+Strip = DenseStrip | ScoredPairs
+"""Where few pairs of a strip are in scope, it is a list of those alone."""
+
+
+def pairs_of(strip: Strip, chosen: Flags) -> ScoredPairs:
+    """The pairs that are flagged in `chosen`, which has the shape of `strip.score`."""
+    if isinstance(strip, ScoredPairs):
+        return strip.take(chosen)
+    cells, a, b = chosen_cells(chosen, strip.rows, strip.cols)
+    return ScoredPairs(a, b, strip.score.take(cells))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One task's tiles, as (rows, cols), row after row. They lie within `rows` × `cols`."""
+
+    rows: slice
+    cols: slice
+    tiles: tuple[tuple[slice, slice], ...]
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        """The first tile's first row and column, which no other batch of a sweep shares."""
+        rows, cols = self.tiles[0]
+        return rows.start, cols.start
 
 
 @dataclass(frozen=True)
 class Blocks:
+    """The proteins in runs of `size`, and the number of threads that batches are planned for."""
+
     n_proteins: int
     size: int
+    n_threads: int = 1
 
     @classmethod
     def choose(
         cls, n_proteins: int, n_threads: int, size: int | None = None, thread_bytes: float = inf
     ) -> Blocks:
-        """Enough tiles to keep every thread busy to the end, each within a thread's memory."""
+        """Blocks whose tiles fit a thread's memory, and at least one for each row of batches."""
         if size is None:
-            count = min(round(sqrt(2 * TILES_PER_THREAD * n_threads)), n_proteins // _LEAST_BLOCK)
+            count = min(_batches_across(n_threads), n_proteins // _LEAST_BLOCK)
             largest = min(_LARGEST_BLOCK, sqrt(thread_bytes / _TILE_BYTES_PER_PAIR))
             size = ceil(n_proteins / max(count, ceil(n_proteins / largest), 1))
         elif size < (least := min(ceil(n_proteins / _MOST_SMALL_BLOCKS), _LEAST_BLOCK)):
             log.warning("cluster.block_size is raised to %d: %d makes too many tasks.", least, size)
             size = least
-        return cls(n_proteins, max(min(size, n_proteins), 1))
+        return cls(n_proteins, max(min(size, n_proteins), 1), n_threads)
 
     def __len__(self) -> int:
         return ceil(self.n_proteins / self.size)
 
     def span(self, block: int) -> slice:
+        """A block's proteins."""
         return slice(block * self.size, min((block + 1) * self.size, self.n_proteins))
 
-    def tiles(self) -> list[tuple[int, int]]:
-        """The block pairs (i, j) with i <= j, so that no pair is scored twice."""
-        return [(i, j) for i in range(len(self)) for j in range(i, len(self))]
+    def of(self, batch: Batch) -> list[int]:
+        """The blocks that hold a batch's rows and columns, in order."""
+        spans = batch.rows, batch.cols
+        return sorted({i // self.size for s in spans for i in range(s.start, s.stop, self.size)})
+
+    def batches(self, most_across: int = _MOST_BLOCKS_ACROSS) -> list[Batch]:
+        """The upper triangle in squares, a few for each thread, of at most `most_across` blocks."""
+        count = max(min(_batches_across(self.n_threads), len(self)), ceil(len(self) / most_across))
+        bounds = [len(self) * i // count for i in range(count + 1)]
+        sides = [[*map(self.span, range(first, last))] for first, last in pairwise(bounds)]
+        return [
+            Batch(
+                slice(down[0].start, down[-1].stop),
+                slice(across[0].start, across[-1].stop),
+                tuple((rows, cols) for rows in down for cols in across if rows.start <= cols.start),
+            )
+            for i, down in enumerate(sides)
+            for across in sides[i:]
+        ]
+
+    def row_batches(self, height: int) -> list[Batch]:
+        """The upper triangle in whole rows, `height` at a time, dealt out for equal work.
+
+        Squares would repeat a walk from one protein for every block of columns.
+        """
+        n, everyone = self.n_proteins, slice(0, self.n_proteins)
+        tiles = [(slice(top, min(top + height, n)), slice(top, n)) for top in range(0, n, height)]
+        count = min(self.n_threads * (1 + n // _PROTEINS_PER_ROW_BATCH), len(tiles))
+        return [Batch(everyone, everyone, tuple(tiles[i::count])) for i in range(count)]
 
 
-@dataclass(frozen=True, eq=False)
-class Scope:
-    """Which pairs are ranked: those `between` two sets, if given, that are not `left_out`."""
-
-    between: tuple[Flags, Flags] | None = None
-    left_out: ListedPairs | None = None
+def _batches_across(n_threads: int) -> int:
+    return round(sqrt(2 * _BATCHES_PER_THREAD * n_threads))
 
 
-def strips(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Iterator[Strip]:
-    """Score a tile strip by strip, row after row, so that its size does not set the memory."""
-    height, width = scorer.strip_shape
-    for top in range(rows.start, rows.stop, height):
-        some_rows = slice(top, min(top + height, rows.stop))
-        for left in range(max(cols.start, top), cols.stop, width):
-            some_cols = slice(left, min(left + width, cols.stop))
-            scores = _score(scorer, scope, some_rows, some_cols)
-            if scores is None:
-                continue
-            if left < some_rows.stop:
-                corner = scores[:, : some_rows.stop - left]
-                corner[np.tri(corner.shape[0], corner.shape[1], k=top - left, dtype=bool)] = np.nan
-            if scope.left_out:
-                scope.left_out.overwrite(scores, some_rows, some_cols)
-            step = max(_CELLS_AT_ONCE // scores.shape[1], 1)
-            for first in range(top, some_rows.stop, step):
-                few = slice(first, min(first + step, some_rows.stop))
-                yield few, some_cols, scores[few.start - top : few.stop - top]
-
-
-def _score(scorer: Scorer, scope: Scope, rows: slice, cols: slice) -> Floats | None:
+def strips(scorer: Scorer, scope: PairScope, rows: slice, cols: slice) -> Iterator[Strip]:
+    """Score the pairs of a tile that are in scope, row after row."""
+    cols, height = slice(max(cols.start, rows.start), cols.stop), scorer.strip_shape[0]
     if scope.between is None:
-        return scorer.tile(rows, cols)
-    first, second = scope.between
-    wanted = np.outer(first[rows], second[cols]) | np.outer(second[rows], first[cols])
-    if not (count := np.count_nonzero(wanted)):
-        return None
-    if count > DENSE_SHARE * wanted.size:
-        return np.where(wanted, scorer.tile(rows, cols), np.nan)
-    cells, a, b = chosen_cells(wanted, rows, cols)
-    values = scorer.at(a[a < b], b[a < b])
-    scores = np.full(wanted.shape, np.nan, values.dtype)
-    scores.put(cells[a < b], values)
-    return scores
+        yield from _dense_strips(scorer, scope, rows, cols)
+        return
+    rectangles = [
+        (_flagged(first, rows), _flagged(second, cols))
+        for first, second in (scope.sides, scope.sides[::-1])
+    ]
+    if not (count := sum(len(a) * len(b) for a, b in rectangles)):
+        return
+    is_sparse = count <= DENSE_SHARE * prod(shape_of(rows, cols))
+    n_strips = ceil((rows.stop - rows.start) / height)
+    if n_strips > 1 and (count > _LISTED_AT_ONCE or not is_sparse):
+        middle = rows.start + n_strips // 2 * height
+        yield from strips(scorer, scope, slice(rows.start, middle), cols)
+        yield from strips(scorer, scope, slice(middle, rows.stop), cols)
+    elif is_sparse:
+        a = np.concatenate([np.repeat(a, len(b)) for a, b in rectangles])
+        b = np.concatenate([np.tile(b, len(a)) for a, b in rectangles])
+        if pairs := scope.select(Pairs.of(a[a < b], b[a < b])):
+            yield ScoredPairs(pairs.a, pairs.b, scorer.at(pairs.a, pairs.b))
+    else:
+        yield from _dense_strips(scorer, scope, rows, cols)
+
+
+def _flagged(flags: Flags, span: slice) -> Ids:
+    return (span.start + np.flatnonzero(flags[span])).astype(np.int32)
+
+
+def _cut(span: slice, size: int) -> Iterator[slice]:
+    return (slice(i, min(i + size, span.stop)) for i in range(span.start, span.stop, size))
+
+
+def _dense_strips(scorer: Scorer, scope: PairScope, rows: slice, cols: slice) -> Iterator[Strip]:
+    height, width = scorer.strip_shape
+    for some_rows in _cut(rows, height):
+        top = some_rows.start
+        for some_cols in _cut(slice(max(cols.start, top), cols.stop), width):
+            scores = scorer.tile(some_rows, some_cols)
+            _blank_out_of_scope(scores, scope, some_rows, some_cols)
+            for few in _cut(some_rows, max(_CELLS_AT_ONCE // scores.shape[1], 1)):
+                yield DenseStrip(few, some_cols, scores[few.start - top : few.stop - top])
+
+
+def _blank_out_of_scope(scores: Floats, scope: PairScope, rows: slice, cols: slice) -> None:
+    if cols.start < rows.stop:
+        corner = scores[:, : rows.stop - cols.start]
+        corner[np.tri(len(corner), corner.shape[1], rows.start - cols.start, bool)] = np.nan
+    if scope.between is not None:
+        scores[~scope.is_between(*np.ogrid[rows, cols])] = np.nan
+    if scope.left_out:
+        own = scope.left_out.starting_in(rows)
+        own = own[(own.b >= cols.start) & (own.b < cols.stop)]
+        scores[own.a - rows.start, own.b - cols.start] = np.nan

@@ -15,9 +15,12 @@ _SPAN = 32  # cells tested at once in SIMD, before any is looked at alone
 _SHIFT = 12  # a score's bucket is its bits without the last of these
 _N_BUCKETS = 2 ** (31 - _SHIFT)
 
+Heaps = tuple[Floats, Ids, Floats]
+"""Scores and ids, proteins × partners, and a flat copy of the roots' scores."""
+
 
 @kernel
-def _sift(scores: Floats, ids: Ids, heap: int, size: int, score: float, partner: Index) -> None:
+def _sift(scores: Floats, ids: Ids, heap: Index, size: int, score: float, partner: Index) -> None:
     """Replace a heap's root."""
     place, child = 0, 1
     while child < size:
@@ -37,14 +40,14 @@ def collect(
     strip: Floats,
     corner: tuple[int, int],
     floors: Floats,
-    row_heaps: tuple[Floats, Ids, Floats],
-    col_heaps: tuple[Floats, Ids, Floats],
+    row_heaps: Heaps,
+    col_heaps: Heaps,
     kept: tuple[Ids, Ids, Floats],
 ) -> int:
     """Offer each cell to both proteins' heaps, and copy to `kept` those above their row's floor.
 
-    Heaps come with a flat copy of their roots. A protein must meet its partners in order of name,
-    since a tie never displaces. NaN is skipped. Returns the number of cells kept.
+    A protein must meet its partners in order of name, since a tie never displaces. NaN is skipped.
+    Returns the number of cells kept.
     """
     row_scores, row_ids, row_roots = row_heaps
     col_scores, col_ids, col_roots = col_heaps
@@ -80,14 +83,14 @@ def collect(
 
 
 @kernel
-def merge_heaps(scores: Floats, ids: Ids, more_scores: Floats, more_ids: Ids) -> None:
-    """Offer the second set of heaps to the first. An id of -1 is an empty slot."""
-    for heap in range(scores.shape[0]):
-        for slot in range(scores.shape[1]):
-            score, partner = more_scores[heap, slot], np.int64(more_ids[heap, slot])
-            root = scores[heap, 0]
-            if partner >= 0 and (score > root or (score == root and partner < ids[heap, 0])):
-                _sift(scores, ids, heap, scores.shape[1], score, partner)
+def offer_pairs(heaps: Heaps, proteins: Ids, partners: Ids, offered: Floats) -> None:
+    """Offer each partner to its protein's heap, in any order. A partner of -1 is an empty slot."""
+    scores, ids, roots = heaps
+    for i, heap in enumerate(proteins):
+        score, partner, root = offered[i], np.int64(partners[i]), roots[heap]
+        if partner >= 0 and (score > root or (score == root and partner < ids[heap, 0])):
+            _sift(scores, ids, np.int64(heap), scores.shape[1], score, partner)
+            roots[heap] = scores[heap, 0]
 
 
 @kernel

@@ -1,17 +1,13 @@
 """Sums over the partners that two proteins share, in ascending order from either side."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ppidask.arrays import Floats, Ids, Index
+from ppidask.arrays import Floats, Ids
 from ppidask.kernels import kernel
 from ppidask.kernels.search import first_at_least
-from ppidask.kernels.simd import LANES, load, reaching, splat
 
 Halves = tuple[Ids, Ids, Floats, Floats]
 """Row starts, partners, and for each cell (u, z) both h(u, z) and h(z, u)."""
-Upper = tuple[Ids, Ids]
-"""Row starts and each protein's later partners."""
 
 
 @kernel
@@ -46,62 +42,6 @@ def wedge_tile(
 ) -> None:
     for r in range(out.shape[0]):
         _wedge_row(halves, sizes, overlap, row + r, col, out[r])
-
-
-@kernel
-def _keep_of_row(
-    scores: Floats, u: int, col: int, known: Upper, floor: np.float32, kept: Ids, count: Index
-) -> Index:
-    """Append (u, v, the score's bits) for the missing edges that reach the floor; -1 if full."""
-    if not 0 <= count <= len(kept) - len(scores):
-        return -1
-    for v in known[1][known[0][u] : known[0][u + 1]]:
-        if col <= v < col + len(scores):
-            scores[v - col] = np.nan
-    bits = scores.view(np.int32)
-    for start in range(max(u + 1 - col, 0), len(scores), LANES):
-        if start + LANES <= len(scores):
-            found = reaching(load(scores, start), splat(floor))
-        else:
-            found = 0
-            for lane in range(len(scores) - start):
-                found |= (scores[start + lane] >= floor) << lane
-        while found:
-            i = start + trailing_zeros(found)
-            kept[count, 0], kept[count, 1], kept[count, 2] = u, col + i, bits[i]
-            count, found = count + 1, found & (found - 1)
-    return count
-
-
-@kernel
-def keep_of_tile(
-    tile: Floats, row: int, col: int, known: Upper, floor: np.float32, kept: Ids, count: int
-) -> int:
-    for r in range(tile.shape[0]):
-        count = _keep_of_row(tile[r], row + r, col, known, floor, kept, count)
-    return count
-
-
-@kernel
-def keep_of_wedges(
-    halves: Halves,
-    sizes: Floats,
-    overlap: np.float32,
-    first: int,
-    step: int,
-    known: Upper,
-    floor: np.float32,
-    kept: Ids,
-) -> Index:
-    """`wedge_tile` and `keep_of_tile` for every `step`th row, in a line that stays cached."""
-    n, count = len(known[0]) - 1, np.int64(0)
-    line = np.empty(n, np.float32)
-    for u in range(first, n, step):
-        _wedge_row(halves, sizes, overlap, u, u, line[: n - u])
-        count = _keep_of_row(line[: n - u], u, u, known, floor, kept, count)
-        if count < 0:
-            break
-    return count
 
 
 @kernel
