@@ -9,21 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Floats
-from ppidask.engine.pipeline import Fitted, NetworkMethod, scope_of
-from ppidask.engine.rows import rank_in_threads
-from ppidask.engine.selection import Wanted, find_best
+from ppidask.engine.pipeline import Fitted, NetworkMethod, best_pairs, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.errors import InputError
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location
-from ppidask.model.scorer import Scorer
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, PairScope
 from ppidask.progress import log, stage
 from ppidask.readers import read_pair_list
 from ppidask.readers.edges import plain_network
 from ppidask.results.pair_list import SIDES, PairList
-from ppidask.store.state import State
 from ppidask.topology.methods import LEARNED, METHODS, find_method
 
 if TYPE_CHECKING:
@@ -164,18 +160,13 @@ def _write(
 
 
 def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
-    known, top = inputs.known, job.output.top
-    scorer: Scorer | None = NetworkMethod.of(name, inputs, job.method, job.model).scorer
-    session = fitted = None
-    if scorer is None:
-        session, fitted = _learned_here(job, inputs)
-        scorer = fitted.trained.scorer
-    state = State(scorer, inputs.proteome.names, known, inputs.reported, inputs.between)
-    if session and fitted:
-        sweep = fitted.sweep(session.share(scorer), session.share(scope_of(state, True)))
-        (best,) = session.gather([find_best(session, sweep, Wanted(top, partners=0)).ranking])
-    else:
-        best = rank_in_threads(state, top)
+    session, method = Session(), NetworkMethod.of(name, inputs, job.method, job.model)
+    blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
+    # Here the scorer can read the whole network, so nothing is shuffled.
+    scorer = method.scorer
+    fitted = fit_untrained(session, scorer, blocks, None) if scorer else method.fit(session, blocks)
+    scope = PairScope(inputs.n_proteins, inputs.between, inputs.known)
+    best = best_pairs(session, fitted, scope, job.output.top)
     names = inputs.proteome.proteins["protein"].cast(pa.large_string())
     columns = [np.arange(1, len(best.a) + 1), names.take(best.a), names.take(best.b)]
     table = pa.table([*columns, best.score.astype(np.float64)], ["rank", *SIDES, "score"])

@@ -17,7 +17,6 @@ from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks
 from ppidask.features.neighbours import Neighbours
-from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.model import presets
 from ppidask.model.scorer import Scorer, Untrained
@@ -25,7 +24,7 @@ from ppidask.model.training import Compute, Trained
 from ppidask.pairs import Pairs, PairScope, ScoredPairs
 from ppidask.progress import stage
 from ppidask.settings import MethodSettings, ModelSettings
-from ppidask.store.state import State, load_model
+from ppidask.store.state import load_model
 from ppidask.topology.methods import LEARNED, METHODS
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.tuning import one_blas_thread
@@ -71,9 +70,7 @@ def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Block
     return Fitted(trained, blocks, **fitted)
 
 
-def fit_untrained(
-    session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None
-) -> Fitted:
+def fit_untrained(session: Session, scorer: Scorer, blocks: Blocks, edges: Pairs | None) -> Fitted:
     """Shuffle `edges`, if given, for a score that reads their neighbour blocks."""
     if edges is None:
         return Fitted(Trained(scorer), blocks)

@@ -85,7 +85,7 @@ class Selection(NamedTuple):
 
 
 class Floor(NamedTuple):
-    """What a pair needs to enter the top: a higher score, or this one and a first protein <= `a`."""
+    """To enter the top, a pair needs a higher score, or this one and a first protein <= `a`."""
 
     score: float = -np.inf
     a: int = -1
@@ -231,7 +231,9 @@ class _Selector:
             of_cols.arrays(cols),
             kept,
         )
-        return ScoredPairs(*(column[:n_kept].copy() for column in kept))
+        return ScoredPairs(
+            ends[0, :n_kept].copy(), ends[1, :n_kept].copy(), kept[2][:n_kept].copy()
+        )
 
 
 def _select(

@@ -79,11 +79,10 @@ def shuffle_edges(session: Session, frames: Sequence[Delayed], blocks: Blocks) -
     """`frames` are made by `packets`, with each block the home of at least one."""
     import dask.dataframe as dd
 
+    method = session.shuffle_method
     with _bytes_stay_bytes():
         edges = dd.from_delayed(list(frames), meta=_frame([], []), verify_meta=False)
-        shuffled = edges.shuffle(
-            "block", npartitions=len(blocks), shuffle_method=session.shuffle_method
-        )
+        shuffled = edges.shuffle("block", npartitions=len(blocks), shuffle_method=method)
         partitions = shuffled.to_delayed()
     with stage("shuffle edges", session.timings):
         partitions = session.persist(None, partitions)

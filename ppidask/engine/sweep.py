@@ -51,7 +51,8 @@ class Sweep:
         keep: Callable[[int, int], Checkpoint] | None,
     ) -> list[Delayed]:
         """For each batch, a task that gives `reduce(its strips, the batch, *arguments)`."""
-        common = reduce, self.scorer, self.scope or PairScope(self.blocks.n_proteins)
+        scope = PairScope(self.blocks.n_proteins) if self.scope is None else self.scope
+        common = reduce, self.scorer, scope
         calls = [
             (keep and keep(*batch.corner), *common, self._lists(batch), batch, *arguments)
             for batch in batches

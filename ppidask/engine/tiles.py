@@ -158,7 +158,7 @@ def strips(scorer: Scorer, scope: PairScope, rows: slice, cols: slice) -> Iterat
 
 
 def _flagged(flags: Flags, span: slice) -> Ids:
-    return (span.start + np.flatnonzero(flags[span])).astype(np.int32)
+    return np.arange(span.start, span.stop, dtype=np.int32)[flags[span]]
 
 
 def _cut(span: slice, size: int) -> Iterator[slice]:

@@ -53,7 +53,7 @@ class ReferenceSets:
             split, inputs = self.split, self.split.inputs
             barred = union(split.left_out, inputs.reported, *split.test_sets.values())
             everyone = np.ones(inputs.n_proteins, bool)
-            pool = split.in_scope(draw_pairs(everyone, None, barred, size, self.seed))
+            pool = split.scope.select(draw_pairs(everyone, None, barred, size, self.seed))
             for feature, least in self._relations:
                 pool = pool[~(feature.at(pool.a, pool.b) >= least)]
             self._pools[size] = pool

@@ -64,9 +64,9 @@ class Fit:
         fixed = [] if self.prior_odds is None else [_STEPS, np.divide(ODDS, self.prior_odds)]
         edges = np.unique(np.concatenate([[0.0], *fixed, *scores.values()]))
         edges = edges[~np.isnan(edges)]
-        census = self.ranker.census(edges, split.seen, top)
+        histogram = self.ranker.histogram(edges, split.seen, top)
         # Pairs without a score come last, in a slot of their own.
-        counts = np.c_[split.n_candidates - census.counts.sum(axis=1), census.counts]
+        counts = np.c_[split.n_candidates - histogram.counts.sum(axis=1), histogram.counts]
         levels = _levels(edges)[::-1]
 
         def score_counts(positives: Array, candidates: Array) -> ScoreCounts:
@@ -80,7 +80,7 @@ class Fit:
             np.add.at(true, (split.n_seen(split.positives[name]), slots), 1)
             by_seen = tuple(score_counts(true[group], counts[group]) for group in range(N_GROUPS))
             ranks[name] = TestRanks(score_counts(true.sum(axis=0), counts.sum(axis=0)), by_seen)
-        return ranks, score_counts(np.zeros(len(levels)), counts.sum(axis=0)), census.best
+        return ranks, score_counts(np.zeros(len(levels)), counts.sum(axis=0)), histogram.top
 
 
 def _levels(edges: Array) -> Array:

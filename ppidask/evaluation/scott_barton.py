@@ -32,7 +32,8 @@ def study_predictions(
     """
     assert fit.prior_odds is not None
     split, cutoff = fit.split, 1 / fit.prior_odds
-    known = split.in_scope(split.inputs.known)
+    known = split.inputs.known
+    known = known[split.scope.is_between(known.a, known.b)]
     scores = fit.ranker.scores(known)
     scored = ScoredPairs.joined([best, ScoredPairs(known.a, known.b, scores)])
     predicted = Pairs.of(*scored.take(scored.score > cutoff))

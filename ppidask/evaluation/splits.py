@@ -8,13 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ppidask.arrays import Array, Flags, Ids
-from ppidask.engine.tiles import Scope
 from ppidask.errors import InputError
-from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
-from ppidask.kernels.sparse import as_csr, with_values
+from ppidask.kernels.sparse import as_csr
 from ppidask.model.folds import folds_of_known
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, PairScope
 
 HELD_OUT = "held-out pairs"
 
@@ -46,9 +44,7 @@ class Split:
     @cached_property
     def positives(self) -> dict[str, Pairs]:
         """The test pairs that are candidates."""
-        return {
-            name: self.in_scope(without(s, self.left_out)) for name, s in self.test_sets.items()
-        }
+        return {name: self.scope.select(s) for name, s in self.test_sets.items()}
 
     @cached_property
     def seen(self) -> Flags:
@@ -57,19 +53,9 @@ class Split:
         return np.isin(np.arange(self.inputs.n_proteins), np.r_[known.a, known.b])
 
     @cached_property
-    def _sides(self) -> tuple[Flags, Flags]:
-        everyone = np.arange(self.inputs.n_proteins)
-        first, second = self.inputs.between or (everyone, everyone)
-        return np.isin(everyone, first), np.isin(everyone, second)
-
-    @cached_property
-    def scope(self) -> Scope:
-        hidden = with_values(self.left_out.adjacency(self.inputs.n_proteins), np.nan)
-        return Scope(self._sides if self.inputs.between else None, ListedPairs(hidden))
-
-    def in_scope(self, pairs: Pairs) -> Pairs:
-        first, second = self._sides
-        return pairs[first[pairs.a] & second[pairs.b] | first[pairs.b] & second[pairs.a]]
+    def scope(self) -> PairScope:
+        """The candidates."""
+        return PairScope(self.inputs.n_proteins, self.inputs.between, self.left_out)
 
     def n_seen(self, pairs: Pairs) -> Array:
         """How many of each pair's proteins have a training pair."""
@@ -78,15 +64,8 @@ class Split:
     @cached_property
     def n_candidates(self) -> Array:
         """Shape (3,): the candidates of which 0, 1 or 2 proteins have a training pair."""
-        first, second = self._sides
-
-        def among(proteins: Flags) -> int:
-            x, y, both = (int((proteins & side).sum()) for side in (first, second, first & second))
-            return x * y - both * (both + 1) // 2
-
-        neither, both, every = among(~self.seen), among(self.seen), among(first | second)
-        hidden = np.bincount(self.n_seen(self.in_scope(self.left_out)), minlength=3)
-        return np.asarray(np.subtract([neither, every - neither - both, both], hidden))
+        neither, both = self.scope.count(~self.seen), self.scope.count(self.seen)
+        return np.array([neither, self.scope.count() - neither - both, both])
 
 
 def assign_folds(inputs: Inputs, n_folds: int, seed: int) -> Ids:

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import ppidask
+from ppidask.engine import selection
 from ppidask.job import load_inputs, load_job
 from ppidask.readers.edges import plain_network
-from ppidask.topology import strongest
 from ppidask.topology.methods import METHODS
 from tests.support.oracles import topology as oracle
 
@@ -77,10 +77,10 @@ def test_a_ranking_is_every_missing_edge_in_order(graph, edges, evidence, method
 
 
 @pytest.mark.parametrize("method", ["jaccard", "l3", "mps"])
-@pytest.mark.parametrize(("limit", "value"), [("_MARGIN", 0.01), ("_MOST_PAIRS", 900)])
-def test_a_bad_guess_at_the_least_score_loses_nothing(edges, monkeypatch, method, limit, value):
+@pytest.mark.parametrize("margin", [0.01, 10])
+def test_a_bad_guess_at_the_least_score_loses_nothing(edges, monkeypatch, method, margin):
     expected = ppidask.network(edges, method, top=500)
-    monkeypatch.setattr(strongest, limit, value)
+    monkeypatch.setattr(selection, "_GUESS_MARGIN", margin)
     assert_frame_equal(ppidask.network(edges, method, top=500), expected)
 
 
