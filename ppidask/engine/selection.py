@@ -189,6 +189,7 @@ class _Selector:
         self.floor = floors.top if limits.top else Floor(np.inf)
         self.pieces, self.n_kept = list[ScoredPairs](), 0
         self.heaps: tuple[Heaps, ...] = ()  # of the rows, then of the columns if those differ
+        self.buffer = ScoredPairs.joined([])  # new memory for each strip would fault its pages in
 
     def add(self, strip: Strip) -> Strip:
         if self.limits.top or self.limits.partners:
@@ -220,20 +221,13 @@ class _Selector:
             floors = self.floor.by_row(of_rows.span, scores.dtype)
             return strip.take(scores > floors[strip.a - of_rows.start])
         rows, cols = strip.rows, strip.cols
-        ends = np.empty((2, scores.size), np.int32)
-        kept = ends[0], ends[1], np.empty(scores.size, scores.dtype)
+        if len(self.buffer.a) < scores.size:
+            a, b = np.empty((2, scores.size), np.int32)
+            self.buffer = ScoredPairs(a, b, np.empty(scores.size, scores.dtype))
         floors = self.floor.by_row(rows, scores.dtype)
-        n_kept = kernels.collect(
-            scores,
-            (rows.start, cols.start),
-            floors,
-            of_rows.arrays(rows),
-            of_cols.arrays(cols),
-            kept,
-        )
-        return ScoredPairs(
-            ends[0, :n_kept].copy(), ends[1, :n_kept].copy(), kept[2][:n_kept].copy()
-        )
+        both = of_rows.arrays(rows), of_cols.arrays(cols)
+        n_kept = kernels.collect(scores, (rows.start, cols.start), floors, *both, self.buffer[:])
+        return ScoredPairs._make(column[:n_kept].copy() for column in self.buffer)
 
 
 def _select(

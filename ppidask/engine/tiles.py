@@ -17,6 +17,7 @@ import numpy as np
 from ppidask.arrays import Flags, Floats, Ids, shape_of
 from ppidask.features import DENSE_SHARE
 from ppidask.features.products import chosen_cells
+from ppidask.kernels.selection import blank_cells
 from ppidask.model.scorer import Scorer
 from ppidask.pairs import Pairs, PairScope, ScoredPairs
 from ppidask.progress import log
@@ -167,22 +168,13 @@ def _cut(span: slice, size: int) -> Iterator[slice]:
 
 def _dense_strips(scorer: Scorer, scope: PairScope, rows: slice, cols: slice) -> Iterator[Strip]:
     height, width = scorer.strip_shape
+    left_out = scope.left_out or Pairs.of()
     for some_rows in _cut(rows, height):
         top = some_rows.start
         for some_cols in _cut(slice(max(cols.start, top), cols.stop), width):
             scores = scorer.tile(some_rows, some_cols)
-            _blank_out_of_scope(scores, scope, some_rows, some_cols)
+            blank_cells(scores, (top, some_cols.start), left_out.a, left_out.b)
+            if scope.between is not None:
+                scores[~scope.is_between(*np.ogrid[some_rows, some_cols])] = np.nan
             for few in _cut(some_rows, max(_CELLS_AT_ONCE // scores.shape[1], 1)):
                 yield DenseStrip(few, some_cols, scores[few.start - top : few.stop - top])
-
-
-def _blank_out_of_scope(scores: Floats, scope: PairScope, rows: slice, cols: slice) -> None:
-    if cols.start < rows.stop:
-        corner = scores[:, : rows.stop - cols.start]
-        corner[np.tri(len(corner), corner.shape[1], rows.start - cols.start, bool)] = np.nan
-    if scope.between is not None:
-        scores[~scope.is_between(*np.ogrid[rows, cols])] = np.nan
-    if scope.left_out:
-        own = scope.left_out.starting_in(rows)
-        own = own[(own.b >= cols.start) & (own.b < cols.stop)]
-        scores[own.a - rows.start, own.b - cols.start] = np.nan

@@ -20,6 +20,18 @@ Heaps = tuple[Floats, Ids, Floats]
 
 
 @kernel
+def blank_cells(strip: Floats, corner: tuple[int, int], a: Ids, b: Ids) -> None:
+    """Put NaN in the cells on or under the diagonal, and in those of the sorted pairs `a`, `b`."""
+    row, col = corner
+    for r in range(strip.shape[0]):
+        strip[r, : max(row + r + 1 - col, 0)] = np.nan
+    first = first_at_least(a, 0, len(a), row)
+    for i in range(first, first_at_least(a, first, len(a), row + strip.shape[0])):
+        if col <= b[i] < col + strip.shape[1]:
+            strip[a[i] - row, b[i] - col] = np.nan
+
+
+@kernel
 def _sift(scores: Floats, ids: Ids, heap: Index, size: int, score: float, partner: Index) -> None:
     """Replace a heap's root."""
     place, child = 0, 1
