@@ -18,10 +18,6 @@ from pathlib import Path
 
 from measure import measure
 
-SWEEPS = ("predict-network", "score-pairs")
-THREADS_PER_WORKER = 8
-BYTES_PER_SECOND = 125e6  # a gigabit for each worker
-
 
 def run_once(job: str, settings: list[str], workers: int | None) -> dict:
     """Run the job, and count what the scheduler sees."""
@@ -52,7 +48,6 @@ def run_once(job: str, settings: list[str], workers: int | None) -> dict:
         "timings": run.manifest["timings"],
         "block_size": run.manifest["block_size"],
         "disk_bytes": sum(run.manifest["files"].values()),
-        "scorer_bytes": run.manifest["files"]["state/scorer.npz"],
         "kinds": kinds,
         "sent_bytes": sum(sent.values()),
     }
@@ -65,16 +60,6 @@ def estimate_once(job: str, settings: list[str]) -> dict:
     loaded, started = load_job(job, settings), time.perf_counter()
     inputs = load_inputs(loaded)
     return asdict(estimate(loaded, inputs, time.perf_counter() - started))
-
-
-def time_scheduler(n_tasks: int) -> dict:
-    """The CPU time that the scheduler and the client spend on a task that does nothing."""
-    from ppidask.engine.cluster import connect
-
-    with connect(workers=1) as client:
-        started = time.process_time()
-        client.gather(client.map(abs, range(n_tasks)))
-        return {"per_task": (time.process_time() - started) / n_tasks}
 
 
 def in_child(function, *arguments) -> dict:
@@ -151,43 +136,6 @@ def show_workers(size: int, runs: dict[int, dict]) -> None:
     )
 
 
-def show_projection(size: int, run: dict, seconds_per_task: float) -> None:
-    """The arithmetic of docs/clusters.md, on the largest run's measurements."""
-    from ppidask.engine.tiles import Blocks
-
-    def shape(blocks: Blocks) -> tuple[int, int]:
-        return len(blocks), len(blocks.tiles())
-
-    n_blocks, n_tiles = shape(Blocks(size, run["block_size"]))
-    spread = {name: kind for name, kind in run["kinds"].items() if kind["tasks"] >= n_blocks}
-    on_client = ("read inputs", "train", "combine evidence", "write report")
-    serial = sum(run["timings"].get(name, 0) for name in on_client)
-    serial += total(run, "seconds") - sum(kind["seconds"] for kind in spread.values())
-    candidates = sum(spread.get(name, {}).get("bytes", 0) for name in SWEEPS)
-    rows = []
-    for workers in (1, 10, 100, 1000):
-        threads = workers * THREADS_PER_WORKER
-        blocks, tiles = shape(Blocks.choose(size, threads))
-        computing = sum(
-            kind["seconds"] / min(threads, tiles if kind["tasks"] >= n_tiles else blocks)
-            for kind in spread.values()
-        )
-        n_tasks = round(total(run, "tasks") * tiles / n_tiles)
-        scheduling = n_tasks * seconds_per_task
-        moved = candidates * blocks / n_blocks + workers * run["scorer_bytes"] * len(SWEEPS)
-        moving = moved / workers / BYTES_PER_SECOND
-        rows.append(
-            f"{workers} | {blocks} | {n_tasks:,} | {moved / 1e9:.1f} | {serial:.0f} "
-            f"| {computing:.0f} | {moving:.0f} | {scheduling:.0f} "
-            f"| {serial + max(computing + moving, scheduling):.0f}"
-        )
-    show(
-        f"Worked out, not measured: {size:,} proteins on workers of {THREADS_PER_WORKER} threads",
-        "Workers | Blocks | Tasks | GB moved | Serial s | Compute s | Move s | Schedule s | In all",
-        rows,
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -221,8 +169,6 @@ def main() -> None:
             path = job(middle := sizes[len(sizes) // 2])
             shared = {n: in_child(run_once, path, settings, n) for n in (1, 2)}
             show_workers(middle, shared)
-    if not options.only:
-        show_projection(sizes[-1], runs[sizes[-1]], in_child(time_scheduler, 3000)["per_task"])
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ppidask.engine.attempt import attempting
 from ppidask.engine.cluster import connect
 from ppidask.engine.disk import check_disk_space, count_pairs
@@ -22,6 +20,7 @@ from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, write_bytes
 from ppidask.model.presets import check_trainable, unused_evidence
+from ppidask.pairs import PairScope
 from ppidask.progress import log, stage
 from ppidask.report.run import render
 from ppidask.results.run import Run, open_run
@@ -156,11 +155,8 @@ def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
             "calibrated here: trust the order, not the numbers."
         )
     elif inputs.between is not None and fitted.trained.card:
-        a, b = (
-            [np.isin(end, side) for side in inputs.between]
-            for end in (inputs.known.a, inputs.known.b)
-        )
-        if not (a[0] & b[1] | a[1] & b[0]).any():
+        scope = PairScope(inputs.n_proteins, inputs.between)
+        if not scope.select(inputs.known):
             notes.append(
                 "No known pair lies between the two lists, so the model learned from other pairs, "
                 "and its probabilities may not hold for these."

@@ -196,11 +196,11 @@ def _partners(run: Snapshot, protein: int) -> Iterator[pa.Table]:
     stored = _as_pairs(run.tables.partners_of(run.proteome.names[protein]))
     yield stored
 
+    from ppidask.pairs import PairScope  # it imports SciPy, which most queries do without
+
     state = run.state
-    open_to = np.full(len(run.proteome), state.between is None)
-    if state.between is not None:
-        for side, other_side in (state.between, state.between[::-1]):
-            open_to[other_side] |= protein in side
+    scope = PairScope(len(run.proteome), state.between)
+    open_to = scope.is_between(protein, np.arange(scope.n_proteins))
     open_to[protein] = open_to[positions(stored["protein_b"], run.proteome)] = False
     b = np.flatnonzero(open_to).astype(np.int32)
     if run.manifest["missing_edges_only"]:
