@@ -16,7 +16,7 @@ from ppidask.engine.preflight import preflight
 from ppidask.engine.session import Session
 from ppidask.evaluation.cross_validate import plan_evaluation, run_evaluation
 from ppidask.evaluation.external import load_external
-from ppidask.evaluation.fits import Fitter
+from ppidask.evaluation.models import Fitter
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, absolute, write_bytes
 from ppidask.progress import log, stage

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Floats
-from ppidask.engine.pipeline import Fitted, NetworkMethod, best_pairs, fit_untrained
+from ppidask.engine.pipeline import NetworkMethod, best_pairs, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.errors import InputError
 from ppidask.inputs import Inputs
@@ -120,12 +120,6 @@ def _note_unused_weights(job: Job, inputs: Inputs, names: list[str]) -> None:
         )
 
 
-def _learned_here(job: Job, inputs: Inputs) -> tuple[Session, Fitted]:
-    session = Session()
-    blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
-    return session, NetworkMethod.of(LEARNED, inputs, job.method, job.model).fit(session, blocks)
-
-
 def _write(
     job: Job,
     name: str,
@@ -174,9 +168,11 @@ def _rank(job: Job, inputs: Inputs, name: str) -> pd.DataFrame:
 
 
 def _values(job: Job, inputs: Inputs, name: str, pairs: Pairs) -> Floats:
-    if name == LEARNED:
-        return _learned_here(job, inputs)[1].trained.scorer.at(pairs.a, pairs.b)
-    return METHODS[name].fit(inputs, job.method).at(pairs.a, pairs.b)
+    if name != LEARNED:
+        return METHODS[name].fit(inputs, job.method).at(pairs.a, pairs.b)
+    session, method = Session(), NetworkMethod.of(name, inputs, job.method, job.model)
+    blocks = session.choose_blocks(inputs.n_proteins, job.cluster.block_size)
+    return method.fit(session, blocks).trained.scorer.at(pairs.a, pairs.b)
 
 
 def _score(job: Job, inputs: Inputs, names: list[str], source: Any) -> pd.DataFrame:

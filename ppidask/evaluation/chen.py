@@ -10,9 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.evaluation.fits import Fit
 from ppidask.evaluation.metrics import ScoreCounts, share
-from ppidask.evaluation.models import ComparedModel, network_method
+from ppidask.evaluation.models import ComparedModel, Fit, network_method
 from ppidask.evaluation.splits import Split, union
 from ppidask.evaluation.statistics import Spread, epr_index, homogeneity_test, z_test
 from ppidask.evaluation.summary import Results

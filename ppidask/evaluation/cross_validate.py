@@ -15,8 +15,7 @@ from ppidask.arrays import Ids
 from ppidask.errors import InputError
 from ppidask.evaluation import chen, models, scott_barton
 from ppidask.evaluation.external import ExternalSets
-from ppidask.evaluation.fits import Fit, Fitter, TestRanks
-from ppidask.evaluation.models import ComparedModel
+from ppidask.evaluation.models import ComparedModel, Fit, Fitter, TestRanks
 from ppidask.evaluation.splits import HELD_OUT, Split, assign_folds, hold_out, train_on_all
 from ppidask.evaluation.summary import Results, as_json, spread, summarise, validate
 from ppidask.inputs import Inputs

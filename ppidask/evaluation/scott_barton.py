@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ppidask.arrays import Floats
 from ppidask.evaluation.external import ExternalSets
-from ppidask.evaluation.fits import ODDS, Fit
 from ppidask.evaluation.metrics import ScoreCounts, share
+from ppidask.evaluation.models import ODDS, Fit
 from ppidask.evaluation.splits import without
 from ppidask.evaluation.statistics import Spread, false_discovery_rate, independence, prior_odds
 from ppidask.evaluation.summary import Results

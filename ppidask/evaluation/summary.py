@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from ppidask.arrays import Array
-from ppidask.evaluation.fits import ODDS, TestRanks
 from ppidask.evaluation.metrics import ScoreCounts, share
+from ppidask.evaluation.models import ODDS, TestRanks
 from ppidask.evaluation.statistics import Spread
 from ppidask.pairs import Pairs, ScoredPairs
 
