@@ -25,7 +25,7 @@ from ppidask.kernels.triplets import LINES, TRIANGLES
 from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
 from ppidask.topology.methods import find_method
-from ppidask.topology.priors import SELF, Prior, choose_organisms
+from ppidask.topology.categories import SELF, PatternCounts, choose_organisms
 from ppidask.topology.triangles import TriangleRate
 
 CO_EXPRESSED = 0.5
@@ -162,7 +162,7 @@ def prior_models(job: Job, inputs: Inputs) -> list[ComparedModel]:
     ]
 
 
-def pattern_counts(prior: Prior) -> dict[str, Array]:
+def pattern_counts(prior: PatternCounts) -> dict[str, Array]:
     """Each triangle and line once. The table has an entry for each order of alike vectors."""
     table, size = prior.triplets, prior.vectors.shape[1]
     first, second = np.tril_indices(size)
@@ -179,10 +179,10 @@ def homogeneity(job: Job, inputs: Inputs) -> list[Results]:
     rate = find_method(TRIANGLE_RATE).fit(inputs, everything)
     assert isinstance(rate, TriangleRate)
     organisms, pools = [SELF, *sorted(inputs.organisms)], _pools(job, inputs)
-    from_go = len(inputs.categories) < rate.priors[-1].kind.bit_length()
+    from_go = len(inputs.categories) < rate.tables[-1].kind.bit_length()
     names = sorted([*inputs.categories, *["function"] * from_go])
 
-    def counts(prior: Prior, pool: str) -> dict[str, Array]:
+    def counts(prior: PatternCounts, pool: str) -> dict[str, Array]:
         own = [organisms.index(name) for name in pools[pool]]
         networks, annotations = zip(
             *((prior.networks[i], prior.annotations[i]) for i in own), strict=True
@@ -191,7 +191,7 @@ def homogeneity(job: Job, inputs: Inputs) -> list[Results]:
 
     rows = []
     for first, second in combinations(pools, 2):
-        for prior in rate.priors if not {*pools[first]} & {*pools[second]} else ():
+        for prior in rate.tables if not {*pools[first]} & {*pools[second]} else ():
             annotation = " and ".join(n for bit, n in enumerate(names) if prior.kind >> bit & 1)
             theirs = counts(prior, second)
             for pattern, ours in counts(prior, first).items():

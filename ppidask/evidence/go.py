@@ -12,6 +12,7 @@ from ppidask.evidence.signals import Signal
 from ppidask.features.products import Reduction, SparseProduct
 from ppidask.inputs import Annotation, GeneOntology, Inputs
 from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, unit_rows, with_values
+from ppidask.topology.graph import with_ancestors
 
 ASPECTS = {"P": "process", "F": "function", "C": "component"}
 ROOTS = ("GO:0008150", "GO:0003674", "GO:0005575")
@@ -20,16 +21,6 @@ COMPLEXES = ("GO:0032991", "GO:0043234")  # the second is "protein complex" in o
 
 _COMMONEST_SHARE = 0.03
 """A term on more proteins than this says little, and its pairs would be most of the work."""
-
-
-def _with_ancestors(terms: Sparse, parents: Sparse) -> Sparse:
-    """Each step looks only at what the last one added, so a cycle ends too."""
-    reached = fresh = terms
-    while fresh.nnz:
-        above = (fresh @ parents).sign()
-        fresh = as_csr(above - above.multiply(reached))
-        reached = reached + fresh
-    return as_csr(reached)
 
 
 def at_or_below(go: GeneOntology, terms: tuple[str, ...]) -> Flags:
@@ -61,7 +52,7 @@ def usable_terms(go: GeneOntology, aspects: str, propagate: bool = True) -> Anno
     wanted = np.isin(np.array(go.aspects, str), list(aspects) or [""]) & _is_safe(go)
     has = scaled(go.direct.has, by_column=wanted)
     if propagate:
-        has = _with_ancestors(has, go.parents)
+        has = with_ancestors(has, go.parents)
     wanted &= ~np.isin(np.array(go.direct.labels, str), ROOTS) & (column_sizes(has) > 0)
     kept = np.flatnonzero(wanted)
     labels = tuple(f"{go.direct.labels[term]} {go.titles[term]}".strip() for term in kept)

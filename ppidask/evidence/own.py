@@ -8,7 +8,7 @@ from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_of_cell
 from ppidask.pairs import Pairs
-from ppidask.topology.priors import countable
+from ppidask.topology.categories import countable
 from ppidask.topology.triangles import fit_triangle_rate
 
 _MOST_VECTORS = 320

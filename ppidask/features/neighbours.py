@@ -21,6 +21,7 @@ class NeighbourBlock:
 
     @property
     def stop(self) -> int:
+        """One past the block's last protein."""
         return int(self.start + self.lists.shape[0])
 
     @cached_property

@@ -48,10 +48,12 @@ class GatedModel:
     learned: dict[str, dict[str, Array]] = field(default_factory=dict)
 
     def own_ratio(self, module: str, values: Values, size: int) -> Floats:
+        """One module's likelihood ratio for `size` pairs, as if it were the only evidence."""
         ratio = product((lookup for lookup in self.own if lookup.module == module), values, size)
         return np.minimum(ratio, np.float32(self.limits.get(module, np.inf)), out=ratio)
 
     def forest_states(self, gate: Floats, values: Values) -> States:
+        """The trees' input, features × pairs, given the pairs' `gate` scores."""
         states = np.zeros((len(self.forest_bins), len(gate)), np.uint8)
         for line, bins in zip(states, self.forest_bins, strict=True):
             line[:] = bins.states(gate if bins.feature == GATE else values(bins.feature))
@@ -73,7 +75,11 @@ class GatedModel:
 
 @dataclass(frozen=True, eq=False)
 class GatedScorer:
-    """For the features that read known pairs, `held_out` has each `known` pair's fold's value."""
+    """The default model with one proteome's `features`, by id: a `Scorer`.
+
+    A feature that reads known pairs has seen their labels. So `held_out` has, by the same id, a
+    value for each `known` pair that was worked out without that pair's fold, and is used instead.
+    """
 
     model: GatedModel
     features: dict[str, Feature]

@@ -31,6 +31,7 @@ class Bins:
 
     @property
     def n_states(self) -> int:
+        """The bins, and one more for missing values."""
         return len(self.edges) + 2
 
     @cached_property
@@ -43,9 +44,11 @@ class Bins:
         apply_steps(flat, self._all_edges, levels, multiply, out)
 
     def states(self, values: Floats) -> States:
+        """Each value's state, as a flat array."""
         return joint_states([self], lambda _: values, values.size).astype(np.uint8)
 
     def state_names(self) -> tuple[str, ...]:
+        """A label for each state, for the report."""
         if self.names is not None:
             return ("missing", *self.names)
         if not len(self.edges):
@@ -74,6 +77,7 @@ class Lookup:
 
 
 def joint_states(bins: Sequence[Bins], values: Values, size: int) -> Floats:
+    """The position of each of `size` pairs in a lookup's ratios, as a whole float32."""
     states = np.zeros(size, np.float32)
     for position, part in enumerate(bins):
         stride = prod(later.n_states for later in bins[position + 1 :])
@@ -83,6 +87,7 @@ def joint_states(bins: Sequence[Bins], values: Values, size: int) -> Floats:
 
 
 def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
+    """The product of the lookups' ratios, for each of `size` pairs."""
     score = np.ones(size, np.float32)
     for lookup in lookups:
         first, *others = lookup.bins
@@ -94,6 +99,7 @@ def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
 
 
 def values_at(features: Mapping[str, Feature], a: Ids, b: Ids) -> Values:
+    """The features' values for these pairs, each worked out when it is asked for."""
     return lambda name: features[name].at(a, b)
 
 
@@ -125,6 +131,7 @@ def product_tile(
 
 
 def by_module(lookups: Iterable[Lookup]) -> dict[str, list[Lookup]]:
+    """Group lookups by their module, keeping their order."""
     grouped: dict[str, list[Lookup]] = {}
     for lookup in lookups:
         grouped.setdefault(lookup.module, []).append(lookup)

@@ -30,7 +30,7 @@ from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.training import Compute, Trained, nothing_shared
 from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
-from ppidask.topology.priors import MAX_VECTORS, countable
+from ppidask.topology.categories import MAX_VECTORS, countable
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 from ppidask.topology.triangles import fit_triangle_rate
 

@@ -17,6 +17,7 @@ from ppidask.topology.transitive import STRIP_SHAPE, TRANSITIVE, Transitive
 
 
 def with_neighbours(features: dict[str, Feature], neighbours: Neighbours) -> dict[str, Feature]:
+    """The same features, with the transitive score reading these blocks."""
     transitive = features.get(TRANSITIVE)
     if not isinstance(transitive, Transitive):
         return features
@@ -48,7 +49,7 @@ def factors(
 
 @dataclass(frozen=True, eq=False)
 class ProductScorer:
-    """The transitive lookup, if there is one, comes last."""
+    """A `Scorer` that multiplies its lookups' ratios. Any transitive lookup comes last."""
 
     lookups: tuple[Lookup, ...]
     features: dict[str, Feature]

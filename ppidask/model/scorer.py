@@ -69,7 +69,8 @@ class Scorer(Protocol):
         """None for an untrained score, which has no probability."""
 
     @property
-    def modules(self) -> tuple[str, ...]: ...
+    def modules(self) -> tuple[str, ...]:
+        """The modules of evidence, in the order of their `lr_` columns."""
 
     @property
     def strip_shape(self) -> tuple[int, int]:
@@ -81,17 +82,19 @@ class Scorer(Protocol):
     def tile(self, rows: slice, cols: slice) -> Floats:
         """A new array, rows × cols. Only cells with row < col need to be right."""
 
-    def at(self, a: Ids, b: Ids) -> Floats: ...
+    def at(self, a: Ids, b: Ids) -> Floats:
+        """One score for each pair of different proteins."""
 
     def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
         """Each module's likelihood ratio, given the pairs' scores, to which they multiply."""
 
-    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]: ...
+    def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
+        """One pair's ratio and evidence, module by module."""
 
 
 @dataclass(frozen=True, eq=False)
 class Untrained:
-    """Higher values of `feature` rank first, and a pair for which it is missing is not ranked."""
+    """A `Scorer` that is one `feature`, with no model. A pair that lacks it is not ranked."""
 
     method: str
     feature: Feature

@@ -85,6 +85,7 @@ class Staging:
 
     @property
     def root(self) -> str:
+        """The folder of the staged files."""
         return staging_root(self.folder, self.token)
 
     def commit(self, manifest: Manifest) -> Manifest:
@@ -129,6 +130,7 @@ class Staging:
         self.begin()
 
     def begin(self) -> None:
+        """Record the fingerprint, by which a rerun knows this attempt."""
         if self.fingerprint:
             write_bytes(f"{self.root}/{_FINGERPRINT}", self.fingerprint.encode())
 

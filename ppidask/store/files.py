@@ -74,6 +74,8 @@ def copy_files(source: str, target: str, names: Mapping[str, int]) -> None:
 
 
 def tail_checksums(url: str, sizes: Mapping[str, int]) -> dict[str, int]:
+    """Each file's `tail_checksum`, given its size by its name under `url`."""
+
     def checksum(name: str) -> int:
         return tail_checksum(f"{url}/{name}", sizes[name])
 
@@ -98,6 +100,7 @@ def delete_files(url: str, names: Iterable[str]) -> None:
 
 
 def delete_folder(url: str) -> None:
+    """Delete a folder with all that it holds."""
     if (folder := local_path(url)) is None:
         delete_files(url, list_files(url))
     else:
@@ -106,6 +109,7 @@ def delete_folder(url: str) -> None:
 
 
 def delete_empty(folders: Iterable[Path]) -> None:
+    """Delete those of these local folders that are empty."""
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()

@@ -54,6 +54,7 @@ def current(url: Location, kind: str = "run") -> tuple[Manifest, str]:
 
 
 def staging_root(folder: str, token: str) -> str:
+    """Where the attempt with this token keeps its files until they are published."""
     return f"{folder}/{STAGING}/{token}"
 
 
@@ -88,6 +89,7 @@ def read_manifest(folder: str) -> Manifest | None:
 
 
 def write_manifest(folder: str, manifest: Manifest) -> None:
+    """Replace the manifest in one write, which is what commits a run."""
     write_bytes(f"{folder}/{MANIFEST}", json.dumps(manifest, indent=1).encode() + b"\n")
 
 

@@ -32,12 +32,12 @@ from ppidask.model.product import ProductScorer
 from ppidask.model.scorer import ModelCard, RatioTable, Scorer, Untrained
 from ppidask.pairs import Pairs
 from ppidask.store.documents import Document, matrix_in, open_arrays
+from ppidask.topology.categories import PatternCounts
 from ppidask.topology.domain_em import DomainEM
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import HomologSupport, Homology
 from ppidask.topology.pagerank import PageRankAffinity
 from ppidask.topology.paths import L3, MaximumSimilarity
-from ppidask.topology.priors import Prior
 from ppidask.topology.rankings import Closeness, TiesByDegree
 from ppidask.topology.shared_partners import OVERLAPS, SUMS, Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
@@ -232,17 +232,21 @@ def _neighbours(edges: Sparse | str, shuffled: Neighbours) -> Neighbours:
     return shuffled if isinstance(edges, str) else Neighbours.whole(edges)
 
 
-def _priors(stored: Document) -> tuple[Prior, ...]:
+def _pattern_counts(stored: Document) -> tuple[PatternCounts, ...]:
     return tuple(
-        Prior(each["kind"], each["vectors"], tuple(each["networks"]), tuple(each["annotations"]))
+        PatternCounts(
+            each["kind"], each["vectors"], tuple(each["networks"]), tuple(each["annotations"])
+        )
         for each in stored["tables"]
     )
 
 
 def _triangle_rate(stored: Document, shuffled: Neighbours) -> TriangleRate:
     neighbours = _neighbours(stored["edges"], shuffled)
-    return TriangleRate(_priors(stored), stored["kinds"], stored["leave_one_out"], neighbours)
+    return TriangleRate(
+        _pattern_counts(stored), stored["kinds"], stored["leave_one_out"], neighbours
+    )
 
 
 def _pair_rate(stored: Document) -> PairRate:
-    return PairRate(_priors(stored), stored["kinds"], stored["edges"])
+    return PairRate(_pattern_counts(stored), stored["kinds"], stored["edges"])

@@ -98,6 +98,7 @@ class Tables:
                 raise damaged(url, str(error).strip()) from None
 
     def footer(self, name: str) -> pq.FileMetaData:
+        """A file's schema, and the statistics of its row groups."""
         if name not in self._footers:
             with self._open(name) as file:
                 self._footers[name] = file.metadata
@@ -112,6 +113,7 @@ class Tables:
             return file.read_row_groups(list(groups), columns, use_threads=False)
 
     def whole(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        """All the rows of a table."""
         return pa.concat_tables(self.read(name, None, columns) for name in self.files(table))
 
     def proteome(self) -> Proteome:
@@ -120,12 +122,14 @@ class Tables:
         return Proteome(self.read(PROTEINS, None, wanted), self.read(ALIASES))
 
     def sequences(self) -> dict[str, str] | None:
+        """Each protein's sequence by its name, or None if the run has none."""
         if SEQUENCE not in self.footer(PROTEINS).schema.names:
             return None
         columns = self.read(PROTEINS, None, ["protein", SEQUENCE]).to_pydict()
         return dict(zip(*columns.values(), strict=True))
 
     def empty(self, table: str) -> pa.Table:
+        """A table's columns, with no rows."""
         return self.footer(self.files(table)[0]).schema.to_arrow_schema().empty_table()
 
     def ranking(self) -> Iterator[pa.Table]:

@@ -80,12 +80,14 @@ def values(column: pa.ChunkedArray) -> Array:
 
 
 def floats(numbers: Sequence[float | None]) -> pa.Array:
+    """A float64 column in which None and NaN are null."""
     data = np.array(numbers, np.float64)
     present = np.packbits(~np.isnan(data), bitorder="little")
     return pa.Array.from_buffers(pa.float64(), len(data), list(map(pa.py_buffer, (present, data))))
 
 
 def take(table: pa.Table, rows: Array) -> pa.Table:
+    """The rows at these positions."""
     buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
     return table.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer]))
 

@@ -278,6 +278,6 @@ def _categories(rate: TriangleRate | PairRate) -> Document:
     tables = [
         {"kind": each.kind, "vectors": each.vectors}
         | {"networks": list(each.networks), "annotations": list(each.annotations)}
-        for each in rate.priors
+        for each in rate.tables
     ]
     return {"kinds": rate.kinds, "tables": tables}

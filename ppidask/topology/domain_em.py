@@ -21,8 +21,8 @@ from ppidask.kernels.labels import any_domain_pair_at
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, from_cells, parts, row, row_sizes, symmetric
 from ppidask.pairs import pair_keys
+from ppidask.topology.categories import cross_rows, on_shared_labels
 from ppidask.topology.graph import fill_cells
-from ppidask.topology.priors import cross_rows, on_shared_labels
 
 if TYPE_CHECKING:
     from ppidask.settings import MethodSettings

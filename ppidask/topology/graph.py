@@ -9,7 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.kernels.search import as_ids
-from ppidask.kernels.sparse import row, row_sizes
+from ppidask.kernels.sparse import as_csr, row, row_sizes
 
 
 def degrees(adjacency: Sparse) -> Floats:
@@ -32,3 +32,13 @@ def shared_partners(adjacency: Sparse, a: int, b: int) -> Ids:
     """The proteins, other than a and b, that have an edge to both."""
     both = np.intersect1d(row(adjacency, a)[0], row(adjacency, b)[0])
     return np.setdiff1d(both, [a, b])
+
+
+def with_ancestors(terms: Sparse, parents: Sparse) -> Sparse:
+    """Proteins × terms, with their ancestors. `parents` is terms × terms, and may have cycles."""
+    reached = fresh = terms
+    while fresh.nnz:
+        above = (fresh @ parents).sign()
+        fresh = as_csr(above - above.multiply(reached))
+        reached = reached + fresh
+    return as_csr(reached)

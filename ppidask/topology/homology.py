@@ -33,6 +33,7 @@ class HomologSupport:
         return as_csr(self.logs.T)
 
     def reached(self, rows: slice) -> Sparse:
+        """Rows × proteins, not zero wherever the pair may have a score."""
         return self.logs[rows] @ self.network @ self._by_homolog
 
     def at(self, a: Ids, b: Ids) -> Floats:
@@ -76,6 +77,7 @@ def _log_scores(key: str, homologs: Homologs) -> Sparse:
 
 
 def fit_homology(inputs: Inputs) -> Homology:
+    """The score over the job's orthologs and paralogs. Raises if it has neither."""
     organisms = {}
     for name, homologs in inputs.orthologs.items():
         logs = _log_scores(f"evidence.orthologs.{name}", homologs)

@@ -18,11 +18,11 @@ from ppidask.inputs import Inputs, Organism
 from ppidask.kernels.sparse import row_of_cell, with_values
 from ppidask.settings import MethodSettings
 from ppidask.topology import paths, shared_partners, triangles
+from ppidask.topology.categories import choose_organisms, function_groups
 from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import fit_homology
 from ppidask.topology.pagerank import fit_pagerank_affinity
-from ppidask.topology.priors import choose_organisms, function_groups
 from ppidask.topology.rankings import Closeness, TiesByDegree
 from ppidask.topology.shared_partners import Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive

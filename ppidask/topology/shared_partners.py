@@ -57,6 +57,7 @@ class SharedPartners:
 
     @cached_property
     def sizes(self) -> Floats | None:
+        """Each protein's share of the denominator, or None for a plain sum."""
         match self.method:
             case "jaccard":
                 return _sizes(self.edges)
@@ -70,6 +71,7 @@ class SharedPartners:
 
     @property
     def overlap(self) -> float:
+        """How many times the sum is taken off the denominator."""
         return float(self.method == "jaccard")
 
     @cached_property

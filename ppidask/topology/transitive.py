@@ -31,6 +31,7 @@ class Transitive:
     neighbours: Neighbours = field(default_factory=Neighbours)
 
     def over(self, neighbours: Neighbours) -> Transitive:
+        """The score on these blocks."""
         return Transitive(neighbours)
 
     def _tile(

@@ -18,8 +18,8 @@ from ppidask.kernels.logistic import fit_logistic
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import row_sizes
 from ppidask.kernels.triplets import pair_rates_at, triplets_at
+from ppidask.topology.categories import PatternCounts, fit_pattern_counts, lists
 from ppidask.topology.graph import degrees, fill_cells
-from ppidask.topology.priors import Prior, fit_priors, lists
 
 MAX_TRAINING_PATHS = 4_000_000
 """Beyond this many paths of two edges, the regression learns from a random share of proteins."""
@@ -27,8 +27,8 @@ _RIDGE = 1e-3
 """Keeps the weights finite when the rates separate the edges perfectly."""
 
 
-def _covered(priors: Sequence[Prior], kinds: Array) -> Array:
-    return np.isin(kinds, [prior.kind for prior in priors])
+def _covered(tables: Sequence[PatternCounts], kinds: Array) -> Array:
+    return np.isin(kinds, [each.kind for each in tables])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class TriangleRate:
     Missing unless both proteins and a shared partner are annotated.
     """
 
-    priors: tuple[Prior, ...]
+    tables: tuple[PatternCounts, ...]
     kinds: Array
     leave_one_out: bool
     neighbours: Neighbours
@@ -49,10 +49,10 @@ class TriangleRate:
 
     def _counts(self, left: NeighbourBlock, x: Ids, right: NeighbourBlock, y: Ids) -> Array:
         """Tables × (triangles, lines, centres) × pairs."""
-        counts = np.zeros((len(self.priors), 3, len(x)), np.int64)
+        counts = np.zeros((len(self.tables), 3, len(x)), np.int64)
         blocks = [(*lists(block.lists), int(block.start)) for block in (left, right)]
-        for prior, out in zip(self.priors, counts, strict=True):
-            table = prior.triplets, lists(prior.vectors), self.kinds, prior.kind
+        for each, out in zip(self.tables, counts, strict=True):
+            table = each.triplets, lists(each.vectors), self.kinds, each.kind
             triplets_at(*table, self.leave_one_out, blocks[0], blocks[1], as_ids(x), as_ids(y), out)
         return counts
 
@@ -80,11 +80,11 @@ class TriangleRate:
         return self.neighbours.at(a, b, self._rates)
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        if absent := lacking(_covered(self.priors, self.kinds), a, b, names):
+        if absent := lacking(_covered(self.tables, self.kinds), a, b, names):
             return absent
         shared = np.intersect1d(self.neighbours.of(a)[0], self.neighbours.of(b)[0])
         common = self.kinds[shared] & self.kinds[a] & self.kinds[b]
-        shared = shared[_covered(self.priors, common)]
+        shared = shared[_covered(self.tables, common)]
         if not len(shared):
             return "no annotated shared partner"
         left, right = (next(k for k in self.neighbours.blocks if p < k.stop) for p in (a, b))
@@ -103,20 +103,20 @@ class PairRate:
     `edges` is the network, if pairs are to be left out of its counts.
     """
 
-    priors: tuple[Prior, ...]
+    tables: tuple[PatternCounts, ...]
     kinds: Array
     edges: Sparse | None
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         out = np.full(shape_of(rows, cols), np.nan, np.float32)
-        covered = _covered(self.priors, self.kinds)
+        covered = _covered(self.tables, self.kinds)
         return fill_cells(out, rows, cols, covered[rows, None] & covered[cols], self.at)
 
     def at(self, a: Ids, b: Ids) -> Floats:
         out = np.full(len(a), np.nan, np.float32)
         common = self.kinds[a] & self.kinds[b]
-        for prior in self.priors:
-            chosen = np.flatnonzero(common == prior.kind)
+        for each in self.tables:
+            chosen = np.flatnonzero(common == each.kind)
             x, y = as_ids(np.minimum(a, b)[chosen]), as_ids(np.maximum(a, b)[chosen])
             own = np.empty((0, 0), np.int8)
             if self.edges is not None:
@@ -124,14 +124,14 @@ class PairRate:
                 own = np.array(
                     [ListedPairs(self.edges).at(x, y), isolated[x], isolated[y]], np.int8
                 )
-            out[chosen] = pair_rates_at(*prior.pairs, lists(prior.vectors), x, y, own)
+            out[chosen] = pair_rates_at(*each.pairs, lists(each.vectors), x, y, own)
         return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         rate = self.at(one(a), one(b))[0]
         if not np.isnan(rate):
             return f"{rate:.3%} of the pairs with the same categories interact"
-        absent = lacking(_covered(self.priors, self.kinds), a, b, names)
+        absent = lacking(_covered(self.tables, self.kinds), a, b, names)
         return absent or "no other pair has the same categories"
 
 
@@ -145,8 +145,8 @@ def fit_triangle_rate(
     partial: bool = False,
     shuffle_seed: int | None = None,
 ) -> TriangleRate:
-    """Count on the network and on `others`. A prior without the real network leaves nothing out."""
-    priors, kinds = fit_priors(
+    """Count on the network and on `others`. Without the real network, leave nothing out."""
+    tables, kinds = fit_pattern_counts(
         adjacency,
         categories,
         others or {},
@@ -155,13 +155,13 @@ def fit_triangle_rate(
         shuffle_seed=shuffle_seed,
     )
     leave_one_out = leave_one_out and with_self and shuffle_seed is None
-    return TriangleRate(priors, kinds, leave_one_out, Neighbours.whole(adjacency))
+    return TriangleRate(tables, kinds, leave_one_out, Neighbours.whole(adjacency))
 
 
 def fit_pair_rate(adjacency: Sparse, *arguments: Any, **options: Any) -> PairRate:
     """Takes what `fit_triangle_rate` takes."""
     triangle = fit_triangle_rate(adjacency, *arguments, **options)
-    return PairRate(triangle.priors, triangle.kinds, adjacency if triangle.leave_one_out else None)
+    return PairRate(triangle.tables, triangle.kinds, adjacency if triangle.leave_one_out else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,6 +173,7 @@ class LogisticRate:
     weights: tuple[float, ...]
 
     def over(self, neighbours: Neighbours) -> LogisticRate:
+        """The same score, with shared partners found in these blocks."""
         return replace(self, triangle=self.triangle.over(neighbours))
 
     def _chance(self, triangle: Floats, a: Ids, b: Ids) -> Floats:

@@ -18,8 +18,8 @@ from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.settings import MethodSettings
 from ppidask.store import objects
+from ppidask.topology.categories import function_groups
 from ppidask.topology.methods import METHODS
-from ppidask.topology.priors import function_groups
 from tests.support.oracles import topology as oracle
 
 DENIALS = ("no path", "no walk", "no homologs", "no predicted", "neither", "none of")

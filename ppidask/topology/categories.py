@@ -18,9 +18,9 @@ from ppidask.kernels.sparse import (
     from_cells,
     row_of_cell,
     row_sizes,
-    with_values,
 )
 from ppidask.kernels.triplets import Lists, count_triplets
+from ppidask.topology.graph import with_ancestors
 
 MAX_VECTORS = 640
 """The table of triplets grows with the cube of this, and here takes 1 GiB."""
@@ -29,15 +29,17 @@ SELF = "self"
 
 
 def lists(matrix: Sparse) -> Lists:
+    """A matrix's row starts and column indices, for a kernel that ignores its values."""
     return matrix.indptr, matrix.indices
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
-    """One table's annotation vectors, of the proteins to score and of the networks to count on.
+class PatternCounts:
+    """Chen's counts of triangles, paths and pairs by their proteins' vectors of categories.
 
-    `kind` has a bit for each characteristic in the vectors. `networks` and `annotations` go
-    together, one for each organism. The counts are made where they are first needed.
+    `vectors` (proteins × vectors) is for the proteins to score, and `kind` has a bit for each
+    characteristic in it. The counts are made, when first needed, on each organism's network in
+    `networks` with its vectors in `annotations`.
     """
 
     kind: int
@@ -160,7 +162,7 @@ def _shuffled(network: Sparse, kinds: Array, random: np.random.Generator) -> Ids
     return source
 
 
-def fit_priors(
+def fit_pattern_counts(
     adjacency: Sparse,
     categories: Mapping[str, Annotation],
     others: Mapping[str, Organism],
@@ -168,8 +170,8 @@ def fit_priors(
     with_self: bool,
     partial: bool,
     shuffle_seed: int | None,
-) -> tuple[tuple[Prior, ...], Array]:
-    """A prior for all characteristics, or with `partial` for each too; and each protein's kind."""
+) -> tuple[tuple[PatternCounts, ...], Array]:
+    """Counts for all characteristics, or with `partial` for each too; and each protein's kind."""
     names = sorted(categories)
     if not 1 <= len(names) <= 2:
         raise InputError(
@@ -198,25 +200,21 @@ def fit_priors(
             for network, own in zip(networks, sources, strict=True)
         ]
     counted, complete = slice(0 if with_self else 1, None), 2 ** len(names) - 1
-    priors = []
+    tables = []
     for kind in range(1 if partial else complete, complete + 1):
         vectors = _vectors([has for bit, has in enumerate(stacked) if kind >> bit & 1])
         annotations = tuple(as_csr(vectors[own]) for own in sources[counted])
-        priors.append(Prior(kind, vectors[: bounds[1]], tuple(networks[counted]), annotations))
-    return tuple(priors), kinds[: bounds[1]].astype(np.int64)
+        tables.append(
+            PatternCounts(kind, vectors[: bounds[1]], tuple(networks[counted]), annotations)
+        )
+    return tuple(tables), kinds[: bounds[1]].astype(np.int64)
 
 
 def function_groups(go: GeneOntology, n_groups: int) -> Annotation:
     """Map molecular functions up to the root's children, and keep the commonest of those."""
     is_root = (row_sizes(go.parents) == 0) & (np.array(go.aspects) == "F")
     is_group = go.parents @ is_root.astype(np.float32) > 0
-    reached = step = go.direct.has
-    for _ in go.aspects:  # no path is longer than this, even in a file with a cycle
-        step = with_values(step @ go.parents, 1)
-        step = as_csr(step - step.multiply(reached))
-        if not step.nnz:
-            break
-        reached = reached + step
+    reached = with_ancestors(go.direct.has, go.parents)
     sizes = reached.sum(axis=0) * is_group
     kept = np.sort(np.argsort(-sizes, kind="stable")[: min(n_groups, np.count_nonzero(sizes))])
     if not len(kept):
