@@ -24,8 +24,8 @@ from ppidask.job import Job
 from ppidask.kernels.triplets import LINES, TRIANGLES
 from ppidask.model.negatives import draw_pairs
 from ppidask.pairs import Pairs
-from ppidask.topology.methods import find_method
 from ppidask.topology.categories import SELF, PatternCounts, choose_organisms
+from ppidask.topology.methods import find_method
 from ppidask.topology.triangles import TriangleRate
 
 CO_EXPRESSED = 0.5

@@ -37,9 +37,8 @@ from ppidask.topology.domain_em import DomainEM
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import HomologSupport, Homology
 from ppidask.topology.pagerank import PageRankAffinity
-from ppidask.topology.paths import L3, MaximumSimilarity
-from ppidask.topology.rankings import Closeness, TiesByDegree
-from ppidask.topology.shared_partners import OVERLAPS, SUMS, Overlap, SharedPartners
+from ppidask.topology.paths import L3, MaximumSimilarity, TiesByDegree
+from ppidask.topology.shared_partners import OVERLAPS, SUMS, Closeness, Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
 from ppidask.topology.triangles import LogisticRate, PairRate, TriangleRate
 

@@ -29,9 +29,8 @@ from ppidask.store.tables import write_table
 from ppidask.topology.domain_em import DomainEM
 from ppidask.topology.homology import Homology
 from ppidask.topology.pagerank import PageRankAffinity
-from ppidask.topology.paths import L3, MaximumSimilarity
-from ppidask.topology.rankings import Closeness, TiesByDegree
-from ppidask.topology.shared_partners import Overlap, SharedPartners
+from ppidask.topology.paths import L3, MaximumSimilarity, TiesByDegree
+from ppidask.topology.shared_partners import Closeness, Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
 from ppidask.topology.triangles import LogisticRate, PairRate, TriangleRate
 

@@ -23,8 +23,8 @@ from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import fit_homology
 from ppidask.topology.pagerank import fit_pagerank_affinity
-from ppidask.topology.rankings import Closeness, TiesByDegree
-from ppidask.topology.shared_partners import Overlap, SharedPartners
+from ppidask.topology.paths import TiesByDegree
+from ppidask.topology.shared_partners import Closeness, Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
 from ppidask.topology.triangles import fit_logistic_rate
 

@@ -9,13 +9,19 @@ from functools import cached_property, partial
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse, shape_of
+from ppidask.features import Feature
 from ppidask.features.wording import counted
 from ppidask.kernels.search import by_first
+from ppidask.kernels.shared_partners import add_outer
 from ppidask.kernels.simd import lane_table
 from ppidask.kernels.sparse import row
 from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
 from ppidask.topology.graph import degrees
 from ppidask.topology.shared_partners import fit_jaccard
+
+_TIE_STEP = 2.0**-50
+"""Float64 holds one step of this beside a score of up to 2, and millions of steps are less than
+the gap between two float32 scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,3 +89,27 @@ class MaximumSimilarity:
                     f"a partner of {names[v]}"
                 )
         return "; ".join(reasons) or "neither resembles a partner of the other"
+
+
+@dataclass(frozen=True, eq=False)
+class TiesByDegree:
+    """A score in float64, whose last digits send ties to the larger product of degrees."""
+
+    score: Feature
+    degrees: Floats
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        tile = self.score.tile(rows, cols)
+        out, degrees = np.empty(tile.shape), self.degrees.astype(np.float64)
+        add_outer(tile, degrees[rows] * _TIE_STEP, degrees[cols], out)
+        return out
+
+    def broken(self, a: Ids, b: Ids, score: Floats) -> Floats:
+        """These pairs' scores, with their ties broken."""
+        return score + self.degrees[a].astype(np.float64) * _TIE_STEP * self.degrees[b]
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return self.broken(a, b, self.score.at(a, b))
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        return self.score.why(a, b, names)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ppidask.arrays import Floats, Ids, Sparse, logarithm, shape_of
+from ppidask.features import Feature
 from ppidask.features.wording import counted, listing
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.shared_partners import Halves, wedge_tile, wedges_at
@@ -192,3 +193,19 @@ def fit_collaborative(adjacency: Sparse, shrinkage: float, power: float) -> Over
 def fit_fs_weight(adjacency: Sparse) -> Overlap:
     """Chua's functional similarity weight."""
     return Overlap("fs-weight", adjacency)
+
+
+@dataclass(frozen=True, eq=False)
+class Closeness:
+    """1 − distance, so that the closest pairs rank first."""
+
+    distance: Feature
+
+    def tile(self, rows: slice, cols: slice) -> Floats:
+        return 1 - self.distance.tile(rows, cols)
+
+    def at(self, a: Ids, b: Ids) -> Floats:
+        return 1 - self.distance.at(a, b)
+
+    def why(self, a: int, b: int, names: Sequence[str]) -> str:
+        return self.distance.why(a, b, names)
