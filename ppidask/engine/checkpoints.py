@@ -43,6 +43,8 @@ class Checkpoints:
                 is_checked_here = not (name.startswith(_TILES) or is_partial(name))
                 if is_checked_here and is_cut_short(f"{staging.root}/{name}", size):
                     forget(staging, name)
+                if not staging.resumed:  # that cleared every file
+                    break
         names = list_files(staging.root) if staging.resumed else {}
         if n_tiles := sum(name.startswith(_TILES) for name in names):
             log.info("Going on from an unfinished run, with %d finished batches", n_tiles)
@@ -72,7 +74,7 @@ def forget(staging: Staging, name: str) -> None:
     """Delete a damaged file, and whatever would keep a rerun from making it again."""
     log.warning("The unfinished run's %s is damaged, and will be made again.", name)
     # Tiles write pairs/ as they go, and fit only the numbers that `same_as_before` keeps.
-    if name.startswith("pairs/") or not name.endswith((".npz", ".parquet", ".html")):
+    if name.startswith("pairs/") or not name.endswith((".npz", ".json", ".parquet", ".html")):
         staging.clear()
     else:
         delete_files(staging.root, [name])

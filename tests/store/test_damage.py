@@ -30,7 +30,7 @@ def test_a_run_partly_copied_over_another_scores_nothing(runs, copy, has_checksu
     if not has_checksums:
         del manifest["tails"]
     (copy / "manifest.json").write_text(json.dumps(manifest))
-    with pytest.raises(InputError, match=r"scorer\.npz is damaged|npz is damaged \(it has"):
+    with pytest.raises(InputError, match=r"(json|npz) is damaged \(it has"):
         ppidask.score(copy, best_pair(runs["default"]))
     with pytest.raises(InputError, match="is damaged"):
         ppidask.query(copy)
@@ -48,7 +48,7 @@ def test_changed_bytes_are_noticed(copy, at):
 def test_a_missing_file_stops_only_what_needs_it(runs, copy, client):
     shutil.rmtree(copy / "model")
     assert ppidask.query(copy).equals(runs["paper"].query())
-    with pytest.raises(InputError, match=r"model\.npz is damaged \(it is missing"):
+    with pytest.raises(InputError, match=r"model\.json is damaged \(it is missing"):
         ppidask.run(runs.job, copy.with_name("new"), client, settings={"model.reuse": copy})
     shutil.rmtree(copy / "ranking")
     with pytest.raises(InputError, match=r"parquet is damaged \(it is missing"):

@@ -267,7 +267,7 @@ def test_function_groups_are_the_commonest_children_of_the_root():
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("triangle-rate", {}, "--categories NAME=FILE"),
+        ("triangle-rate", {}, "`categories=`"),
         ("pair-rate", {"prior": "fly"}, "one or more of: self"),
         ("domain-em", {}, "evidence.domains"),
         ("homology", {}, "evidence.orthologs"),
