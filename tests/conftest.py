@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# As ppidask does before it loads LightGBM, which a test imports sooner. Else its threads spin.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # No deadline: a property's first example compiles the kernels.
 settings.register_profile(

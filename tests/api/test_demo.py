@@ -39,6 +39,7 @@ def test_too_few_or_too_many_proteins_are_refused(tmp_path, client, n_proteins):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_demo_finds_held_out_pairs(tmp_path, cli):
     done = cli("demo", "--proteins", 300, cwd=tmp_path)
     assert done.stdout.startswith("rank\tprotein_a\tprotein_b")
@@ -48,6 +49,7 @@ def test_the_demo_finds_held_out_pairs(tmp_path, cli):
     assert (tmp_path / "ppidask-demo-inputs" / "job.toml").exists()
 
 
+@pytest.mark.slow
 def test_the_demo_repeats_but_changes_no_file_of_the_users(tmp_path, monkeypatch, client):
     monkeypatch.chdir(tmp_path)
     first = ppidask.demo(client=client, proteins=30)

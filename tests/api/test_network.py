@@ -181,6 +181,7 @@ def test_the_command_prints_chens_figure(cli, tmp_path):
     assert "--out" in cli("network", "edges.tsv", "--method", "l3", exit_code=2).stderr
 
 
+@pytest.mark.slow
 def test_learned_finds_hidden_edges_as_well_as_l3_and_knows_no_other_evidence(evidence):
     """Simulated locks and keys: each kind of protein binds one other kind."""
     chances = 0.004 + 0.3 * np.eye(10)[::-1]

@@ -219,6 +219,7 @@ def test_a_reused_model_is_validated_without_known_pairs(job, tmp_path, client):
     assert results["degree-product"]["auroc"] == 0.5
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_summary(tmp_path, cli):
     simulated_job(tmp_path, 30)
     settings = ["--set", "model.preset=paper", "--set", "evaluate.folds=2"]

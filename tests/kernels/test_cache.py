@@ -43,6 +43,7 @@ def call(kernels, *values, **env):
     return subprocess.check_output(command, cwd=kernels.parents[1], env=env, text=True).strip()
 
 
+@pytest.mark.slow
 def test_a_change_in_another_file_compiles_the_kernel_again(kernels):
     assert call(kernels, 1) == "2 cached 0"
     assert call(kernels, 1) == "2 cached 1"
@@ -50,6 +51,7 @@ def test_a_change_in_another_file_compiles_the_kernel_again(kernels):
     assert call(kernels, 1) == "6 cached 0"
 
 
+@pytest.mark.slow
 def test_two_processors_share_no_file(kernels):
     call(kernels, 1)
     first = {path: path.read_bytes() for path in kernels.rglob("*.nb?")}
@@ -58,6 +60,7 @@ def test_two_processors_share_no_file(kernels):
     assert first == {path: path.read_bytes() for path in first}
 
 
+@pytest.mark.slow
 def test_code_saved_over_that_for_other_types_is_not_run(kernels):
     call(kernels, 0.5, 1)
     for_floats, for_integers = sorted(kernels.rglob("*.nbc"))

@@ -34,6 +34,7 @@ def browser(run):
 
 
 @pytest.mark.parametrize(("kind", "width"), [("default", 1280), ("paper", 360), ("untrained", 800)])
+@pytest.mark.slow
 def test_a_reader_can_search_sort_and_pick_a_protein(run, browser, width):
     trouble, requests = [], []
     page = browser.new_page(viewport={"width": width, "height": 800})
