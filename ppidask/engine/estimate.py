@@ -50,7 +50,7 @@ def estimate(job: Job, inputs: Inputs, reading_seconds: float = 0) -> Estimate:
     if job.output.min_score is not None:
         n_streamed = n_pairs * _share_above(job.output.min_score)
         parallel += 2e-7 * n_streamed
-        disk += 6 * n_streamed
+        disk += 14 * n_streamed
     seconds = 2 + reading_seconds + serial + parallel / CPU_COUNT
     memory += 250e6 + 80e6 * CPU_COUNT + 100 * min(job.output.top, n_pairs)
     return Estimate(seconds, int(memory), int(disk + 600e3), CPU_COUNT)
