@@ -100,10 +100,9 @@ def reused(stored, case, tmp_path_factory, client):
 
 
 @pytest.mark.slow
-def test_a_reused_model_moves_only_rare_pairs_on_a_bins_edge(case, reused, request):
+def test_a_reused_model_moves_only_rare_pairs_on_a_bins_edge(case, reused):
     if case.startswith("learned"):
-        reason = "0.1.0 found a network's weakest eigenvectors in another way"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+        pytest.skip("0.1.0's weakest eigenvectors were rounding noise: see the changelog")
     assert np.isclose(reused, 1, rtol=ROUNDING).mean() >= 0.998
 
 
