@@ -125,9 +125,26 @@ def _reason(url: str, error: BaseException) -> str:
     return " ".join(printable.split())[:300].rstrip(":.")
 
 
-def cache_folder() -> Path:
+def cache_folder(name: str) -> Path:
+    """One part of the user's cache: "downloads" or "derived"."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ppidask"
-    return Path(os.environ.get("PPIDASK_CACHE") or default) / "downloads"
+    return Path(os.environ.get("PPIDASK_CACHE") or default) / name
+
+
+@contextmanager
+def entering_cache(path: Path) -> Iterator[Path]:
+    """A temporary file to write, which becomes `path` unless the block raises."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        scratch = tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-")
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep a cache in {path.parent} ({error.strerror}). "
+            "Set PPIDASK_CACHE to a folder that you can write to."
+        ) from None
+    with scratch as folder:
+        yield (partial := Path(folder) / "data")
+        partial.replace(path)
 
 
 @contextmanager
@@ -164,24 +181,15 @@ def _copy(url: str, folder: Path) -> Path:
 
 @contextmanager
 def _cached(url: str, notes: list[str], max_bytes: int) -> Iterator[Path]:
-    path = cache_folder() / hashlib.sha256(url.encode()).hexdigest()[:32]
+    path = cache_folder("downloads") / hashlib.sha256(url.encode()).hexdigest()[:32]
     if path.exists():
         if path not in _announced:
             log.info("Using the cached %s. Delete %s to renew it.", locations.redact(url), path)
         yield path
     else:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            scratch = tempfile.TemporaryDirectory(dir=path.parent, prefix="partial-")
-        except OSError as error:
-            raise InputError(
-                f"Cannot keep downloads in {path.parent} ({error.strerror}). "
-                "Set PPIDASK_CACHE to a folder that you can write to."
-            ) from None
-        with scratch as folder:
-            with (partial := Path(folder) / "data").open("wb") as file:
+        with entering_cache(path) as partial:
+            with partial.open("wb") as file:
                 download(url, file, max_bytes)
             yield partial
-            partial.replace(path)
     _announced.add(path)
     notes.append(f"downloaded on {date.fromtimestamp(path.stat().st_mtime)}")

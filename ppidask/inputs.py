@@ -6,7 +6,10 @@ on the order of input rows.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from ppidask.arrays import Floats, Ids, Sparse
 from ppidask.pairs import Pairs
@@ -30,19 +33,52 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Homologs:
-    """A map into another organism's proteins (or, for paralogs, this one's), and their network.
+class Organism:
+    """An organism's proteins, their network and their annotations.
 
-    `map` is proteins × `names` and holds the input's scores, 1 where it gives none. For paralogs it
-    is symmetric with an empty diagonal, and `network` is None when they look up `known`. `network`
-    is symmetric over `names` and holds the number of rows that support each pair. Its diagonal
-    holds self-interactions. `bit_scores` is `map` with BLAST's bit scores, where a file gives them.
+    `network` is symmetric, `names` × `names`, and holds the number of rows that support each pair.
+    Its diagonal holds self-interactions.
+    """
+
+    names: tuple[str, ...]
+    network: Sparse
+    categories: dict[str, Annotation] = field(default_factory=dict)
+    domains: Annotation | None = None
+
+    @property
+    def n_proteins(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The network's edges between two different proteins."""
+        return Pairs.of(*self.network.nonzero())
+
+
+@dataclass(frozen=True)
+class Homologs:
+    """A map from the job's proteins into an organism's.
+
+    `map` is proteins × `organism.names`, and holds the input's scores, 1 where it gives none.
+    `bit_scores` is `map` with BLAST's bit scores, where a file gives them. For paralogs the map is
+    symmetric with an empty diagonal, and `organism` is None when they look up `known`.
     """
 
     map: Sparse
-    names: tuple[str, ...]
-    network: Sparse | None
+    organism: Organism | None
     bit_scores: Sparse | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.organism.names if self.organism else ()
+
+    @property
+    def network(self) -> Sparse | None:
+        return self.organism.network if self.organism else None
+
+    def in_network(self, network: Sparse, names: tuple[str, ...]) -> Homologs:
+        """The same map, looking up another network."""
+        return replace(self, organism=Organism(names, network))
 
 
 @dataclass(frozen=True)
@@ -61,16 +97,6 @@ class GeneOntology:
 
 
 @dataclass(frozen=True)
-class Organism:
-    """Another organism's own network and annotations, for priors and models pooled over several."""
-
-    n_proteins: int
-    network: Pairs
-    categories: dict[str, Annotation]
-    domains: Annotation | None
-
-
-@dataclass(frozen=True)
 class InputReport:
     """What became of one input file. It goes in the summary, the manifest and the report."""
 
@@ -86,11 +112,29 @@ class InputReport:
     notes: tuple[str, ...]
 
 
+T = TypeVar("T")
+
+
+class _Shared(Generic[T]):
+    """A typed attribute for one key of `Inputs.evidence`, which is `absent` if the job lacks it."""
+
+    def __init__(self, absent: T) -> None:
+        self._absent = absent
+
+    def __set_name__(self, owner: type, key: str) -> None:
+        self._key = key
+
+    def __get__(self, inputs: Inputs, owner: type) -> T:
+        found: T = inputs.evidence.get(self._key, self._absent)
+        return found
+
+
 @dataclass(frozen=True)
 class Inputs:
-    """`domain_contacts` is symmetric 0/1 over `domains.labels`; `disorder` is 0 to 1, or NaN.
+    """Everything that a job's files say, over one proteome.
 
-    `complexes` has a row of members for each complex whose pairs are in `known`.
+    `evidence` has the arrays of each kind that the job gives, under its job key. `complexes` has a
+    row of members for each complex whose pairs are in `known`. `between` has two sorted lists.
     """
 
     proteome: Proteome
@@ -98,23 +142,36 @@ class Inputs:
     reported: Pairs = field(default_factory=Pairs.of)
     complexes: Sparse | None = None
     between: tuple[Ids, Ids] | None = None
-    expression: tuple[Profile, ...] = ()
-    domains: Annotation | None = None
-    domain_contacts: Sparse | None = None
-    localization: Annotation | None = None
-    ptm: Annotation | None = None
-    disorder: Floats | None = None
-    paralogs: Homologs | None = None
-    orthologs: dict[str, Homologs] = field(default_factory=dict)
-    go: GeneOntology | None = None
-    categories: dict[str, Annotation] = field(default_factory=dict)
-    pairs: dict[str, Pairs] = field(default_factory=dict)
-    organisms: dict[str, Organism] = field(default_factory=dict)
+    evidence: Mapping[str, Any] = field(default_factory=dict)
     readings: tuple[InputReport, ...] = ()
+
+    # The kinds that are also read outside their own file. Others need no line: see `Kind.of`.
+    expression = _Shared[tuple[Profile, ...]](())
+    domains = _Shared[Annotation | None](None)
+    domain_contacts = _Shared["Sparse | None"](None)
+    localization = _Shared[Annotation | None](None)
+    ptm = _Shared[Annotation | None](None)
+    disorder = _Shared["Floats | None"](None)
+    go = _Shared[GeneOntology | None](None)
+    paralogs = _Shared[Homologs | None](None)
+    orthologs = _Shared[dict[str, Homologs]]({})
+    categories = _Shared[dict[str, Annotation]]({})
+    pairs = _Shared[dict[str, Pairs]]({})
+    organisms = _Shared[dict[str, Organism]]({})
 
     @property
     def n_proteins(self) -> int:
         return len(self.proteome.names)
 
+    def has(self, key: str) -> bool:
+        """Whether the job gives this kind of evidence or, for "known", any known pair."""
+        return len(self.known) > 0 if key == "known" else key in self.evidence
+
+    def with_evidence(self, **arrays: Any) -> Inputs:
+        """A copy with these kinds of evidence replaced. None removes one."""
+        merged = {**self.evidence, **arrays}
+        return replace(self, evidence={k: v for k, v in merged.items() if v is not None})
+
     def without_evidence(self) -> Inputs:
+        """The proteome and its known pairs alone."""
         return Inputs(self.proteome, self.known, self.reported, self.complexes)

@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -16,8 +17,13 @@ from pydantic import (
 
 from ppidask.errors import InputError
 
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]{0,63}$")]
+"""What a user may call an organism, a set of categories or a table of scores."""
+
 
 class Section(BaseModel):
+    """A table of a job file: frozen, with no unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @field_validator("*", mode="before")

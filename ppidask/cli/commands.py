@@ -32,10 +32,8 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Compute on this Dask scheduler's workers.")
 ]
 _ON_A_TERMINAL = ["protein_a", "protein_b", "score", "accepted", "gold", "note"]
-_KINDS = (
-    "proteins, aliases, interactions, complexes, expression, domains, localization, ptm, disorder, "
-    "domain_contacts, paralogs, orthologs, go, ontology, categories, pairs or platform."
-)
+
+_KINDS = "proteins, aliases, interactions, complexes, platform, or a key of [evidence], such as go."
 
 
 app = typer.Typer(

@@ -16,6 +16,7 @@ from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks
+from ppidask.evidence.modules import derive
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
 from ppidask.model import presets
@@ -64,6 +65,7 @@ def fit(session: Session, inputs: Inputs, settings: ModelSettings, blocks: Block
         sweep = Sweep(blocks, transitive, neighbours=network.neighbours)
         return partial(sweep.scores, session, stage="train transitive")
 
+    derive(inputs, settings.modules, session.map_on_workers)
     with stage("train", session.timings):
         reused = load_model(settings.reuse) if settings.reuse else None
         trained = presets.train(inputs, settings, Compute(session.map, predict_network), reused)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -108,6 +108,16 @@ class Session:
         graph = {("train", i): (lambda item=item: function(item),) for i, item in enumerate(items)}
         n_threads = min(self.n_threads, CPU_COUNT)
         return list(dask.threaded.get(graph, list(graph), num_workers=n_threads))
+
+    def map_on_workers(self, function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+        """Run a task for each item, and yield the results in order.
+
+        Tasks go in waves, so that the caller can keep results while others are still to come.
+        """
+        size = 4 * self.n_threads
+        for start in range(0, len(items), size):
+            wave = [(item,) for item in items[start : start + size]]
+            yield from self.gather(tasks("derive-inputs", function, wave))
 
     def share(self, value: Any) -> Delayed:
         """Hand an object to the workers, through a file that a new worker can load again.

@@ -9,6 +9,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Ids
 from ppidask.errors import InputError
+from ppidask.evidence.own import CATEGORY_TABLE, PAIR_TABLE
 from ppidask.inputs import InputReport
 from ppidask.job.schema import EvaluateSettings
 from ppidask.kernels.sparse import row_of_cell
@@ -16,6 +17,7 @@ from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.readers import arrays
 from ppidask.readers.ids import MatchedInput, keep_one_organism, refuse_mismatches
+from ppidask.readers.schemas import INTERACTIONS, Schema
 from ppidask.readers.tidy import read
 from ppidask.source import Source
 
@@ -55,14 +57,14 @@ def load_external(settings: EvaluateSettings, proteome: Proteome) -> ExternalSet
     """Read and check every file of the `evaluate` table."""
     opened: list[MatchedInput] = []
 
-    def accounts(key: str, sources: Sequence[Source], kind: str) -> list[MatchedInput]:
+    def accounts(key: str, sources: Sequence[Source], kind: Schema) -> list[MatchedInput]:
         key = f"evaluate.{key}"
         opened.extend(new := [MatchedInput(key, read(source, kind, key)) for source in sources])
         keep_one_organism(new, (), proteome)
         return new
 
     def pairs(key: str, sources: Sequence[Source]) -> Pairs:
-        found = arrays.pairs(accounts(key, sources, "interactions"), proteome)
+        found = arrays.pairs(accounts(key, sources, INTERACTIONS), proteome)
         return Pairs(found.a, found.b)
 
     scores = {}
@@ -72,7 +74,9 @@ def load_external(settings: EvaluateSettings, proteome: Proteome) -> ExternalSet
                 f"evaluate.scores.{name} lists {len(sources)} files. "
                 f"Give one for each of the {settings.folds} folds, in order, or one for all."
             )
-        scores[name] = [_ranks(a, proteome) for a in accounts(f"scores.{name}", sources, "pairs")]
+        scores[name] = [
+            _ranks(a, proteome) for a in accounts(f"scores.{name}", sources, PAIR_TABLE)
+        ]
     if both := settings.validation.keys() & settings.predictions.keys():
         raise InputError(
             f"{min(both)} is in both evaluate.validation and evaluate.predictions. Rename one."
@@ -84,9 +88,9 @@ def load_external(settings: EvaluateSettings, proteome: Proteome) -> ExternalSet
     if (source := settings.genes) is not None:
         columns = {"category" if k == "gene" else k: v for k, v in source.columns.items()}
         source = source.model_copy(update={"columns": {"category": "gene"} | columns})
-        genes = _genes(accounts("genes", [source], "categories"), proteome)
+        genes = _genes(accounts("genes", [source], CATEGORY_TABLE), proteome)
     refuse_mismatches(opened)
-    readings = tuple(reading for account in opened for reading in account.readings())
+    readings = tuple(reading for account in opened for reading in account.reports())
     return ExternalSets(scores, validation, predictions, trusted, genes, readings)
 
 

@@ -92,8 +92,8 @@ def hold_out(inputs: Inputs, folds: Ids, fold: int) -> Split:
     reported, paralogs = without(inputs.reported, test), inputs.paralogs
     if paralogs and (network := paralogs.network) is not None:  # it may repeat the known pairs
         kept = as_csr(network - network.multiply(test.adjacency(inputs.n_proteins)))
-        paralogs = replace(paralogs, network=kept)
-    training = replace(inputs, known=train, reported=reported, paralogs=paralogs)
+        paralogs = paralogs.in_network(kept, inputs.proteome.names)
+    training = replace(inputs, known=train, reported=reported).with_evidence(paralogs=paralogs)
     return Split(training, union(train, reported), {HELD_OUT: test}, fold)
 
 

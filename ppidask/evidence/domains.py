@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
 from ppidask.evidence.enrichment import fit_enriched_pairs
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features.classes import CERTAIN, LabelPairs
 from ppidask.features.products import SparseProduct
@@ -24,6 +25,8 @@ from ppidask.kernels.sparse import (
     with_values,
 )
 from ppidask.pairs import Pairs
+from ppidask.readers import arrays
+from ppidask.readers.schemas import Schema, per_protein
 
 IN_CONTACT = CERTAIN
 """Above any chi-square, so that domains in contact fall in the top bin."""
@@ -106,3 +109,23 @@ def signals(inputs: Inputs) -> list[Signal]:
         touching = LabelPairs(domains, table, "domain-contacts")
         found.append(Signal("contacts", touching, gate=True))
     return found
+
+
+DOMAIN_TABLE = Schema(
+    "domains", per_protein("domain", "domain_id pfam pfam_id interpro family"), listed="domain"
+)
+KIND = Kind(
+    "domains",
+    DOMAIN_TABLE,
+    lambda files, inputs: arrays.annotation(files, inputs.proteome, "domain"),
+    signals,
+)
+CONTACTS = Kind(
+    "domain_contacts",
+    Schema(
+        "domain_contacts",
+        {"domain_a": "", "domain_b": ""},
+        sides=[(f"{s}_{a}", f"{s}_{b}") for s in ("domain", "pfam") for a, b in ("ab", "12")],
+    ),
+    lambda files, inputs: arrays.domain_contacts(files, inputs.domains),
+)

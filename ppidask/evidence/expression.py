@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ppidask.arrays import Flags, Floats
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
@@ -18,6 +19,8 @@ from ppidask.features.products import (
 from ppidask.inputs import Inputs, Profile
 from ppidask.kernels.algebra import exact_product, orthonormal
 from ppidask.kernels.correlation import LEAST_SHARED_SAMPLES
+from ppidask.readers.expression import profiles as read_profiles
+from ppidask.readers.schemas import PROTEIN, Schema
 
 POOLED_DIMENSIONS = 64
 _ROWS_AT_ONCE = 2048  # keeps the float64 copies small
@@ -95,3 +98,11 @@ def signals(inputs: Inputs) -> list[Signal]:
         Signal("lower level", OwnValues(level, "minimum", "profile-level")),
         Signal("higher level", OwnValues(level, "maximum", "profile-level")),
     ]
+
+
+KIND = Kind(
+    "expression",
+    Schema("expression", {"protein": PROTEIN + " id_ref probe yorf"}),
+    lambda files, inputs: read_profiles(files, inputs.proteome),
+    signals,
+)

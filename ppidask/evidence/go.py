@@ -8,10 +8,14 @@ from __future__ import annotations
 import numpy as np
 
 from ppidask.arrays import Flags, Sparse
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features.products import Reduction, SparseProduct
 from ppidask.inputs import Annotation, GeneOntology, Inputs
 from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, unit_rows, with_values
+from ppidask.readers.ids import part
+from ppidask.readers.ontology import check_ontology, gene_ontology, without_denials
+from ppidask.readers.schemas import PROTEIN, Schema
 from ppidask.topology.graph import with_ancestors
 
 ASPECTS = {"P": "process", "F": "function", "C": "component"}
@@ -93,3 +97,34 @@ def signals(inputs: Inputs) -> list[Signal]:
     few = with_values(specific(direct).has, 1)
     shares = scaled(few, by_column=np.maximum(column_sizes(few), 1) ** -0.5)
     return [*found, Signal("direct terms", shared(shares, direct, "annotation"), gate=True)]
+
+
+_ANNOTATIONS = Schema(
+    "go",
+    {"protein": PROTEIN, "term": "go_id term go go_term"},
+    {
+        "aspect": "aspect namespace ontology go_aspect go_domain go_category category",
+        "evidence": "evidence evidence_code",
+        "qualifier": "qualifier",
+    },
+    listed="term",
+    check=without_denials,
+)
+_ONTOLOGY = Schema(
+    "ontology",
+    {"term": "term child go_id id"},
+    {
+        "parent": "parent",
+        "relation": "relation relationship",
+        "name": "name",
+        "aspect": "aspect namespace",
+    },
+    check=check_ontology,
+)
+KIND = Kind(
+    "go",
+    _ANNOTATIONS,
+    lambda files, inputs: gene_ontology(part(files, ""), part(files, "ontology"), inputs.proteome),
+    signals,
+    supporting=(_ONTOLOGY,),
+)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import model_validator
 from scipy import sparse
 
 from ppidask.arrays import Sparse, power
+from ppidask.evidence.kinds import Holds, Kind
+from ppidask.evidence.organisms import read_organism
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import LabelPairs, OwnValues
 from ppidask.features.interologs import HomologNetwork, Interologs
 from ppidask.features.products import ListedPairs, SparseProduct, matrix_product
-from ppidask.inputs import Annotation, Inputs
+from ppidask.inputs import Annotation, Homologs, Inputs
 from ppidask.kernels.sparse import (
     as_csr,
     off_diagonal,
@@ -22,6 +26,11 @@ from ppidask.kernels.sparse import (
     scaled,
     with_values,
 )
+from ppidask.readers import arrays
+from ppidask.readers.ids import Files, part
+from ppidask.readers.schemas import ALIASES, INTERACTIONS, PAIR, PROTEIN, SCORE, SIDES, Schema
+from ppidask.settings import Section
+from ppidask.source import RequiredSources, Sources
 
 _SEVERAL = 2
 
@@ -126,3 +135,48 @@ def paralog_signals(inputs: Inputs) -> list[Signal]:
         signal("one side", 1),
         signal("both sides", 2),
     ]
+
+
+_PARALOG_TABLE = Schema("paralogs", PAIR, SCORE, SIDES)
+_ORTHOLOG_TABLE = Schema(
+    "orthologs", {"protein": PROTEIN, "ortholog": "ortholog orthologue homolog"}, SCORE
+)
+
+
+class ParalogKeys(Section):
+    """The keys of `evidence.paralogs`."""
+
+    map: Annotated[RequiredSources, Holds(_PARALOG_TABLE)]
+    interactions: Annotated[Sources, Holds(INTERACTIONS)] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_file_is_the_map(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value if isinstance(value, cls) else {"map": value}
+        if "path" not in value:
+            return value
+        options = dict(value)
+        return {"interactions": options.pop("interactions", ()), "map": options}
+
+
+class OrthologKeys(Section):
+    """The keys of `evidence.orthologs.NAME`."""
+
+    map: Annotated[RequiredSources, Holds(_ORTHOLOG_TABLE)]
+    interactions: Annotated[RequiredSources, Holds(INTERACTIONS, theirs=True)]
+    aliases: Annotated[Sources, Holds(ALIASES, theirs=True)] = ()
+
+
+def _read_paralogs(files: Files, inputs: Inputs) -> Homologs:
+    return arrays.paralogs(part(files, "map"), part(files, "interactions"), inputs.proteome)
+
+
+def _read_orthologs(files: Files, inputs: Inputs) -> Homologs:
+    return arrays.orthologs(part(files, "map"), inputs.proteome, *read_organism(files))
+
+
+PARALOGS = Kind("paralogs", ParalogKeys, _read_paralogs, paralog_signals)
+ORTHOLOGS = Kind(
+    "orthologs", OrthologKeys, _read_orthologs, ortholog_signals, module="orthology", named=True
+)

@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from ppidask.arrays import Array, Flags
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import LabelPairs
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import as_csr, column_sizes, row_sizes, scaled, symmetric, unit_rows
+from ppidask.readers import arrays
+from ppidask.readers.schemas import Schema, per_protein
 
 RELATIONS = ("distant", "neighbouring", "same")
 """The values 0, 1 and 2 of `fit_closeness`."""
@@ -76,7 +79,19 @@ def without_places(inputs: Inputs) -> Inputs:
     """
     go = inputs.go
     if inputs.localization is None or go is None:
-        return replace(inputs, localization=None)
+        return inputs.with_evidence(localization=None)
     has = scaled(go.direct.has, by_column=np.isin(np.array(go.aspects, str), ["P", "F"]))
     go = replace(go, direct=Annotation(has, go.direct.labels)) if has.nnz else None
-    return replace(inputs, localization=None, go=go)
+    return inputs.with_evidence(localization=None, go=go)
+
+
+KIND = Kind(
+    "localization",
+    Schema(
+        "localization",
+        per_protein("compartment", "localization localisation location"),
+        listed="compartment",
+    ),
+    lambda files, inputs: arrays.annotation(files, inputs.proteome, "compartment"),
+    signals,
+)

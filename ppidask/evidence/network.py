@@ -7,12 +7,9 @@ from ppidask.evidence import lookalikes
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import OwnValues
-from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
 from ppidask.topology.paths import L3, MaximumSimilarity
 from ppidask.topology.shared_partners import fit_resource_allocation
-
-_NOT_EVIDENCE = {"proteome", "known", "complexes", "reported", "between", "organisms", "readings"}
 
 
 def fit_votes(known: Sparse) -> Feature:
@@ -20,25 +17,19 @@ def fit_votes(known: Sparse) -> Feature:
     return lookalikes.votes(lookalikes.similarities(known, exponent=3, shrinkage=3), known)
 
 
-def _stands_alone(inputs: Inputs) -> bool:
-    evidence = (value for name, value in vars(inputs).items() if name not in _NOT_EVIDENCE)
-    return all(
-        value is None or (isinstance(value, tuple | dict) and not value) for value in evidence
-    )
-
-
 def _degree(known: Sparse) -> np.ndarray:
     return row_sizes(known).astype(np.float32)
 
 
-def signals(inputs: Inputs) -> list[Signal]:
+def signals(alone: bool) -> list[Signal]:
+    """The network's features: more of them if it is `alone`, with no other module's evidence."""
     found = [
         Signal("resource allocation", fit_resource_allocation, gate=True),
         Signal("votes", fit_votes, gate=True),
         Signal("L3", L3),
         Signal("MPS", MaximumSimilarity),
     ]
-    if not _stands_alone(inputs):  # beside other evidence, degrees only favour the well studied
+    if not alone:  # beside other evidence, degrees only favour the well studied
         return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes)]
     return [
         *found,

@@ -2,12 +2,15 @@
 
 from functools import partial
 
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_of_cell
 from ppidask.pairs import Pairs
+from ppidask.readers import arrays
+from ppidask.readers.schemas import PAIR, SCORE, SIDES, Schema, per_protein
 from ppidask.topology.categories import countable
 from ppidask.topology.triangles import fit_triangle_rate
 
@@ -36,3 +39,22 @@ def triangle_signals(inputs: Inputs) -> list[Signal]:
         )
         for name, group in countable(inputs.categories, _MOST_VECTORS).items()
     ]
+
+
+CATEGORY_TABLE = Schema("categories", per_protein("category", "class group"))
+CATEGORIES = Kind(
+    "categories",
+    CATEGORY_TABLE,
+    lambda files, inputs: arrays.annotation(files, inputs.proteome, "category"),
+    triangle_signals,
+    module="triangle",
+    named=True,
+)
+PAIR_TABLE = Schema("pairs", PAIR | SCORE, sides=SIDES)
+PAIRS = Kind(
+    "pairs",
+    PAIR_TABLE,
+    lambda files, inputs: arrays.pairs(files, inputs.proteome, ranked=True),
+    pair_signals,
+    named=True,
+)

@@ -4,11 +4,14 @@ import numpy as np
 
 from ppidask.arrays import Sparse
 from ppidask.evidence.enrichment import fit_enriched_pairs
+from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.classes import LabelPairs
 from ppidask.inputs import Annotation, Inputs
 from ppidask.kernels.sparse import as_csr, row_of_cell, row_sizes, with_values
+from ppidask.readers import arrays
+from ppidask.readers.schemas import Schema, per_protein
 
 
 def enrichment(ptm: Annotation, known: Sparse) -> Sparse:
@@ -27,3 +30,11 @@ def signals(inputs: Inputs) -> list[Signal]:
     ptm = inputs.ptm
     assert ptm is not None
     return [Signal("enriched pairs", lambda known: fit_enriched_pairs(ptm, known))]
+
+
+KIND = Kind(
+    "ptm",
+    Schema("ptm", per_protein("modification", "ptm"), listed="modification"),
+    lambda files, inputs: arrays.annotation(files, inputs.proteome, "modification"),
+    signals,
+)

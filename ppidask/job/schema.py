@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
     Field,
     PositiveFloat,
     PositiveInt,
-    StringConstraints,
     ValidationInfo,
+    create_model,
     field_validator,
 )
 
 from ppidask import locations
+from ppidask.evidence.modules import KINDS
 from ppidask.settings import (
     ClusterSettings,
     MethodSettings,
@@ -94,54 +95,11 @@ class FilterSettings(Section):
     )
 
 
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]{0,63}$")]
-
-
-class Orthologs(Section):
-    map: RequiredSources
-    interactions: RequiredSources
-    aliases: Sources = ()
-
-
-class Paralogs(Section):
-    map: RequiredSources
-    interactions: Sources = ()
-
-
-class OtherOrganism(Section):
-    interactions: RequiredSources
-    categories: dict[Name, RequiredSources] = Field({})
-    domains: Sources = ()
-
-
-def _paralogs(value: Any) -> Any:
-    """A bare file is the `map`."""
-    if isinstance(value, Paralogs | None):
-        return value
-    if isinstance(value, list | tuple) and not value:
-        return None
-    if not isinstance(value, Mapping):
-        return {"map": value}
-    if "path" not in value:
-        return value
-    options = dict(value)
-    return {"interactions": options.pop("interactions", ()), "map": options}
-
-
-class Evidence(Section):
-    expression: Sources = ()
-    domains: Sources = ()
-    domain_contacts: Sources = ()
-    localization: Sources = ()
-    ptm: Sources = ()
-    disorder: Sources = ()
-    paralogs: Annotated[Paralogs | None, BeforeValidator(_paralogs)] = None
-    orthologs: dict[Name, Orthologs] = Field({})
-    go: Sources = ()
-    ontology: Sources = ()
-    categories: dict[Name, RequiredSources] = Field({})
-    pairs: dict[Name, RequiredSources] = Field({})
-    organisms: dict[Name, OtherOrganism] = Field({})
+if TYPE_CHECKING:
+    Evidence = Section
+else:
+    _FIELDS = {key: field for kind in KINDS for key, field in kind.job_fields().items()}
+    Evidence = create_model("Evidence", __base__=Section, **_FIELDS)
 
 
 class Job(Section):

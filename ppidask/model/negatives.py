@@ -1,6 +1,5 @@
 """Negatives: pairs that are drawn, by the seed alone, to stand for those that do not interact."""
 
-from dataclasses import replace
 from math import isqrt
 from typing import Any
 
@@ -102,7 +101,7 @@ def evidence_of(inputs: Inputs, settings: ModelSettings) -> Inputs:
     That is GO terms that may restate interactions, and whatever defines the negatives.
     """
     if inputs.go and not has_safe_terms(inputs.go):
-        inputs = replace(inputs, go=None)
+        inputs = inputs.with_evidence(go=None)
     return without_places(inputs) if settings.negatives.kind == "localization" else inputs
 
 

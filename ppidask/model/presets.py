@@ -45,11 +45,6 @@ PRESETS = {
 }
 
 
-def _has(inputs: Inputs, field: str) -> bool:
-    value = getattr(inputs, field)
-    return value is not None and not (hasattr(value, "__len__") and len(value) == 0)
-
-
 def _has_unsafe_go(inputs: Inputs) -> bool:
     return inputs.go is not None and not has_safe_terms(inputs.go)
 
@@ -69,7 +64,7 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
     preset = PRESETS[settings.preset]
     needs = preset.needs()
     usable = evidence_of(inputs, settings)
-    possible = [name for name, of in needs.items() if any(_has(usable, field) for field in of)]
+    possible = [name for name, of in needs.items() if any(usable.has(field) for field in of)]
     chosen = [name for name in possible if settings.modules is None or name in settings.modules]
     predicts_network = preset.preliminary is None or set(chosen) & set(preset.preliminary)
     if settings.modules is None:
@@ -91,7 +86,7 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
             )
         if name not in possible and name != TRANSITIVE:
             keys = " or ".join(f"evidence.{field}" for field in needs[name])
-            if any(_has(inputs, field) for field in needs[name]):
+            if any(inputs.has(field) for field in needs[name]):
                 keys = "evidence.ontology" if _has_unsafe_go(inputs) else "random negatives"
             raise InputError(f"model.modules: {name} needs {keys}. Add that, or leave {name} out.")
     if not chosen or (TRANSITIVE in settings.modules and not predicts_network):

@@ -10,16 +10,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ppidask.arrays import Array, Floats, Ids, Sparse
-from ppidask.inputs import Annotation, Homologs
+from ppidask.inputs import Annotation, Homologs, Organism
 from ppidask.kernels.sparse import as_csr, from_cells, row_sizes, symmetric
 from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.readers.arrow import Column, chunked, encode
 from ppidask.readers.files import BITS, LINE
-from ppidask.readers.ids import MatchedInput, resolve_cells
+from ppidask.readers.ids import Files, MatchedInput, resolve_cells
 from ppidask.readers.tables import pairs_within
-
-Files = Sequence[MatchedInput]
 
 
 def sorted_codes(columns: Sequence[Column]) -> tuple[Ids, tuple[str, ...]]:
@@ -71,7 +69,7 @@ def _edges(files: Files, proteome: Proteome, loops: bool) -> tuple[Ids, Ids, Flo
 
 
 def pairs(files: Files, proteome: Proteome, ranked: bool = False) -> Pairs:
-    """`ranked` says that the job uses the scores, which must then keep their order."""
+    """The distinct pairs. `ranked` says that their scores are used, and must keep their order."""
     a, b, scores = _edges(files, proteome, loops=False)
     for matched in files if ranked else ():
         _refuse_tiny_scores(matched)
@@ -90,14 +88,15 @@ def complexes(files: Files, proteome: Proteome) -> Sparse | None:
     return as_csr(sparse.vstack(found)) if found else None
 
 
-def network(files: Files, proteome: Proteome) -> Sparse:
-    """Symmetric, holding the number of rows for each pair, self-pairs too."""
-    a, b, _ = _edges(files, proteome, loops=True)
+def network(files: Files, proteome: Proteome, loops: bool = True) -> Sparse:
+    """Proteins × proteins, symmetric: how many rows give each pair. `loops` keeps self-pairs."""
+    a, b, _ = _edges(files, proteome, loops)
     rows, cols, size = np.r_[a, b[a != b]], np.r_[b, a[a != b]], len(proteome)
     return as_csr(sparse.coo_array((np.ones(len(rows), np.float32), (rows, cols)), (size, size)))
 
 
 def members(files: Files, proteome: Proteome) -> Ids:
+    """The proteins that the files list, sorted."""
     found = [matched.match(proteome, "protein")[1][0] for matched in files]
     return np.unique(np.concatenate(found))
 
@@ -109,27 +108,23 @@ def labelled(files: Files, proteome: Proteome, name: str) -> tuple[Ids, list[Col
     return np.concatenate([proteins for _, (proteins,) in found]), cells
 
 
-def annotation(files: Files, proteome: Proteome, name: str) -> Annotation | None:
-    if not files:
-        return None
+def annotation(files: Files, proteome: Proteome, name: str) -> Annotation:
+    """Which proteins carry which labels of the column `name`."""
     proteins, cells = labelled(files, proteome, name)
     codes, labels = sorted_codes(cells)
     return Annotation(from_cells(proteins, codes, (len(proteome), len(labels))), labels)
 
 
-def disorder(files: Files, proteome: Proteome) -> Floats | None:
-    """A protein listed twice keeps its larger value."""
-    if not files:
-        return None
-    proteins, cells = labelled(files, proteome, "disorder")
+def numbers(files: Files, proteome: Proteome, name: str) -> Floats:
+    """Each protein's value in the column `name`, or NaN. One listed twice keeps the larger."""
+    proteins, cells = labelled(files, proteome, name)
     values = np.full(len(proteome), np.nan, np.float32)
     np.fmax.at(values, proteins, np.concatenate([c.to_numpy() for c in cells]).astype(np.float32))
     return values
 
 
-def domain_contacts(files: Files, domains: Annotation | None) -> Sparse | None:
-    if not files:
-        return None
+def domain_contacts(files: Files, domains: Annotation | None) -> Sparse:
+    """Symmetric 0/1, over `domains.labels`."""
     if domains is None:
         raise files[0].parsed.file.error("domain contacts need `evidence.domains` too.")
     labels, sides = pa.array(domains.labels, pa.string()), []
@@ -164,9 +159,8 @@ def _has_bit_scores(maps: Files) -> bool:
     return any(BITS in matched.parsed.table.column_names for matched in maps)
 
 
-def paralogs(maps: Files, networks: Files, proteome: Proteome) -> Homologs | None:
-    if not maps:
-        return None
+def paralogs(maps: Files, networks: Files, proteome: Proteome) -> Homologs:
+    """A symmetric map of the proteome into itself."""
     parts = []
     for matched in maps:
         used, (a, b) = matched.match(proteome, "protein_a", "protein_b")
@@ -175,13 +169,13 @@ def paralogs(maps: Files, networks: Files, proteome: Proteome) -> Homologs | Non
     a, b, scores, bits = map(np.concatenate, zip(*parts, strict=True))
     return Homologs(
         symmetric(a, b, len(proteome), scores),
-        proteome.names,
-        network(networks, proteome) if networks else None,
+        Organism(proteome.names, network(networks, proteome)) if networks else None,
         symmetric(a, b, len(proteome), bits) if _has_bit_scores(maps) else None,
     )
 
 
-def orthologs(maps: Files, networks: Files, ours: Proteome, theirs: Proteome) -> Homologs:
+def orthologs(maps: Files, ours: Proteome, theirs: Proteome, organism: Organism) -> Homologs:
+    """A map of our proteins into those of `organism`, whose ids `theirs` resolves."""
     parts = []
     for matched in maps:
         used, (proteins,) = matched.match(ours, "protein")
@@ -194,7 +188,6 @@ def orthologs(maps: Files, networks: Files, ours: Proteome, theirs: Proteome) ->
     shape = len(ours), len(theirs)
     return Homologs(
         from_cells(proteins, others, shape, scores),
-        theirs.names,
-        network(networks, theirs),
+        organism,
         from_cells(proteins, others, shape, bits) if _has_bit_scores(maps) else None,
     )

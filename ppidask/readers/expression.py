@@ -17,6 +17,7 @@ _SUFFIXES = re.compile(r"(\.(tsv|csv|txt|tab|gct|pcl|soft|xlsx|parquet|gz|bz2|zs
 
 
 def profiles(files: Sequence[MatchedInput], proteome: Proteome) -> tuple[Profile, ...]:
+    """A profile for each file, named after it unless its source has a `name`."""
     found: dict[str, Profile] = {}
     for matched in files:
         source = matched.parsed.file.source

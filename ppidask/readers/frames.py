@@ -10,6 +10,7 @@ from ppidask.readers.arrays import sorted_codes
 from ppidask.readers.arrow import encode, per_value, put, shown
 from ppidask.readers.files import HIDDEN
 from ppidask.readers.ids import count_taxa, keep_taxa
+from ppidask.readers.schemas import INTERACTIONS, Schema
 from ppidask.readers.tables import pairs_within
 from ppidask.readers.tidy import Parsed, read
 from ppidask.source import Source
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_frame(source: Any, kind: str) -> "pd.DataFrame":
+def read_frame(source: Any, kind: Schema) -> "pd.DataFrame":
     """The tidy table of a path, URL, data frame or Source. Complexes also give interactions."""
     return _frame(read(Source.of(source), kind), kind)
 
@@ -29,10 +30,10 @@ def read_pair_list(source: Any) -> "pd.DataFrame":
     The other columns of a text file are text. A bait is `protein_a`.
     """
     source = Source.of(source)
-    return _frame(read(source, "interactions", as_typed=source.min_score is None), "interactions")
+    return _frame(read(source, INTERACTIONS, as_typed=source.min_score is None), INTERACTIONS)
 
 
-def _frame(parsed: Parsed, kind: str) -> "pd.DataFrame":
+def _frame(parsed: Parsed, kind: Schema) -> "pd.DataFrame":
     keep_taxa(parsed, ())
     table = parsed.table
     if len(taxa := count_taxa(parsed)) > 1 and not parsed.file.source.taxon:
@@ -40,7 +41,7 @@ def _frame(parsed: Parsed, kind: str) -> "pd.DataFrame":
     if parsed.format != "table":
         for name in {"protein", "protein_a", "protein_b", "ortholog"} & set(table.column_names):
             table = put(table, **{name: per_value(table[name], shown)})
-    if parsed.kind != kind:
+    if parsed.kind != kind.name:
         members, names = sorted_codes([table["protein"]])
         a, b = pairs_within(parsed.file, encode(table["complex"])[0], members)
         keys, ids = np.unique(a.astype(np.int64) << 32 | b), pa.array(names, pa.string())

@@ -57,10 +57,14 @@ def _n_lines(lines: Array) -> int:
 
 @dataclass(eq=False)
 class MatchedInput:
-    """One input under its key in the job, and what became of its rows."""
+    """One input file under its key in the job, and what became of its rows when matched.
+
+    `part` says which of its kind's keys gave it, such as "map". It is "" for the main one.
+    """
 
     key: str
     parsed: Parsed
+    part: str = ""
     used: Flags | None = None
     rows_unmatched: int = 0
     unmatched: list[str] = field(default_factory=list)
@@ -109,7 +113,7 @@ class MatchedInput:
             self.used[np.flatnonzero(self.used)[unwanted]] = False
             self.parsed.file.left_out[what] += int(unwanted.sum())
 
-    def readings(self) -> list[InputReport]:
+    def reports(self) -> list[InputReport]:
         """The record of this file, and then of its `platform`."""
         parsed = self.parsed
         lines = parsed.table[LINE].to_numpy()
@@ -128,7 +132,43 @@ class MatchedInput:
         if parsed.platform is None:
             return [own]
         platform = MatchedInput(f"{self.key}.platform", parsed.platform, covered=self.covered)
-        return [own, *platform.readings()]
+        return [own, *platform.reports()]
+
+
+Files = Sequence[MatchedInput]
+
+
+def part(files: Files, name: str) -> list[MatchedInput]:
+    """The files that one of a kind's keys gave."""
+    return [matched for matched in files if matched.part == name]
+
+
+def distinct_ids(files: Files, column: str = "protein") -> list[str]:
+    """The sorted cells of a pair's two columns, or else of `column`."""
+    cells: set[str] = set()
+    for matched in files:
+        table = matched.parsed.table
+        is_pair = "protein_a" in table.column_names[:1]
+        for name in ("protein_a", "protein_b") if is_pair else (column,):
+            if name in table.column_names:
+                cells.update(encode(table[name])[1])
+    return sorted(cells)
+
+
+def require_overlap(files: Files, guide: list[str], proteome: Proteome, guide_name: str) -> None:
+    """Where the inputs define the proteome every id matches, so ask that they share proteins."""
+    if not files:
+        return
+    guided = np.unique(resolve_cells(proteome, guide))
+    for matched in files:
+        cells, file = distinct_ids([matched]), matched.parsed.file
+        shared = np.count_nonzero(np.isin(resolve_cells(proteome, cells), guided[guided >= 0]))
+        if shared < 0.04 * file.source.min_match * min(len(cells), len(guide)):
+            raise file.error(
+                f"only {shared:,} of its {len(cells):,} ids are in {guide_name}. "
+                + likely_cause([*map(shown, cells)], [*map(shown, guide)])
+                + ' To use it as it is, give it as {path = "...", min_match = 0}.'
+            )
 
 
 def refuse_mismatches(files: Sequence[MatchedInput]) -> None:
@@ -233,9 +273,7 @@ def keep_taxa(parsed: Parsed, taxa: Collection[int], guessed: bool = False) -> N
     parsed.table = kept
 
 
-def keep_one_organism(
-    files: list[MatchedInput], taxa: Sequence[int], guide: Proteome | None
-) -> None:
+def keep_one_organism(files: Files, taxa: Sequence[int], guide: Proteome | None) -> None:
     """Without `taxa`, keep the commonest among the rows that match `guide`."""
     guessed = not taxa
     for matched in files:

@@ -11,7 +11,8 @@ from ppidask.inputs import Annotation, GeneOntology
 from ppidask.kernels.sparse import from_cells
 from ppidask.proteome import Proteome
 from ppidask.readers.arrays import labelled, sorted_codes
-from ppidask.readers.arrow import Column, constant, is_empty, put
+from ppidask.readers.arrow import Column, constant, is_empty, matches, put
+from ppidask.readers.files import File
 from ppidask.readers.ids import MatchedInput
 
 _UPWARD = ["is_a", "isa", "part_of", "partof", ""]
@@ -44,6 +45,7 @@ def _by_term(rows: pa.Table, name: str, labels: pa.Array) -> tuple[str, ...]:
 def gene_ontology(
     annotations: Sequence[MatchedInput], ontologies: Sequence[MatchedInput], proteome: Proteome
 ) -> GeneOntology | None:
+    """The annotations over the proteome, under the ontology's current term ids."""
     if not annotations:
         for matched in ontologies:
             matched.parsed.file.warn("not used, since the job has no `evidence.go`")
@@ -114,3 +116,19 @@ def _refuse_cycle(matched: MatchedInput, parents: Sparse, terms: tuple[str, ...]
             f"{terms[cycle[0]]} and {terms[cycle[1]]} are each other's ancestors. "
             "Use go-basic.obo, which has no cycles."
         )
+
+
+def without_denials(file: File, table: pa.Table) -> pa.Table:
+    """Leave out the annotations that deny a term (NOT), or say that there is no data (ND)."""
+    if "qualifier" in table.column_names:
+        table = file.drop(table, matches(table["qualifier"], r"\bNOT\b"), "NOT")
+    if "evidence" in table.column_names:
+        table = file.drop(table, pc.equal(table["evidence"], "ND"), "ND (no data)")
+    return table.select([name for name in table.column_names if name != "qualifier"])
+
+
+def check_ontology(file: File, table: pa.Table) -> pa.Table:
+    """Refuse a table that only lists terms."""
+    if not {"parent", "name"} & set(table.column_names):
+        raise file.error("an ontology needs the columns term, parent and relation, or OBO format.")
+    return table

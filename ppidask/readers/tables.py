@@ -12,8 +12,8 @@ from ppidask.arrays import Array
 from ppidask.readers.arrow import explode, is_empty, matches
 from ppidask.readers.delimited import DelimitedText, split_cells, squash
 from ppidask.readers.files import HIDDEN, LINE, MAX_DERIVED_PAIRS, MAX_SAMPLES, TAXON, File
-from ppidask.readers.kinds import KINDS, Kind
 from ppidask.readers.numbers import GAP, parse_numbers
+from ppidask.readers.schemas import Schema
 
 COMMENT = r"```|#($|[^NRV]|N[^/A]|R[^E]|V[^A])"  # not Excel's #N/A, #NAME?, #REF! or #VALUE!
 _VALUE = re.compile(rf"[+−-]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?%?$|{GAP}", re.IGNORECASE)
@@ -28,7 +28,7 @@ _NUMBERED = re.compile(r"(V|Column ?)\d+")
 Rows = list[tuple[int, list[str]]]
 
 
-def named_columns(names: list[str], kind: Kind) -> dict[str, int]:
+def named_columns(names: list[str], kind: Schema) -> dict[str, int]:
     """The tidy columns that a header names."""
     position = {key: i for i, key in reversed(list(enumerate(map(squash, names))))}
     found = {}
@@ -43,13 +43,13 @@ def named_columns(names: list[str], kind: Kind) -> dict[str, int]:
     return found
 
 
-def has_header_of(file: File, kind: str) -> bool:
+def has_header_of(file: File, kind: Schema) -> bool:
     if file.table is not None:
-        return _names_all(file, file.table.column_names, KINDS[kind])
-    return _named_header(file, KINDS[kind]) is not None
+        return _names_all(file, file.table.column_names, kind)
+    return _named_header(file, kind) is not None
 
 
-def _names_all(file: File, cells: list[str], kind: Kind) -> bool:
+def _names_all(file: File, cells: list[str], kind: Schema) -> bool:
     chosen = file.source.columns
     if not {squash(at) for at in chosen.values() if isinstance(at, str)} <= set(map(squash, cells)):
         return False
@@ -63,7 +63,7 @@ def _rows(file: File, delimiter: str, n_lines: int = 200) -> Rows:
     return [(number, cells) for number, cells in rows if any(cells)]
 
 
-def _named_header(file: File, kind: Kind) -> tuple[str, int] | None:
+def _named_header(file: File, kind: Schema) -> tuple[str, int] | None:
     """The delimiter and line of a header that names every required column."""
     spaced = [" "] if len(kind.required) > 1 and "\t" not in file.head[-1] else []
     for delimiter in [*"\t;,|", *spaced]:
@@ -104,9 +104,8 @@ def _looks_like_header(cells: list[str], below: Rows, is_profile: bool) -> bool:
     return False
 
 
-def find_layout(file: File, kind_name: str) -> tuple[DelimitedText, bool]:
+def find_layout(file: File, kind: Schema) -> tuple[DelimitedText, bool]:
     """The table in a file, and whether it has a header."""
-    kind = KINDS[kind_name]
     if file.table is not None:
         names = file.table.column_names
         return DelimitedText(file, names), names != [str(i) for i in range(len(names))]
@@ -114,8 +113,8 @@ def find_layout(file: File, kind_name: str) -> tuple[DelimitedText, bool]:
         delimiter, start = named
         has_header = True
     else:
-        delimiter = _delimiter(file, kind_name == "proteins")
-        start, has_header = _guess_start(file, kind_name, delimiter)
+        delimiter = _delimiter(file, kind.name == "proteins")
+        start, has_header = _guess_start(file, kind, delimiter)
     rows = [row for row in _rows(file, delimiter, start + 30) if row[0] >= start]
     names, below = rows[0][1], [cells for _, cells in rows[1:] if not re.match(COMMENT, cells[0])]
     if titles := sum(
@@ -128,24 +127,24 @@ def find_layout(file: File, kind_name: str) -> tuple[DelimitedText, bool]:
     if below and all(len(cells) == len(names) + 1 for cells in below) and any(c[-1] for c in below):
         # R writes no header over row names. Elsewhere an extra field is an error.
         numbered = all(cells[0].isdigit() for cells in below)
-        if numbered or (kind_name == "expression" and "protein" not in named_columns(names, kind)):
+        if numbered or (kind.name == "expression" and "protein" not in named_columns(names, kind)):
             names = ["", *names]
     return DelimitedText(file, names, delimiter, start, True, COMMENT), True
 
 
-def _guess_start(file: File, kind_name: str, delimiter: str) -> tuple[int, bool]:
+def _guess_start(file: File, kind: Schema, delimiter: str) -> tuple[int, bool]:
     """The first line of a table whose header, if it has one, does not name every column."""
-    kind, every_row = KINDS[kind_name], _rows(file, delimiter)
+    every_row = _rows(file, delimiter)
     rows = [row for row in every_row if not re.match(COMMENT, row[1][0])]
     if not rows:
         raise file.error("it has no rows. Check that the whole file was saved or downloaded.")
-    if kind_name == "proteins":
+    if kind.name == "proteins":
         for number, cells in every_row[:100]:
             if not any(cells[1:]) and _names_all(file, cells, kind):
                 return number, True
     filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
-    is_profile = kind_name == "expression"
+    is_profile = kind.name == "expression"
     least = max(2, usual // 2) if is_profile else len(kind.required)
     first = next((i for i, count in enumerate(filled) if count >= min(least, usual)), 0)
     number, cells = rows[first]
@@ -161,13 +160,13 @@ def _guess_start(file: File, kind_name: str, delimiter: str) -> tuple[int, bool]
     return number, (is_profile or not recurs) and _looks_like_header(cells, below, is_profile)
 
 
-def find_columns(sheet: DelimitedText, kind_name: str, has_header: bool) -> dict[str, int]:
+def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[str, int]:
     """Each tidy column's position: as the user chose, as the header names it, or else in order."""
-    file, kind, names = sheet.file, KINDS[kind_name], sheet.names
+    file, names = sheet.file, sheet.names
     chosen = {name: sheet.chosen(name) for name in file.source.columns if name in kind.columns}
     named = named_columns(names, kind) if has_header else {}
     if (
-        kind_name == "expression"
+        kind.name == "expression"
         and not names[0]
         and squash(names[named.get("protein", 0)]) != "protein"
     ):
@@ -175,14 +174,14 @@ def find_columns(sheet: DelimitedText, kind_name: str, has_header: bool) -> dict
     found = {name: at for name, at in named.items() if at not in chosen.values()} | chosen
     missing = [name for name in kind.required if name not in found]
     spare = [i for i in range(len(names)) if i not in found.values()]
-    if has_header and kind_name != "expression":
+    if has_header and kind.name != "expression":
         spare = [i for i in spare if names[i] or len(spare) == len(missing)]
     is_guess = has_header and len(kind.required) > 1 and bool(missing)
     if len(spare) < len(missing) or (is_guess and not kind.sides and len(spare) > len(missing)):
         has = f"its columns are {', '.join(names[:12])}" if has_header else f"it has {len(names)}"
         example = ", ".join(f'{name} = "HEADER"' for name in missing)
         raise file.error(
-            f"{kind_name} needs the columns {', '.join(kind.required)}, but {has}. Rename them, "
+            f"{kind.name} needs the columns {', '.join(kind.required)}, but {has}. Rename them, "
             f'or choose with {{path = "...", columns = {{{example}}}}}.'
         )
     found |= zip(missing if has_header or chosen else kind.columns, spare, strict=False)
@@ -194,8 +193,6 @@ def find_columns(sheet: DelimitedText, kind_name: str, has_header: bool) -> dict
     return {name: found[name] for name in kind.columns if name in found}
 
 
-_LISTS = {"complexes": "protein", "domains": "domain", "go": "term"}
-_LISTS |= {"localization": "compartment", "ptm": "modification"}
 _TOTALS = re.compile(r"(Grand )?(Total|TOTAL|total)s?:?|(Sum|Mean|Average):?")
 _DIGITS = r"^[+(−-]?[.,]?\d"
 _NOT_SAMPLES = re.compile(r"(entrez|ncbi)?(gene)?(id)?|length|chr(om(osome)?)?|taxon|gweight")
@@ -203,33 +200,33 @@ _SHOWN_COLUMNS = "gene", "name", "description", "sequence"
 """The columns of `proteins` that results and exports look up by name."""
 
 
-def read_plain(file: File, kind: str, every_column: bool = False) -> pa.Table:
+def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table:
     """With `every_column`, the file's other columns follow the tidy ones, under their headers."""
     sheet, has_header = find_layout(file, kind)
     columns = find_columns(sheet, kind, has_header)
-    if kind == "expression":
+    if kind.name == "expression":
         if not has_header:
             sheet.names = [f"sample_{i}" for i in range(len(sheet.names))]
         return read_matrix(sheet, columns, _sample_columns(sheet, columns["protein"]))
     if every_column:
-        columns = {name: at for name, at in columns.items() if name in KINDS[kind].required}
-    if every_column or kind == "proteins":
+        columns = {name: at for name, at in columns.items() if name in kind.required}
+    if every_column or kind.name == "proteins":
         columns |= _other_columns(
             sheet, columns, has_header, () if every_column else _SHOWN_COLUMNS
         )
     taxon = sheet.find("taxon", "taxid", "taxon_id", "organism_id")
     table = sheet.read(columns if taxon is None else {**columns, TAXON: taxon})
     if has_header:
-        table = _without_furniture(sheet, table, columns)
-    elif kind == "proteins" and len(table) == 1 and not file.source.columns:
+        table = _without_headers_and_totals(sheet, table, columns)
+    elif kind.name == "proteins" and len(table) == 1 and not file.source.columns:
         cells = [table[name][0].as_py() for name in columns]  # a list typed on one line
         return pa.table({"protein": cells, LINE: table[LINE].to_pylist() * len(cells)})
     if every_column:
         return table if file.table is None else _with_own_types(table, file.table, columns)
-    if kind in _LISTS and pc.any(pc.match_substring(table[_LISTS[kind]], ";")).as_py():
-        table = file.drop(table, is_empty(table[_LISTS[kind]]), f"with no {_LISTS[kind]}")
-        table = explode(table, _LISTS[kind], ";")
-    if "score" in KINDS[kind].optional and "score" in columns:
+    if kind.listed and pc.any(pc.match_substring(table[kind.listed], ";")).as_py():
+        table = file.drop(table, is_empty(table[kind.listed]), f"with no {kind.listed}")
+        table = explode(table, kind.listed, ";")
+    if "score" in kind.optional and "score" in columns:
         numeric = pc.mean(matches(table["score"], f"{_DIGITS}|{GAP}")).as_py() or 0
         if numeric < 0.5 or pc.all(is_empty(table["score"])).as_py():
             file.notes.append(f"column {columns['score'] + 1} holds no scores, and is not used")
@@ -273,7 +270,9 @@ def _with_own_types(table: pa.Table, original: pa.Table, columns: dict[str, int]
     return pa.table({name: others.get(name, table[name]) for name in table.column_names})
 
 
-def _without_furniture(sheet: DelimitedText, table: pa.Table, columns: dict[str, int]) -> pa.Table:
+def _without_headers_and_totals(
+    sheet: DelimitedText, table: pa.Table, columns: dict[str, int]
+) -> pa.Table:
     """Files joined end to end repeat their header, and spreadsheets end in a row of totals."""
     if sheet.file.table is not None or not len(table):
         return table
@@ -300,7 +299,7 @@ def read_matrix(
     file = sheet.file
     refuse_too_many_samples(file, len(samples))
     keys = {str(position): position for position in samples}
-    table = _without_furniture(
+    table = _without_headers_and_totals(
         sheet, sheet.read({**ids, **keys}, keys), {"protein": ids["protein"] or 0}
     )
     for key, position in list(keys.items()):

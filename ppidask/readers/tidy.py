@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.readers.arrow import is_empty, matches, per_value, put
-from ppidask.readers.files import LINE, File, opened
+from ppidask.readers.files import File, opened
 from ppidask.readers.formats import recognise
 from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.profiles import through_platform
-from ppidask.readers.kinds import KINDS
 from ppidask.readers.numbers import parse_numbers
+from ppidask.readers.schemas import COMPLEXES, INTERACTIONS, PLATFORM, Schema
 from ppidask.readers.tables import has_header_of, read_plain
 from ppidask.source import Source
 from ppidask.urls import redact_message
@@ -34,7 +34,7 @@ _NOT_A_LABEL = {"-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 @dataclass
 class Parsed:
-    """A tidy table with hidden columns (see `files`), and the file's record."""
+    """One input as a tidy table, with the hidden columns of `files`. `kind` names its schema."""
 
     file: File
     kind: str
@@ -49,8 +49,8 @@ class Parsed:
         return self.file.notes + ([f"rows left out: {', '.join(counts)}"] if counts else [])
 
 
-def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> Parsed:
-    """Asked for interactions, this gives complexes where that is what the file holds.
+def read(source: Source, kind: Schema, label: str = "", as_typed: bool = False) -> Parsed:
+    """Read a source as a tidy table. Asked for interactions, it may give complexes.
 
     `label` is the source's key in a job, whose inputs alone get a checksum. `as_typed` keeps every
     row and column of a plain table.
@@ -60,28 +60,28 @@ def read(source: Source, kind: str, label: str = "", as_typed: bool = False) -> 
         sha256 = background.submit(file.checksum if label else str)
         native = recognise(file, kind)
         if native is not None:
-            kind = kind if kind in native.readers else "complexes"
-            table = native.readers[kind](file)
+            kind = kind if kind.name in native.readers else COMPLEXES
+            table = native.readers[kind.name](file)
         else:
-            unnamed = kind == "interactions" and not has_header_of(file, kind)
-            if unnamed and (source.format == "complexes" or has_header_of(file, "complexes")):
-                kind = "complexes"
-            table = read_plain(file, kind, as_typed and kind == "interactions")
+            unnamed = kind is INTERACTIONS and not has_header_of(file, kind)
+            if unnamed and (source.format == "complexes" or has_header_of(file, COMPLEXES)):
+                kind = COMPLEXES
+            table = read_plain(file, kind, as_typed and kind is INTERACTIONS)
         if unused := sorted(source.columns.keys() - file.columns_taken):
             raise file.error(
-                f"`columns` cannot set {unused[0]!r} here. The columns of {kind} are "
-                f'{", ".join(KINDS[kind].columns)}; format = "table" reads any file as a plain one.'
+                f"`columns` cannot set {unused[0]!r} here. The columns of {kind.name} are "
+                f'{", ".join(kind.columns)}; format = "table" reads any file as a plain one.'
             )
-        if not (as_typed and native is None and kind == "interactions"):
+        if not (as_typed and native is None and kind is INTERACTIONS):
             if not file.rows_read:
                 raise file.error("it has a header but no rows. Check that it was saved whole.")
-            table = _finish(file, table, kind)
+            table = _tidied(file, table, kind)
         platform = None
         if source.platform is not None:
-            platform = read(source.platform, "platform", label and f"{label}.platform")
+            platform = read(source.platform, PLATFORM, label and f"{label}.platform")
             table = through_platform(file, table, platform.table)
         name = native.name if native else "table"
-        return Parsed(file, kind, name, sha256.result(), table, platform)
+        return Parsed(file, kind.name, name, sha256.result(), table, platform)
 
 
 def _refuse_non_table(file: File) -> None:
@@ -139,17 +139,9 @@ _USUAL = dict.fromkeys(("term", "parent"), "^GO:")
 _USUAL |= dict.fromkeys(("domain", "domain_a", "domain_b"), r"^PF\d+$")
 
 
-def _without_denials(file: File, table: pa.Table) -> pa.Table:
-    if "qualifier" in table.column_names:
-        table = file.drop(table, matches(table["qualifier"], r"\bNOT\b"), "NOT")
-    if "evidence" in table.column_names:
-        table = file.drop(table, pc.equal(table["evidence"], "ND"), "ND (no data)")
-    return table.select([name for name in table.column_names if name != "qualifier"])
-
-
-def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
+def _tidied(file: File, table: pa.Table, kind: Schema) -> pa.Table:
     """What holds for every format: one spelling, filled cells, real numbers, the least score."""
-    present = [name for name in KINDS[kind].columns if name in table.column_names]
+    present = [name for name in kind.columns if name in table.column_names]
     if "aspect" in present:
         spellings = pc.unique(table["aspect"]).to_pylist()
         if unknown := [each for each in spellings if _label(each) and not aspect_letter(each)]:
@@ -157,8 +149,8 @@ def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
     for name in _SPELLINGS.keys() & present:
         if name not in _USUAL or not pc.all(matches(table[name], _USUAL[name], False)).as_py():
             table = put(table, **{name: per_value(table[name], _SPELLINGS[name])})
-    table = parse_numbers(file, table, [name for name in present if name in ("score", "disorder")])
-    for name in KINDS[kind].required:
+    table = parse_numbers(file, table, [name for name in present if name in kind.numbers])
+    for name in kind.required:
         column = table[name]
         if pa.types.is_dictionary(column.type):
             continue
@@ -168,21 +160,11 @@ def _finish(file: File, table: pa.Table, kind: str) -> pa.Table:
             table = file.drop_faulty(table, is_empty(column), f"no {name}")
         else:
             table = file.drop(table, is_empty(column), f"with no {name}")
-    has_spare_score = "score" in KINDS[kind].optional and "score" in present
+    has_spare_score = "score" in kind.optional and "score" in present
     if has_spare_score and table["score"].null_count == len(table):
         table = table.drop_columns(["score"])
-    if kind == "go":
-        table = _without_denials(file, table)
-    if kind == "disorder":
-        outside = table.filter((pc.field("disorder") < 0) | (pc.field("disorder") > 1))
-        if len(outside):
-            raise file.error(
-                f"disorder is {outside['disorder'][0]}, but must be a share from 0 to 1. "
-                "Divide percentages by 100.",
-                outside[LINE][0].as_py(),
-            )
-    if kind == "ontology" and not {"parent", "name"} & set(present):
-        raise file.error("an ontology needs the columns term, parent and relation, or OBO format.")
+    if kind.check is not None:
+        table = kind.check(file, table)
     if (least := file.source.min_score) is not None:
         if "score" not in table.column_names:
             raise file.error(

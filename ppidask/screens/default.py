@@ -76,7 +76,9 @@ def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[s
     paralogs = inputs.paralogs
     if paralogs is not None and paralogs.network is None:
         unscreened = known[~pairs.holds(known.a, known.b)]
-        paralogs = replace(paralogs, network=unscreened.adjacency(inputs.n_proteins))
+        paralogs = paralogs.in_network(
+            unscreened.adjacency(inputs.n_proteins), inputs.proteome.names
+        )
     modules = usable_modules(inputs, settings)
     inputs = replace(
         without_places(evidence_of(inputs, settings)), known=pairs[hits.direct], paralogs=paralogs

@@ -189,7 +189,7 @@ def fit_pattern_counts(
     kinds = np.sum([(row_sizes(has) > 0) << bit for bit, has in enumerate(stacked)], axis=0)
     networks = [
         adjacency,
-        *(other.network.adjacency(other.n_proteins) for other in others.values()),
+        *(other.pairs.adjacency(other.n_proteins) for other in others.values()),
     ]
     bounds = np.cumsum([0, *(network.shape[0] for network in networks)])
     sources = [np.arange(bounds[i], bounds[i + 1]) for i in range(len(networks))]

@@ -84,7 +84,7 @@ def _carried(has: Sparse, organism: Organism, m: Array, n: Array) -> tuple[Spars
     keys, rows = np.unique(pair_keys(u, v), return_inverse=True)
     sizes, u, v = np.bincount(classes), keys >> 32, keys.astype(np.int32)
     n_pairs = np.where(u == v, sizes[u] * (sizes[u] - 1) // 2, sizes[u] * sizes[v])
-    edges = np.sort(pair_keys(classes[organism.network.a], classes[organism.network.b]))
+    edges = np.sort(pair_keys(classes[organism.pairs.a], classes[organism.pairs.b]))
     n_edges = np.searchsorted(edges, keys, "right") - np.searchsorted(edges, keys)
     return from_cells(rows, domain_pair, (len(keys), len(m))), n_pairs, n_edges
 
@@ -100,7 +100,7 @@ def fit_domain_em(
     bounds = np.cumsum([annotation.has.shape[0] for annotation in annotations])
     each = [(stacked[bounds[i] : bounds[i + 1]], other) for i, other in enumerate(organisms)]
     # A domain pair that no edge carries starts at 0 and stays there.
-    seen = sum(has.T @ other.network.adjacency(other.n_proteins) @ has for has, other in each)
+    seen = sum(has.T @ other.pairs.adjacency(other.n_proteins) @ has for has, other in each)
     m, n = as_csr(sparse.triu(seen)).nonzero()
     blocks, pairs, edges = zip(*(_carried(has, other, m, n) for has, other in each), strict=True)
     carries = sparse.vstack(blocks, format="csr", dtype=np.float64)

@@ -148,7 +148,15 @@ def _domain_em(inputs: Inputs, settings: MethodSettings) -> Feature:
             f"evidence.organisms.{absent[0]} has no domains. "
             "Give it some, or leave it out of method.prior."
         )
-    own = [Organism(inputs.n_proteins, inputs.known, {}, inputs.domains)] if with_self else []
+    own = (
+        [
+            Organism(
+                inputs.proteome.names, inputs.known.adjacency(inputs.n_proteins), {}, inputs.domains
+            )
+        ]
+        if with_self
+        else []
+    )
     return fit_domain_em(inputs.domains, [*own, *others.values()], settings)
 
 

@@ -9,6 +9,7 @@ import pytest
 import ppidask
 from ppidask import InputError
 from ppidask.job import read_table
+from ppidask.job.inputs import schema_named
 from ppidask.readers import files
 from ppidask.readers.formats import FORMATS
 from ppidask.readers.tidy import read
@@ -31,7 +32,7 @@ from tests.support.input_files import damage, rows, write
 def test_a_format_is_recognised_by_content_however_it_is_packed(tmp_path, name):
     format_name, kind, text, expected = EXAMPLES[name]
     path = write(tmp_path, text)
-    assert read(Source.of(path), kind).format == format_name
+    assert read(Source.of(path), schema_named(kind)).format == format_name
     assert rows(read_table(path, kind)) == sorted(expected)
     windows = gzip.compress(("\ufeff" + text.replace("\n", "\r\n")).encode())
     assert rows(read_table(write(tmp_path, windows), kind)) == sorted(expected)

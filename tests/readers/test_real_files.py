@@ -10,6 +10,7 @@ from ppidask.readers.arrow import shown
 from ppidask.readers.files import opened
 from ppidask.readers.formats.locations import hpa_locations
 from ppidask.readers.formats.uniprot import fine_locations
+from ppidask.readers.schemas import ALIASES, INTERACTIONS
 from ppidask.readers.tidy import read
 from ppidask.source import Source
 
@@ -54,7 +55,7 @@ def before_roll_up(path, reader):
 def test_interactions(samples):
     for path, facts in samples("mitab", "biogrid", "hprd", "string", "edge_table", "sif/biogrid"):
         frame = table(path, "interactions")
-        assert read(Source.of(path), "interactions").file.rows_read == facts["data_rows"]
+        assert read(Source.of(path), INTERACTIONS).file.rows_read == facts["data_rows"]
         assert len(pairs(frame)) == facts["pairs"]
         assert sum(a == b for a, b in couples(frame)) == facts["self_pairs"]
         assert set(map(tuple, facts["spot_pairs"])) <= pairs(frame)
@@ -157,7 +158,7 @@ def test_ids(samples):
         aliases = table(path, "aliases")
         assert aliases["protein"].nunique() == facts["data_rows"]
         assert {(alias, name) for name, alias in facts["spot"]} <= couples(aliases)
-        ranks = read(Source.of(path), "aliases").table["#rank"].to_pylist()
+        ranks = read(Source.of(path), ALIASES).table["#rank"].to_pylist()
         assert ranks.count(2) == facts["symbol_previous_symbol_rows"]
         assert ranks.count(3) == facts["symbol_alias_rows"]
     for path, facts in samples("idmapping"):

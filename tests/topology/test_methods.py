@@ -47,8 +47,14 @@ def pairs_of(edges, score=None):
     return Pairs.of([u for u, _ in edges], [v for _, v in edges], score)
 
 
+def organism_of(n, edges, *annotations):
+    return Organism(tuple(map(str, range(n))), pairs_of(edges).adjacency(n), *annotations)
+
+
 def inputs_of(n, edges, score=None, **evidence):
-    return Inputs(Proteome.of([f"P{i:02}" for i in range(n)]), pairs_of(edges, score), **evidence)
+    return Inputs(
+        Proteome.of([f"P{i:02}" for i in range(n)]), pairs_of(edges, score), evidence=evidence
+    )
 
 
 def annotation_of(sets):
@@ -158,7 +164,7 @@ def test_chens_rates_equal_their_definitions(
     characteristics, prior, data, leave_one_out, partial, size
 ):
     (n, edges, notes), fly = (data.draw(organisms(characteristics)) for _ in range(2))
-    other = Organism(fly[0], pairs_of(fly[1]), categories_of(fly[2]), None)
+    other = organism_of(*fly[:2], categories_of(fly[2]), None)
     inputs = inputs_of(n, edges, categories=categories_of(notes), organisms={"fly": other})
     pool = {"self": (oracle.graph_of(n, edges), notes), "fly": (oracle.graph_of(*fly[:2]), fly[2])}
     given_to_oracle = pool["self"], [pool[name] for name in prior.split(",")]
@@ -222,7 +228,7 @@ def test_the_logistic_regression_is_the_maximum_likelihood_fit(modular, tmp_path
 @given(own=organisms(["domains"]), fly=organisms(["domains"]))
 def test_domain_em_equals_its_definition(prior, own, fly):
     (n, edges, notes), domains = own, own[2]["domains"]
-    other = Organism(fly[0], pairs_of(fly[1]), {}, annotation_of(fly[2]["domains"]))
+    other = organism_of(*fly[:2], {}, annotation_of(fly[2]["domains"]))
     inputs = inputs_of(n, edges, domains=annotation_of(domains), organisms={"fly": other})
     pool = [{"self": own, "fly": fly}[name] for name in prior.split(",")]
     chance = oracle.domain_em([(oracle.graph_of(*o[:2]), o[2]["domains"]) for o in pool], rounds=6)
@@ -236,8 +242,8 @@ def test_homology_equals_its_definition(network, seed):
     bits, alike = (random.integers(50, 500, (n, m)) * (random.random((n, m)) < 0.4) for m in (5, n))
     experiments, alike = np.triu(random.integers(0, 3, (5, 5))), np.triu(alike, 1)
     experiments, alike = np.maximum(experiments, experiments.T), alike + alike.T
-    orthologs = {"fly": Homologs(as_csr(bits), tuple("vwxyz"), as_csr(experiments))}
-    inputs = inputs_of(*network, orthologs=orthologs, paralogs=Homologs(as_csr(alike), (), None))
+    orthologs = {"fly": Homologs(as_csr(bits), Organism(tuple("vwxyz"), as_csr(experiments)))}
+    inputs = inputs_of(*network, orthologs=orthologs, paralogs=Homologs(as_csr(alike), None))
 
     def expected(x, y):
         def total(scores, support):

@@ -1,0 +1,64 @@
+"""What a tidy table is, and the tables that are not evidence. Each kind declares its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from ppidask.readers.files import File
+
+PROTEIN = (
+    "protein proteins protein_id gene gene_id gene_symbol symbol gene_name id orf accession "
+    "uniprot uniprot_id entry protein_name systematic_name"
+)
+SCORE = {"score": "score weight confidence combined_score pint"}
+PAIR = {"protein_a": "", "protein_b": ""}
+_STEMS = "protein gene symbol interactor id uniprot node gene_symbol protein_id partner"
+SIDES = [(f"{stem}_{a}", f"{stem}_{b}") for stem in _STEMS.split() for a, b in ("ab", "12")]
+SIDES[1:1] = [("bait", "prey"), ("protein", "partner")]
+SIDES += [("source", "target"), ("from", "to"), ("target", "prey"), ("protein", "paralog")]
+SIDES += [(f"bait_{stem}", f"prey_{stem}") for stem in ("gene", "symbol", "id", "protein")]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A tidy table: its name in `convert` and in messages, and its columns.
+
+    `required` and `optional` give each column the headers that people use for it, separated by
+    spaces, the likeliest first. The two columns of a pair go by `sides`, so that `bait` is only
+    ever taken with `prey`. Columns hold text, but for `numbers`. A cell of the column `listed` may
+    hold several values, separated by semicolons. `check` refuses or drops rows, in any format.
+    """
+
+    name: str
+    required: dict[str, str]
+    optional: dict[str, str] = field(default_factory=dict)
+    sides: list[tuple[str, str]] = field(default_factory=list)
+    numbers: tuple[str, ...] = ("score",)
+    listed: str | None = None
+    check: Callable[[File, pa.Table], pa.Table] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.required, *self.optional]
+
+
+def per_protein(column: str, other_headers: str = "") -> dict[str, str]:
+    """The `required` of a table with two columns: `protein`, and this one."""
+    return {"protein": PROTEIN, column: f"{column} {column}s {other_headers}"}
+
+
+PROTEINS = Schema("proteins", {"protein": PROTEIN})
+ALIASES = Schema("aliases", {"alias": "alias aliases synonym synonyms", "protein": PROTEIN})
+INTERACTIONS = Schema("interactions", PAIR, SCORE, SIDES)
+COMPLEXES = Schema(
+    "complexes",
+    {
+        "complex": "complex complex_id complex_name",
+        "protein": PROTEIN + " member members subunit subunits",
+    },
+    listed="protein",
+)
+PLATFORM = Schema(
+    "platform", {"probe": "probe probe_id id id_ref", "protein": "protein gene_symbol gene"}
+)
