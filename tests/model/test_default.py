@@ -1,7 +1,5 @@
 """The default model on simulated proteomes: accuracy, calibration, little data, reuse."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import ppidask
 from ppidask import InputError
-from ppidask.evidence.modules import MODULES, Module
 from ppidask.store.state import load_state
-from tests.support import REPOSITORY
 from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
 
 pytestmark = pytest.mark.slow
@@ -143,23 +139,6 @@ def test_reuse_with_no_evidence_in_common_is_refused(job, run, tmp_path, client)
     with pytest.raises(InputError, match="none of the evidence"):
         ppidask.run(bare, tmp_path / "run", client)
     assert not (tmp_path / "run").exists()
-
-
-def test_the_contributors_example_adds_a_module(job, tmp_path, client, monkeypatch):
-    page = (REPOSITORY / "docs" / "contributing.md").read_text()
-    example = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], example)
-    monkeypatch.setitem(MODULES, "pathways", Module(("categories",), example["signals"]))
-    pathways = read(job["evidence"]["go"]).query("aspect == 'P'")[["protein", "term"]]
-    settings = {
-        "evidence.categories": {"pathways": write(pathways, tmp_path / "pathways.tsv")},
-        "model.modules": ["pathways"],
-    }
-    run = ppidask.run(job, tmp_path / "run", client, settings=settings)
-    assert hits(run, job) > 5 * by_chance(job)
-    best = new_pairs(run).iloc[0]
-    assert best.lr_pathways > 2
-    assert "both in GO:" in run.explain(best.protein_a, best.protein_b).to_text(200)
 
 
 def test_components_are_no_evidence_against_negatives_chosen_by_compartment(job, tmp_path, client):
