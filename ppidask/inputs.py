@@ -112,6 +112,16 @@ class InputReport:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class LabelledFile:
+    """One file of `known` (`positive`) or of `known_negatives`, with its weight as a whole."""
+
+    name: str
+    pairs: Pairs
+    positive: bool
+    weight: float
+
+
 T = TypeVar("T")
 
 
@@ -144,6 +154,8 @@ class Inputs:
     between: tuple[Ids, Ids] | None = None
     evidence: Mapping[str, Any] = field(default_factory=dict)
     readings: tuple[InputReport, ...] = ()
+    known_negatives: Pairs = field(default_factory=Pairs.of)
+    labelled_files: tuple[LabelledFile, ...] = ()
 
     # The kinds that are also read outside their own file. Others need no line: see `Kind.of`.
     expression = _Shared[tuple[Profile, ...]](())
@@ -157,6 +169,7 @@ class Inputs:
     orthologs = _Shared[dict[str, Homologs]]({})
     categories = _Shared[dict[str, Annotation]]({})
     pairs = _Shared[dict[str, Pairs]]({})
+    networks = _Shared[dict[str, Pairs]]({})
     organisms = _Shared[dict[str, Organism]]({})
 
     @property
@@ -174,4 +187,4 @@ class Inputs:
 
     def without_evidence(self) -> Inputs:
         """The proteome and its known pairs alone."""
-        return Inputs(self.proteome, self.known, self.reported, self.complexes)
+        return replace(self, between=None, evidence={}, readings=())

@@ -157,3 +157,14 @@ class PairScope:
         n_between = np.count_nonzero(first) * np.count_nonzero(second) - n_both * (n_both + 1) // 2
         is_left_out = self.is_between(out.a, out.b) & among[out.a] & among[out.b]
         return int(n_between - np.count_nonzero(is_left_out))
+
+
+def union(*sets: Pairs) -> Pairs:
+    """The pairs of any of the sets, each with the largest score that one of them gives it."""
+    if len(sets) < 2:
+        return sets[0] if sets else Pairs.of()
+    a, b = np.concatenate([s.a for s in sets]), np.concatenate([s.b for s in sets])
+    if all(s.score is None for s in sets):
+        return Pairs.of(a, b)
+    scores = [np.full(len(s), np.nan) if s.score is None else s.score for s in sets]
+    return Pairs.of(a, b, np.concatenate(scores))

@@ -59,8 +59,9 @@ class Negatives(Section):
 class ModelSettings(Section):
     preset: Literal["default", "paper"] = "default"
     modules: Annotated[tuple[str, ...] | None, BeforeValidator(as_names)] = None
-    prior_odds: Annotated[float, BeforeValidator(_number_or_fraction)] = Field(
-        default=1 / 400, ge=1e-12, le=1e12
+    study_bias: Literal["remove", "keep"] = "remove"
+    prior_odds: Annotated[float | None, BeforeValidator(_number_or_fraction)] = Field(
+        default=None, ge=1e-12, le=1e12, description="default: estimated; for paper, 1/400"
     )
     seed: int = Field(default=0, ge=0, lt=2**31)
     reuse: str | None = None

@@ -62,7 +62,8 @@ class Source(Section):
     decimal: Literal[".", ","] | None = None
     platform: "Source | None" = Field(None, description="what a profile's probes measure")
     log: bool | None = Field(None, description="take a profile's logarithm; default: if raw")
-    name: str | None = Field(None, description="a profile's name; default: its file's")
+    name: str | None = Field(None, description="what results call it; default: its file's name")
+    weight: float = Field(1, ge=1e-6, le=1e6, description="how much a file of labels counts")
 
     @model_validator(mode="before")
     @classmethod

@@ -107,7 +107,8 @@ class NetworkMethod:
         """Train it, or shuffle the edges that it reads, as the method needs."""
         if self.scorer is None:
             with one_blas_thread():  # the folds already have a thread each
-                return fit(session, self.inputs.without_evidence(), self.model, blocks)
+                settings = self.model.model_copy(update={"study_bias": "keep"})
+                return fit(session, self.inputs.without_evidence(), settings, blocks)
         scorer, method = self.scorer, METHODS[self.scorer.method]
         if not method.reads_neighbours:
             height = scorer.strip_shape[0] if method.by_rows else None

@@ -12,7 +12,7 @@ import numpy as np
 from ppidask.arrays import Array
 from ppidask.evaluation.metrics import ScoreCounts, share
 from ppidask.evaluation.models import ComparedModel, Fit, network_method
-from ppidask.evaluation.splits import Split, union
+from ppidask.evaluation.splits import Split
 from ppidask.evaluation.statistics import Spread, epr_index, homogeneity_test, z_test
 from ppidask.evaluation.summary import Results
 from ppidask.evidence import expression, homologs
@@ -23,7 +23,7 @@ from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.triplets import LINES, TRIANGLES
 from ppidask.model.negatives import draw_pairs
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, union
 from ppidask.topology.categories import SELF, PatternCounts, choose_organisms
 from ppidask.topology.methods import find_method
 from ppidask.topology.triangles import TriangleRate

@@ -12,14 +12,9 @@ from ppidask.errors import InputError
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import as_csr
 from ppidask.model.folds import folds_of_known
-from ppidask.pairs import Pairs, PairScope
+from ppidask.pairs import Pairs, PairScope, union
 
 HELD_OUT = "held-out pairs"
-
-
-def union(*sets: Pairs) -> Pairs:
-    """The pairs of any of the sets, without scores."""
-    return Pairs.of(np.concatenate([s.a for s in sets]), np.concatenate([s.b for s in sets]))
 
 
 def without(pairs: Pairs, unwanted: Pairs) -> Pairs:

@@ -24,8 +24,8 @@ def fit_summed_percent(disorder: Floats) -> Feature:
 def signals(inputs: Inputs) -> list[Signal]:
     assert inputs.disorder is not None
     return [
-        Signal("lower", OwnValues(inputs.disorder, "minimum", "share-disordered")),
-        Signal("higher", OwnValues(inputs.disorder, "maximum", "share-disordered")),
+        Signal("lower", OwnValues(inputs.disorder, "minimum", "share-disordered"), rising=False),
+        Signal("higher", OwnValues(inputs.disorder, "maximum", "share-disordered"), rising=False),
     ]
 
 

@@ -11,6 +11,7 @@ from ppidask.evidence import (
     homologs,
     localization,
     network,
+    networks,
     organisms,
     own,
     partners,
@@ -40,6 +41,7 @@ _DECLARED: list[Kind[Any] | Module] = [
     homologs.PARALOGS,
     own.CATEGORIES,
     own.PAIRS,
+    networks.KIND,
     homologs.ORTHOLOGS,
     organisms.KIND,
 ]

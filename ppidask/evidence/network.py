@@ -33,7 +33,14 @@ def signals(alone: bool) -> list[Signal]:
         return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes)]
     return [
         *found,
-        Signal("lower degree", lambda k: OwnValues(_degree(k), "minimum", "degree"), True),
-        Signal("higher degree", lambda k: OwnValues(_degree(k), "maximum", "degree"), True),
+        Signal(
+            "lower degree", lambda k: OwnValues(_degree(k), "minimum", "degree"), True, rising=False
+        ),
+        Signal(
+            "higher degree",
+            lambda k: OwnValues(_degree(k), "maximum", "degree"),
+            True,
+            rising=False,
+        ),
         *lookalikes.signals(),
     ]

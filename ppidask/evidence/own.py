@@ -4,7 +4,6 @@ from functools import partial
 
 from ppidask.evidence.kinds import Kind
 from ppidask.evidence.signals import Signal
-from ppidask.features import Feature
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_of_cell
@@ -18,7 +17,7 @@ _MOST_VECTORS = 320
 """Each fold has its own table of triplets, which at this size takes 125 MiB."""
 
 
-def fit_listed(pairs: Pairs, n_proteins: int) -> Feature:
+def fit_listed(pairs: Pairs, n_proteins: int) -> ListedPairs:
     """The user's score, or 1 if there is none. An unlisted pair is missing, which 0 is not."""
     matrix = pairs.adjacency(n_proteins)
     if pairs.score is not None:
@@ -28,7 +27,9 @@ def fit_listed(pairs: Pairs, n_proteins: int) -> Feature:
 
 def pair_signals(inputs: Inputs) -> list[Signal]:
     listed = inputs.pairs.items()
-    return [Signal(name, fit_listed(pairs, inputs.n_proteins), gate=True) for name, pairs in listed]
+    return [
+        Signal(name, fit_listed(pairs, inputs.n_proteins), listed=True) for name, pairs in listed
+    ]
 
 
 def triangle_signals(inputs: Inputs) -> list[Signal]:

@@ -233,6 +233,7 @@ class ListedPairs:
     matrix: Sparse
     unlisted: float | None = 0.0
     wording: str = "listed-pairs"
+    subject: str = ""
 
     def _filled(self, shape: int | tuple[int, int]) -> Floats:
         return np.full(shape, np.nan if self.unlisted is None else self.unlisted, np.float32)
@@ -252,9 +253,9 @@ class ListedPairs:
         return out
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        if b not in row(self.matrix, a)[0]:
-            return WORDING[self.wording].otherwise
-        return WORDING[self.wording].found.format(value=self.at(one(a), one(b))[0])
+        wording = WORDING[self.wording]
+        sentence = wording.found if b in row(self.matrix, a)[0] else wording.otherwise
+        return sentence.format(value=self.at(one(a), one(b))[0], subject=self.subject)
 
 
 def matrix_product(

@@ -47,6 +47,11 @@ WORDING = {
         "{b} binds {keys}, sharing rare partners with {a}",
         "neither binds a protein whose partners resemble the other's",
     ),
+    "network-partners": Wording("in {subject}, both bind {keys}", "no shared partner in {subject}"),
+    "network-votes": Wording(
+        "in {subject}, {b} binds {keys}, sharing partners with {a}",
+        "in {subject}, neither binds a protein whose partners resemble the other's",
+    ),
     "like-partners": Wording(
         "{b} has {keys}, like known partners of {a}",
         "neither has {subject} like the other's known partners",
@@ -63,6 +68,10 @@ WORDING = {
     ),
     # ListedPairs
     "listed-pairs": Wording("listed, with score {value:.4g}", "not listed"),
+    "network-edge": Wording("an edge of {subject}", "not an edge of {subject}"),
+    "scored-edge": Wording(
+        "an edge of {subject}, with score {value:.4g}", "not an edge of {subject}"
+    ),
     "paralogs": Wording(
         "paralogs of each other, with score {value:.4g}", "not paralogs of each other"
     ),

@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ppidask.arrays import Ids
+from ppidask.download import file_name
 from ppidask.errors import InputError
 from ppidask.evidence.kinds import Holds, JobKey
 from ppidask.evidence.modules import KINDS
-from ppidask.inputs import Inputs
+from ppidask.inputs import Inputs, LabelledFile
 from ppidask.job.schema import Job
+from ppidask.pairs import union
 from ppidask.progress import log
 from ppidask.proteome import Proteome
 from ppidask.readers import arrays
@@ -65,11 +67,15 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     ours = [key.key for key in keys if not key.holds.theirs]
     inline = [name for side in job.between or () if isinstance(side, tuple) for name in side]
     proteome = _proteome(job, {key: files[key] for key in ours}, [*inline, *also_named])
+    known = [_labelled(each, proteome, job.method.weighted) for each in files["known"]]
+    negatives = [_labelled(each, proteome, ranked=False) for each in files["known_negatives"]]
     inputs = Inputs(
         proteome,
-        arrays.pairs(files["known"], proteome, ranked=job.method.weighted),
+        union(*(file.pairs for file in known)),
         arrays.pairs(files["reported"], proteome),
         arrays.complexes(files["known"], proteome),
+        known_negatives=union(*(file.pairs for file in negatives)),
+        labelled_files=(*known, *negatives),
     )
     for kind, by_name in evidence:
         found = {
@@ -92,12 +98,19 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     return replace(inputs, readings=tuple(each for m in every for each in m.reports()))
 
 
+def _labelled(matched: MatchedInput, proteome: Proteome, ranked: bool) -> LabelledFile:
+    source, pairs = matched.parsed.file.source, arrays.pairs([matched], proteome, ranked)
+    name = source.name or file_name(source.path or source.location)
+    return LabelledFile(name, pairs, matched.key == "known", source.weight)
+
+
 def _own_keys(job: Job) -> list[JobKey]:
     """The job's keys for files that are not evidence."""
     return [
         JobKey("proteins", Holds(PROTEINS), job.proteins),
         JobKey("aliases", Holds(ALIASES), job.aliases),
         JobKey("known", Holds(INTERACTIONS), job.known),
+        JobKey("known_negatives", Holds(INTERACTIONS), job.known_negatives),
         JobKey("reported", Holds(INTERACTIONS), job.reported),
         *(
             JobKey(f"between.{i}", Holds(PROTEINS), (side,) if isinstance(side, Source) else ())

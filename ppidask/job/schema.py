@@ -109,6 +109,7 @@ class Job(Section):
     aliases: Sources = ()
     taxon: Taxa = ()
     known: Sources = ()
+    known_negatives: Sources = ()
     reported: Sources = ()
     between: tuple[Any, Any] | None = None
     """Each side is a Source, or a tuple of ids."""

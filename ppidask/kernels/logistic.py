@@ -12,7 +12,7 @@ def newton_terms(
     columns: Array,
     positive: Array,
     counts: Array,
-    offset: float,
+    offset: Array,
     weights: Array,
     gradient: Array,
     hessian: Array,
@@ -23,7 +23,7 @@ def newton_terms(
     """
     loss = 0.0
     for r in range(len(columns)):
-        row, logit = columns[r], offset
+        row, logit = columns[r], offset[r]
         for column in row:
             logit += weights[column]
         p = 1 / (1 + np.exp(-logit))
@@ -37,15 +37,21 @@ def newton_terms(
     return loss
 
 
-def fit_logistic(terms: Array, positive: Array, ridge: float, offset: Array | float = 0) -> Array:
+def fit_logistic(
+    terms: Array,
+    positive: Array,
+    ridge: float,
+    offset: Array | float = 0,
+    counts: Array | float = 1,
+) -> Array:
     """Weights of a few dense `terms` (terms × rows), by Newton's method, drawn toward 0."""
     from scipy.special import expit
 
     weights, pull = np.zeros(len(terms)), ridge * np.eye(len(terms))
     for _ in range(200):
         p = expit(offset + (weights[:, None] * terms).sum(axis=0))
-        gradient = (terms * (p - positive)).sum(axis=1) + ridge * weights
-        hessian = np.array([(terms * (term * p * (1 - p))).sum(axis=1) for term in terms])
+        gradient = (terms * (counts * (p - positive))).sum(axis=1) + ridge * weights
+        hessian = np.array([(terms * (term * counts * p * (1 - p))).sum(axis=1) for term in terms])
         step = solve_positive(hessian + pull, gradient)
         # Short steps cannot overshoot.
         weights -= step / max(1, np.abs((step[:, None] * terms).sum(axis=0)).max() / 4)

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, Ids, States
+from ppidask.arrays import Floats, Ids
 from ppidask.kernels import kernel
-from ppidask.kernels.simd import LANES, load, reaching, splat, store, where_reaching
-
-_CHUNK = 2048  # pairs that stay in the cache while all trees pass over them
+from ppidask.kernels.simd import (
+    LANES,
+    larger,
+    load,
+    reaching,
+    smaller,
+    splat,
+    store,
+    where_reaching,
+)
 
 
 @kernel
@@ -38,6 +45,38 @@ def apply_steps(values: Floats, edges: Floats, levels: Floats, multiply: bool, o
 
 
 @kernel
+def _multiply_by_lines(
+    values: Floats, knots: Floats, levels: Floats, slopes: Floats, out: Floats
+) -> None:
+    for i in range(0, len(values), LANES):
+        origin, slope, found = splat(knots[0]), splat(slopes[0]), load(values, i)
+        level = where_reaching(found, splat(-np.inf), splat(levels[1]), splat(levels[0]))
+        x = smaller(larger(found, origin), splat(knots[-1]))
+        for k in range(1, len(knots)):
+            knot = splat(knots[k])
+            if k == 1 and not reaching(x, knot):
+                break  # as for most cells of a sparse feature
+            level = where_reaching(x, knot, splat(levels[k + 1]), level)
+            slope = where_reaching(x, knot, splat(slopes[k]), slope)
+            origin = where_reaching(x, knot, knot, origin)
+        store(out, i, load(out, i) * (level + slope * (x - origin)))
+
+
+def multiply_by_curve(values: Floats, knots: Floats, levels: Floats, out: Floats) -> None:
+    """Multiply `out` by a curve that is `levels[k + 1]` at knot k, straight between the knots and
+    flat beyond them. NaN takes `levels[0]`."""
+    slopes = np.zeros(len(knots), np.float32)
+    slopes[:-1] = np.diff(levels[1:]) / np.diff(knots)
+    whole = len(values) - len(values) % LANES
+    _multiply_by_lines(values[:whole], knots, levels, slopes, out)
+    if rest := len(values) - whole:
+        padded = np.ones((2, LANES), np.float32)
+        padded[:, :rest] = values[whole:], out[whole:]
+        _multiply_by_lines(padded[0], knots, levels, slopes, padded[1])
+        out[whole:] = padded[1, :rest]
+
+
+@kernel
 def multiply_by(table: Floats, states: Floats, score: Floats) -> None:
     for i in range(len(states)):
         score[i] *= table[np.uint32(np.int32(states[i]))]
@@ -64,36 +103,3 @@ def class_tile(table: Floats, row_classes: Ids, col_classes: Ids, out: Floats) -
 def class_at(table: Floats, classes: Ids, a: Ids, b: Ids, out: Floats) -> None:
     for pair in range(len(a)):
         out[pair] = table[classes[a[pair]], classes[b[pair]]]
-
-
-@kernel
-def forest_at(
-    states: States, splits: Array, leaves: Floats, intercept: float, slope: float, score: Floats
-) -> None:
-    """Add the trees over `states` (features × pairs) to a line in log `score`, and undo the log.
-
-    A row of `splits[tree]` is a node's feature, threshold, left and right child; parents come first
-    and leaf l is child 128 + l. Every pair visits every node, which costs less than branching
-    because it runs in SIMD.
-    """
-    place = np.empty(_CHUNK, np.uint8)
-    total = np.empty(_CHUNK, np.float32)
-    for start in range(0, len(score), _CHUNK):
-        size = min(_CHUNK, len(score) - start)
-        for i in range(size):
-            total[i] = intercept + slope * np.log(score[start + i])
-        for tree in range(len(splits)):
-            for i in range(size):
-                place[i] = 0
-            for index in range(splits.shape[1]):
-                split, node = splits[tree, index], np.uint8(index)
-                threshold, left, right = np.uint8(split[1]), np.uint8(split[2]), np.uint8(split[3])
-                column = states[split[0], start : start + size]
-                for i in range(size):
-                    child = left if column[i] <= threshold else right
-                    place[i] = child if place[i] == node else place[i]
-            values = leaves[tree]
-            for i in range(size):
-                total[i] += values[place[i] & 127]
-        for i in range(size):
-            score[start + i] = np.exp(total[i])

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ppidask.arrays import Array, Flags, Floats
+from ppidask.arrays import Array, Floats
 from ppidask.evidence.modules import MODULES
 from ppidask.evidence.signals import Learned, Signal
 from ppidask.features import Feature
 from ppidask.inputs import Inputs
 from ppidask.labels import Labels
-from ppidask.model.folds import folds_of
-from ppidask.model.lookups import Lookup, product
+from ppidask.model.gated import GatedModel
+from ppidask.model.lookups import Lookup, Values, product
 from ppidask.model.training import Map
 from ppidask.pairs import Pairs
-
-_MOST_PATHS_PER_EDGE = 200
+from ppidask.topology.graph import edges_to_read
 
 
 def gather_signals(inputs: Inputs, modules: Iterable[str], map_: Map) -> dict[str, Signal]:
@@ -58,23 +57,17 @@ class Sample:
     def with_values(self, values: dict[str, Floats]) -> Sample:
         return replace(self, values=self.values | values)
 
+    def with_weights(self, weight: Array) -> Sample:
+        return replace(self, labels=replace(self.labels, weight=weight.astype(np.float32)))
+
+    def score(self, model: GatedModel) -> Floats:
+        def of_some(rows: Array) -> Values:
+            return lambda name: self.values[name][rows]
+
+        return model.score(self.values.__getitem__, of_some, len(self))
+
     def product(self, lookups: Sequence[Lookup]) -> Floats:
         return product(lookups, self.values.__getitem__, len(self))
-
-
-def _edges_to_read(known: Labels, names: Sequence[str], seed: int) -> Flags:
-    """The known pairs that features read: all, unless huge complexes make up most of them.
-
-    Paths through a complex grow with the cube of its size, and say no more than a sample of them.
-    """
-    a, b = known.a, known.b
-    degree = np.bincount(np.r_[a, b], minlength=len(names))
-    lesser = np.minimum(degree[a], degree[b])
-    if lesser.sum() <= _MOST_PATHS_PER_EDGE * len(a):
-        return np.ones(len(a), bool)
-    draw = folds_of(names, a, b, 2**20, f"thinning {seed}") / 2**20
-    read: Flags = draw * lesser < _MOST_PATHS_PER_EDGE
-    return read
 
 
 @dataclass(frozen=True)
@@ -97,13 +90,12 @@ class CrossFit:
         labels: Labels,
         n_folds: int,
         inputs: Inputs,
-        seed: int,
         map_: Map,
         saved: Mapping[str, Learned] | None = None,
     ) -> CrossFit:
         """With `saved`, features are built from those arrays and learn nothing."""
         edges = labels[labels.positive]
-        edges = edges[_edges_to_read(edges, inputs.proteome.names, seed)]
+        edges = edges[edges_to_read(edges.a, edges.b)]
 
         def fit(left_out: int) -> tuple[dict[str, Feature], dict[str, Learned]]:
             seen, read = labels[labels.fold != left_out], edges[edges.fold != left_out]
@@ -138,6 +130,13 @@ class CrossFit:
 
         names = list(names)
         return dict(zip(names, self.map(measure, names), strict=True))
+
+    def as_new(self, sample: Sample, names: Collection[str] | None = None) -> Sample:
+        """The sample with the values that its pairs get in a ranking, where no fold is left out."""
+        a, b = sample.labels.a, sample.labels.b
+        differing = [name for name in self.from_labels if names is None or name in names]
+        values = self.map(lambda name: self.whole[name].at(a, b), differing)
+        return sample.with_values(dict(zip(differing, values, strict=True)))
 
     def sample(self, labels: Labels, population: Array | float = 1) -> Sample:
         """These pairs with the values of every feature."""

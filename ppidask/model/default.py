@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +12,22 @@ from ppidask.arrays import Floats, Ids, logarithm
 from ppidask.errors import InputError
 from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
-from ppidask.features.wording import listing
+from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
-from ppidask.labels import DRAWN, Labels
+from ppidask.kernels.logistic import fit_logistic
+from ppidask.model import gate as gates
 from ppidask.model.crossfit import CrossFit, Sample, gather_signals, module_of
-from ppidask.model.folds import folds_of_known
-from ppidask.model.forest import grow_forest
+from ppidask.model.forest import Forest, fit_line, grow_trees
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
 from ppidask.model.hard_negatives import HardNegatives
-from ppidask.model.logistic import bins_for, fit_ratios
-from ppidask.model.lookups import Lookup, by_module
-from ppidask.model.negatives import count_negatives, evidence_of, sample_negatives
+from ppidask.model.logistic import bins_for
+from ppidask.model.lookups import Lookup
+from ppidask.model.negatives import count_negatives, evidence_of, never_negative, sample_negatives
 from ppidask.model.product import ProductScorer
 from ppidask.model.scorer import ModelCard, RatioTable
-from ppidask.model.training import Compute, Trained, nothing_shared
+from ppidask.model.study_bias import Weighting
+from ppidask.model.training import Compute, Trained
+from ppidask.pairs import Pairs
 from ppidask.settings import ModelSettings
 from ppidask.topology.transitive import TRANSITIVE, Transitive
 
@@ -34,54 +37,54 @@ PASSING_PER_PROTEIN = 100
 _MOST_POSITIVES = 60_000
 _RANDOM_NEGATIVES = 200_000
 _MOST_HARD_NEGATIVES, _HARD_PER_KNOWN = 160_000, 12
-_TABLE_BINS, _TREE_BINS = 9, 29
-_FITTED_JOINTLY = 32  # a joint fit costs the cube of its features
+_MOST_LISTED = 40_000
+_TREE_BINS = 29
+_LEAST_FOR_TREES = 200  # pairs of each class
+_CEILING = 0.4  # a quantile of the positives
 _NETWORK_CUTOFF = 1.0
-_PROFILE = "expression: in "
+_WITHOUT_KNOWN = 0.2
+"""Removing study bias, this share of the gate is the fit that reads no known pair."""
 
 
 @dataclass(frozen=True)
-class _Budget:
-    """How much work training may do. `capped` is explained at `forest.grow_forest`."""
+class Budget:
+    """How much work training may do. Features of the network `alone` are cheap, so it does more."""
 
+    alone: bool
     n_folds: int
     searched_pairs: int
     least_hard_negatives: int
-    capped: bool
 
     @classmethod
-    def of(cls, signals: dict[str, Signal]) -> _Budget:
-        if set(map(module_of, signals)) == {"network"}:  # its features are cheap
-            return cls(10, 320_000_000, 160_000, capped=True)
-        return cls(5, 40_000_000, 10_000, capped=False)
+    def of(cls, signals: Iterable[str]) -> Budget:
+        if set(map(module_of, signals)) == {"network"}:
+            return cls(True, 10, 320_000_000, 160_000)
+        return cls(False, 5, 40_000_000, 10_000)
 
 
-def _known_labels(inputs: Inputs, n_folds: int, seed: int) -> Labels:
-    fold = folds_of_known(inputs, n_folds, f"cross-fit {seed}")
-    return Labels.of(inputs.known.a, inputs.known.b, positive=True, fold=fold)
+def by_module(ids: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """Group features' ids by their module, keeping their order."""
+    grouped: dict[str, tuple[str, ...]] = {}
+    for name in ids:
+        grouped[module_of(name)] = (*grouped.get(module_of(name), ()), name)
+    return grouped
 
 
-def _fit_lookups(
-    names: Sequence[str], sample: Sample, neutral_missing: bool = True
-) -> tuple[Lookup, ...]:
-    """Fit these features' ratios jointly."""
-    if not names:
-        return ()
-    positive, columns = sample.labels.positive, [sample.values[name] for name in names]
-    named = zip(names, columns, strict=True)
-    bins = [bins_for(name, each[positive], each[~positive], _TABLE_BINS) for name, each in named]
-    states = [part.states(each) for part, each in zip(bins, columns, strict=True)]
-    tables = fit_ratios(states, [part.n_states for part in bins], sample.labels, neutral_missing)
-    return tuple(Lookup(module_of(b.feature), (b,), t) for b, t in zip(bins, tables, strict=True))
+def predict_network(
+    model: GatedModel, features: dict[str, Feature], compute: Compute
+) -> Callable[[Ids, Ids], Floats]:
+    """Predict each protein's best partners, and return the transitive score over them."""
+    assert compute.predict_network
+    used = {lookup.feature: features[lookup.feature] for lookup in model.transferable}
+    preliminary = ProductScorer(model.transferable, used, prior_odds=1)
+    return compute.predict_network(preliminary, _NETWORK_CUTOFF, model.network_partners)
 
 
-def _largest_supported(lookups: Sequence[Lookup], known: Sample, random: Sample) -> float:
-    """The largest ratio that the training pairs support. Correlated features multiply to more."""
-    positives, negatives = np.sort(known.product(lookups)), np.sort(random.product(lookups))
-    above = len(positives) - np.searchsorted(positives, positives)
-    false_above = len(negatives) - np.searchsorted(negatives, positives)
-    shown = (above / len(positives)) / ((false_above + 1) / (len(negatives) + 1))
-    return float(np.minimum(positives, shown).max(initial=1))
+def estimate_prior_odds(inputs: Inputs) -> float:
+    """The odds for a random pair, if every protein had as many partners as the studied ones."""
+    known = inputs.known
+    partners = 2 * len(known) / len(np.union1d(known.a, known.b))
+    return partners / max(inputs.n_proteins - 1 - partners, partners)
 
 
 def _threshold(gate: Sequence[Lookup], random: Sample, n_proteins: int) -> float:
@@ -91,62 +94,208 @@ def _threshold(gate: Sequence[Lookup], random: Sample, n_proteins: int) -> float
     return float(np.quantile(random.product(gate), 1 - passing, method="lower"))
 
 
-def _predict_network(
-    model: GatedModel, features: dict[str, Feature], compute: Compute
-) -> Callable[[Ids, Ids], Floats]:
-    assert compute.predict_network
-    used = {lookup.bins[0].feature: features[lookup.bins[0].feature] for lookup in model.portable}
-    preliminary = ProductScorer(model.portable, used, prior_odds=1)
-    return compute.predict_network(preliminary, _NETWORK_CUTOFF, model.network_partners)
+@dataclass(frozen=True)
+class _Samples:
+    """The training pairs.
+
+    `known` has every known pair, and `positives` those that are trained on. `drawn` stands for all
+    other pairs: random ones that the first gate rejects, and hard negatives. `listed` is a sample
+    of the other pairs that files list.
+    """
+
+    known: Sample
+    positives: Sample
+    known_negatives: Sample
+    drawn: Sample
+    listed: Sample
+
+    @property
+    def tested(self) -> Sample | None:
+        """The positives with the known negatives, if there are any."""
+        return self.positives + self.known_negatives if len(self.known_negatives) else None
+
+    def with_feature(self, name: str, at: Callable[[Ids, Ids], Floats]) -> _Samples:
+        """`at` is called once, since each call may be a stage on a cluster."""
+        samples = [self.known, self.positives, self.known_negatives, self.drawn, self.listed]
+        a, b = (np.concatenate([getattr(s.labels, end) for s in samples]) for end in "ab")
+        parts = np.split(at(a, b), np.cumsum([len(sample) for sample in samples])[:-1])
+        return _Samples(*(s.with_values({name: p}) for s, p in zip(samples, parts, strict=True)))
 
 
-def _fit_gate(
-    crossfit: CrossFit, training: Sample, random: Sample, inputs: Inputs, settings: ModelSettings
-) -> GatedModel:
-    """The model without its trees."""
-    signals = crossfit.signals
-    in_gate = [name for name, signal in signals.items() if signal.gate] or list(signals)
-    groups = [(in_gate, False), ([name for name in in_gate if not signals[name].uses_labels], True)]
-    for module in dict.fromkeys(map(module_of, signals)):
-        names = [name for name in signals if module_of(name) == module]
-        starts = range(0, len(names), _FITTED_JOINTLY)
-        groups += [(names[start : start + _FITTED_JOINTLY], True) for start in starts]
-    gate, portable, *own = crossfit.map(lambda g: _fit_lookups(g[0], training, g[1]), groups)
-    return GatedModel(
-        gate,
-        sum(own, ()),
-        portable,
-        settings.network_partners,
-        _threshold(gate, random, inputs.n_proteins),
-        versions={name: signal.version for name, signal in signals.items()},
-        learned=crossfit.learned,
-    )
+@dataclass(frozen=True)
+class _Trainer:
+    """The steps of training, with what they all need."""
+
+    inputs: Inputs
+    settings: ModelSettings
+    budget: Budget
+    weighting: Weighting
+    crossfit: CrossFit
+
+    def _ids(self, which: Callable[[Signal], bool]) -> list[str]:
+        return [name for name, signal in self.crossfit.signals.items() if which(signal)]
+
+    def _is_rising(self, name: str) -> bool:
+        signal = self.crossfit.signals.get(name)
+        return self.weighting.removes and (signal is None or signal.rising)
+
+    def gate_tables(self, positives: Sample, random: Sample) -> list[gates.Table]:
+        names = self._ids(lambda s: s.gate) or self._ids(lambda s: not s.listed)
+        return gates.blank_tables({k: self._is_rising(k) for k in names}, positives, random)
+
+    def draw_negatives(
+        self, tables: list[gates.Table], positives: Sample, random: Sample, as_new: Sample
+    ) -> tuple[Sample, HardNegatives]:
+        """Fit a first gate to the random pairs, and replace those that pass it by many more."""
+        n, budget = self.inputs.n_proteins, self.budget
+        fitted = gates.fit_tables(tables, gates.balanced(positives, random))
+        gate, _ = gates.as_lookups(*fitted, missing_counts=not self.weighting.removes)
+        wanted = max(_HARD_PER_KNOWN * len(self.inputs.known), budget.least_hard_negatives)
+        share = min(1.0, budget.searched_pairs / (n * (n - 1) / 2))
+        threshold, wanted = _threshold(gate, as_new, n), min(wanted, _MOST_HARD_NEGATIVES)
+        plan = HardNegatives.plan(gate, threshold, as_new, share, wanted)
+        hard = plan.draw(self.crossfit, self.weighting, self.settings)
+        return random[as_new.product(gate) <= threshold] + hard, plan
+
+    def draw_listed(self) -> Sample:
+        """A sample of the pairs that files list and that could be negatives."""
+        features = [self.crossfit.whole[name] for name in self._ids(lambda s: s.listed)]
+        cells = [f.matrix.tocoo().coords for f in features if isinstance(f, ListedPairs)]
+        pairs = Pairs.of(*np.hstack([np.empty((2, 0), np.int32), *cells]))
+        pairs = pairs[~never_negative(self.inputs).holds(pairs.a, pairs.b)]
+        step = 1 + len(pairs) // _MOST_LISTED
+        pairs = pairs[::step]
+        return self.crossfit.sample(self.weighting.drawn(pairs.a, pairs.b), step)
+
+    def fit_gate(self, tables: list[gates.Table], samples: _Samples, as_new: Sample) -> GatedModel:
+        """The model without its trees. `as_new` are the random pairs as a ranking sees them."""
+        signals, removes = self.crossfit.signals, self.weighting.removes
+        rows = gates.balanced(samples.positives, samples.drawn)
+        evidence = [table for table in tables if not signals[table.bins.feature].uses_labels]
+        (tables, level), (evidence, own_level) = self.crossfit.map(
+            lambda some: gates.fit_tables(some, rows, samples.tested), [tables, evidence]
+        )
+        if removes and evidence:
+            alone = {table.bins.feature: table.log_ratios for table in evidence}
+            share = _WITHOUT_KNOWN
+            level += share * (own_level - level)
+            tables = [
+                replace(
+                    t,
+                    log_ratios=t.log_ratios + share * (alone.get(t.bins.feature, 0) - t.log_ratios),
+                )
+                for t in tables
+            ]
+        gate, baseline = gates.as_lookups(tables, level, missing_counts=not removes)
+        return GatedModel(
+            features=by_module(signals),
+            gate=gate,
+            transferable=gates.as_lookups(evidence, own_level, missing_counts=False)[0],
+            network_partners=self.settings.network_partners,
+            study_bias=self.settings.study_bias,
+            threshold=_threshold(gate, as_new, self.inputs.n_proteins),
+            scale=baseline,
+            versions={name: signal.version for name, signal in signals.items()},
+            learned=self.crossfit.learned,
+        )
+
+    def fit_forest(
+        self, model: GatedModel, samples: _Samples, plan: HardNegatives, random: Sample
+    ) -> Forest | None:
+        """Trees for the pairs that pass the gate, or only a line if those are few."""
+
+        def passing(sample: Sample) -> Sample:
+            return sample[sample.product(model.gate) > model.threshold]
+
+        positives, drawn = passing(samples.positives), passing(samples.drawn)
+        if not (len(positives) and len(drawn)):
+            return None
+        rows = positives + drawn
+        gate, positive = rows.product(model.gate), rows.labels.positive
+        # The drawn pairs keep weights near 1. An offset then undoes the way that they were drawn.
+        chance = plan.chance(gate)
+        mass = (samples.drawn.labels.weight * samples.drawn.population).sum(dtype=np.float64)
+        odds = model.scale * samples.positives.labels.weight.sum(dtype=np.float64) / mass / chance
+        rows = rows.with_weights(
+            rows.labels.weight * np.where(positive, 1, rows.population * chance)
+        )
+        has_trees = min(len(positives), len(drawn)) >= _LEAST_FOR_TREES
+        # Features of the network alone measure nearly one thing, so their product overshoots.
+        is_capped = self.budget.alone and has_trees and not self.weighting.removes
+        ceiling = float(np.quantile(gate[positive], _CEILING)) if is_capped else np.inf
+        intercept, slope = fit_line(np.minimum(gate, ceiling), rows.labels, logarithm(odds))
+
+        def line(score: Floats) -> Floats:
+            return intercept + slope * logarithm(np.minimum(score, ceiling))
+
+        start = logarithm(odds) + line(gate)
+        if (tested := samples.tested) and len(tested := passing(tested)):
+            labels, own = tested.labels, line(tested.product(model.gate))
+            (level,) = fit_logistic(
+                np.ones((1, len(own))), labels.positive, 0.1, own, labels.weight
+            )
+            rows, start = rows + tested, np.r_[start, own + level]
+        listed = self._ids(lambda signal: signal.listed)
+        columns = {name: column for name, column in rows.values.items() if name not in listed}
+        columns[GATE], positive = rows.product(model.gate), rows.labels.positive
+        bins = tuple(bins_for(k, v[positive], v[~positive], _TREE_BINS) for k, v in columns.items())
+        neutral = np.array(
+            [self._neutral(b.states(random.values.get(b.feature, np.zeros(1)))) for b in bins],
+            np.uint8,
+        )
+        states = np.array(
+            [b.states(columns[b.feature], s) for b, s in zip(bins, neutral, strict=True)]
+        )
+        n_trees, settings = self._tree_settings(len(positives), columns)
+        trees = grow_trees(states, rows.labels, start, n_trees * has_trees, settings)
+        return Forest(bins, neutral, intercept, slope, *trees, ceiling)
+
+    def _neutral(self, of_random: Any) -> int:
+        """The state of a missing value if that may count, and else of the median random pair."""
+        present = np.sort(of_random[of_random > 0])
+        missing_counts = not self.weighting.removes and len(present) < len(of_random)
+        return 0 if missing_counts or not len(present) else int(present[len(present) // 2])
+
+    def _tree_settings(
+        self, n_positives: int, features: Iterable[str]
+    ) -> tuple[int, dict[str, Any]]:
+        n_leaves = int(np.clip(n_positives // 200, 4, 32))
+        settings: dict[str, Any] = {"seed": self.settings.seed, "num_leaves": n_leaves}
+        if self.weighting.removes:
+            return 60, settings | {
+                "monotone_constraints": [int(self._is_rising(name)) for name in features],
+                "num_leaves": min(n_leaves, 8),
+                "learning_rate": 0.05,
+                "bagging_fraction": 1.0,
+                "extra_trees": True,
+                "feature_fraction": 0.4,
+            }
+        if self.budget.alone:
+            return 250, settings | {"min_gain_to_split": 0}
+        return int(np.clip(n_positives // 40, 120, 250)), settings
+
+    def fit_listed(self, model: GatedModel, samples: _Samples) -> tuple[Lookup, ...]:
+        if not (names := self._ids(lambda signal: signal.listed)):
+            return ()
+        known, drawn = samples.known, samples.drawn
+        mass = (drawn.labels.weight * drawn.population).sum(dtype=np.float64)
+        scale = gates.NEGATIVES_PER_POSITIVE * known.labels.weight.sum(dtype=np.float64) / mass
+        is_listed = np.flatnonzero(~np.isnan([known.values[name] for name in names]).all(axis=0))
+        others = samples.listed
+        rows = known[is_listed] + others.with_weights(
+            others.labels.weight * others.population * scale
+        )
+        return gates.fit_listed(names, rows, rows.score(model))
 
 
-def _with_forest(
-    model: GatedModel, passed: Sample, odds: Callable[[Floats], Floats], seed: int, capped: bool
-) -> GatedModel:
-    """`odds` gives, by gate score, the odds among the `passed` pairs when the true ratio is 1."""
-    positive = passed.labels.positive
-    if positive.all() or not positive.any():
-        return model
-    gate = passed.product(model.gate)
-    columns = passed.values | {GATE: gate}
-    bins = tuple(bins_for(k, v[positive], v[~positive], _TREE_BINS) for k, v in columns.items())
-    model = replace(model, forest_bins=bins)
-    states = model.forest_states(gate, columns.__getitem__)
-    forest = grow_forest(gate, states, positive, logarithm(odds(gate)), seed, capped)
-    return replace(model, forest=forest)
-
-
-def _new_pair_factor(in_fold: Floats, as_new: Floats, population: Floats, n_known: int) -> float:
+def _new_pair_factor(in_fold: Floats, as_new: Floats, weight: Floats, n_known: int) -> float:
     """A new pair sees all known pairs, not four fifths as in training, so it scores high.
 
     The mean likelihood ratio of negatives cannot depend on that. Capping it at even odds keeps
     a few pairs from deciding the mean.
     """
-    cap = population.sum() / n_known
-    means = [float((population * np.minimum(scores, cap)).sum()) for scores in (in_fold, as_new)]
+    cap = weight.sum() / n_known
+    means = [float((weight * np.minimum(scores, cap)).sum()) for scores in (in_fold, as_new)]
     return float(np.clip(means[0] / means[1], 0.5, 1))
 
 
@@ -160,110 +309,46 @@ def _ratio_table(lookup: Lookup, known: Sample, random: Sample) -> RatioTable:
 def train(inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute) -> Trained:
     """Train the default model with these modules."""
     signals = gather_signals(evidence_of(inputs, settings), modules, compute.map)
+    if removes := settings.study_bias == "remove":  # a protein's own number of partners is study
+        signals = {name: s for name, s in signals.items() if s.rising or not s.reads_network}
     if not signals:
         raise InputError(f"model.modules: {', '.join(modules)} found no usable evidence.")
-    budget, seed, n = _Budget.of(signals), settings.seed, inputs.n_proteins
-    positives = _known_labels(inputs, budget.n_folds, seed)
-    drawn = sample_negatives(inputs, settings, most=_RANDOM_NEGATIVES)
-    fold = np.arange(len(drawn)) % budget.n_folds
-    negatives = Labels.of(drawn.a, drawn.b, positive=False, origin=DRAWN, fold=fold)
+    budget = Budget.of(signals)
+    weighting = Weighting(inputs, removes, budget.n_folds, settings.seed)
+    pairs = sample_negatives(inputs, settings, most=_RANDOM_NEGATIVES)
+    labels = weighting.positives(), weighting.known_negatives(), weighting.drawn(pairs.a, pairs.b)
     crossfit = CrossFit.of(
-        signals, positives + negatives, budget.n_folds, inputs, seed, compute.map
+        signals, labels[0] + labels[1] + labels[2], budget.n_folds, inputs, compute.map
     )
-    known = crossfit.sample(positives)
-    random = crossfit.sample(negatives, count_negatives(inputs, settings) / len(drawn))
-    some = np.sort(np.random.default_rng(seed).permutation(len(known))[:_MOST_POSITIVES])
-    model = _fit_gate(crossfit, known[some] + random, random, inputs, settings)
+    known, known_negatives = crossfit.sample(labels[0]), crossfit.sample(labels[1])
+    random = crossfit.sample(labels[2], count_negatives(inputs, settings) / len(pairs))
+    some = np.random.default_rng(settings.seed).permutation(len(known))[:_MOST_POSITIVES]
+    positives = known[np.sort(some)]
 
-    wanted = max(_HARD_PER_KNOWN * len(known), budget.least_hard_negatives)
-    share = min(1.0, budget.searched_pairs / (n * (n - 1) / 2))
-    plan = HardNegatives.plan(model, random, share, min(wanted, _MOST_HARD_NEGATIVES))
-    hard, features = plan.draw(model, crossfit, inputs, settings), crossfit.whole
-
-    if TRANSITIVE in modules and model.portable:
-        every = known.labels + random.labels + hard.labels
-        values = _predict_network(model, features, compute)(every.a, every.b)
-        parts = np.split(values, np.cumsum([len(known), len(random)]))
-        known, random, hard = (
-            sample.with_values({TRANSITIVE: part})
-            for sample, part in zip((known, random, hard), parts, strict=True)
-        )
-        model = replace(model, own=model.own + _fit_lookups([TRANSITIVE], known[some] + random))
+    trainer = _Trainer(inputs, settings, budget, weighting, crossfit)
+    tables = trainer.gate_tables(positives, random)
+    as_new = crossfit.as_new(random, [table.bins.feature for table in tables])
+    drawn, plan = trainer.draw_negatives(tables, positives, random, as_new)
+    samples = _Samples(known, positives, known_negatives, drawn, trainer.draw_listed())
+    model, features = trainer.fit_gate(tables, samples, as_new), crossfit.whole
+    if TRANSITIVE in modules and model.transferable:
+        samples = samples.with_feature(TRANSITIVE, predict_network(model, features, compute))
         features = features | {TRANSITIVE: Transitive()}
+        model = replace(model, features=by_module(features))
+    model = replace(model, forest=trainer.fit_forest(model, samples, plan, random))
+    model = replace(model, listed=trainer.fit_listed(model, samples))
 
-    limits = {m: _largest_supported(own, known, random) for m, own in by_module(model.own).items()}
-    passed = known[some][known[some].product(model.gate) > model.threshold] + hard
-    base_odds = len(some) / random.population.sum()
-    model = replace(model, limits=limits)
-    model = _with_forest(model, passed, lambda g: base_odds / plan.chance(g), seed, budget.capped)
-
-    others = random[random.product(model.gate) <= model.threshold] + hard
-    a, b, derived = others.labels.a, others.labels.b, crossfit.from_labels
-    as_new = compute.map(lambda name: features[name].at(a, b), derived)
-    new = others.with_values(dict(zip(derived, as_new, strict=True)))
+    drawn = samples.drawn
     known_scores, scores, new_scores = compute.map(
-        lambda sample: model.score(sample.values.__getitem__, len(sample)), [known, others, new]
+        lambda sample: sample.score(model), [samples.known, drawn, crossfit.as_new(drawn)]
     )
-    factor = _new_pair_factor(scores, new_scores, others.population, len(known))
-    model = replace(model, new_pair_factor=factor)
-    held_out = {name: known.values[name] for name in derived}
-    scorer = GatedScorer(model, features, inputs.known, held_out, settings.prior_odds)
-    tables = tuple(_ratio_table(lookup, known, random) for lookup in model.own)
-    card = ModelCard(
-        "default", scorer.modules, tables, known_scores, scores, others.population, True
+    factor = _new_pair_factor(
+        scores, new_scores, drawn.population * drawn.labels.weight, len(known)
     )
+    model = replace(model, scale=model.scale * factor)
+    held_out = {name: known.values[name] for name in crossfit.from_labels}
+    prior_odds = settings.prior_odds or estimate_prior_odds(inputs)
+    scorer = GatedScorer(model, features, inputs.known, held_out, prior_odds)
+    shown = tuple(_ratio_table(lookup, known, random) for lookup in model.gate + model.listed)
+    card = ModelCard("default", scorer.modules, shown, known_scores, scores, drawn.population, True)
     return Trained(scorer, model, card)
-
-
-def _renamed_profiles(signals: dict[str, Signal], wanted: list[str]) -> dict[str, str]:
-    """The job's id for each wanted profile that it has under another name.
-
-    Profiles are named after their files. If as many are missing as are new, they were renamed.
-    """
-    missing = [name for name in wanted if name.startswith(_PROFILE) and name not in signals]
-    new = [name for name in signals if name.startswith(_PROFILE) and name not in wanted]
-    return dict(zip(missing, new, strict=True)) if len(missing) == len(new) else {}
-
-
-def reuse(
-    model: GatedModel, inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute
-) -> Trained:
-    """Apply the whole model if the job has all its evidence, and else the portable part of it."""
-    signals = gather_signals(evidence_of(inputs, settings), modules, compute.map)
-    signals = {name: s for name, s in signals.items() if len(inputs.known) or not s.reads_network}
-    wanted = [lookup.bins[0].feature for lookup in model.own]
-    renamed = _renamed_profiles(signals, wanted)
-    signals |= {saved: signals[given] for saved, given in renamed.items()}
-    if changed := [k for k, s in signals.items() if model.versions.get(k, s.version) != s.version]:
-        raise InputError(
-            f"model.reuse: this version of ppidask defines {listing(changed)} in another way than "
-            "the one that trained the model. Train it again, or leave that evidence out."
-        )
-    notes = [
-        f"The profile {given.removeprefix(_PROFILE)!r} takes the place of the model's "
-        f"{saved.removeprefix(_PROFILE)!r}."
-        for saved, given in renamed.items()
-    ]
-    if lacking := [name for name in wanted if name not in {*signals, *modules}]:
-        shared = tuple(lookup for lookup in model.portable if lookup.bins[0].feature in signals)
-        if not shared:
-            raise nothing_shared(lookup.module for lookup in model.portable)
-        wanted = [lookup.bins[0].feature for lookup in shared]
-        versions = {name: signals[name].version for name in wanted}
-        model = GatedModel(shared, shared, shared, model.network_partners, versions=versions)
-        present = set(map(module_of, signals))
-        causes = (name if module_of(name) in present else module_of(name) for name in lacking)
-        notes = [
-            "The model's trees, and its features that read known pairs, are left out, because "
-            f"this job lacks evidence that they were trained on: {listing(dict.fromkeys(causes))}."
-        ]
-    signals = {name: signal for name, signal in signals.items() if name in wanted}
-    n_folds, seed = _Budget.of(signals).n_folds, settings.seed
-    known = _known_labels(inputs, n_folds, seed)
-    crossfit = CrossFit.of(signals, known, n_folds, inputs, seed, compute.map, model.learned)
-    held_out, features = crossfit.values(known, crossfit.from_labels), crossfit.whole
-    if TRANSITIVE in wanted:
-        _predict_network(model, features, compute)
-        features = features | {TRANSITIVE: Transitive()}
-    scorer = GatedScorer(model, features, inputs.known, held_out, settings.prior_odds)
-    return Trained(scorer, model, notes=tuple(notes))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -13,9 +13,10 @@ from ppidask.arrays import Array, Floats, Ids, States
 from ppidask.features import Feature
 from ppidask.features.neighbours import Neighbours
 from ppidask.features.products import chosen_cells, one
+from ppidask.kernels.trees import share_correction
 from ppidask.model.forest import Forest
-from ppidask.model.lookups import Bins, Lookup, Values, by_module, product, product_tile, values_at
-from ppidask.model.product import factors, with_neighbours
+from ppidask.model.lookups import Lookup, Values, product, product_tile, values_at
+from ppidask.model.product import findings, with_neighbours
 from ppidask.model.scorer import Factor, Finding
 from ppidask.pairs import Pairs
 
@@ -26,51 +27,78 @@ GATE = "gate"
 
 @dataclass(frozen=True, eq=False)
 class GatedModel:
-    """A pair scores the product of `gate`, which the forest corrects if it exceeds `threshold`.
+    """What the default preset learns.
 
-    `own` holds each module's ratios when it stands alone, and `limits` the most that the training
-    pairs bear out for each. `portable` uses no known pair's edge: it predicts the network for the
-    transitive score, and it is what carries over to another organism. `new_pair_factor` makes up
-    for the network being fuller when pairs are scored than in any fold.
+    A pair's gate score is the product of the lookups in `gate`. If that exceeds `threshold`, the
+    `forest` corrects it. The result is multiplied by `scale`, and by the `listed` lookups, which
+    weigh the files that list the pair. `features` has the ids of each module's features.
+
+    `transferable` is a gate that reads no known pair. It predicts the network for the transitive
+    score, with `network_partners` edges for each protein, and carries over to other organisms.
+    `versions` and `learned` have each feature's version and learned arrays, by its id.
     """
 
     preset: ClassVar[str] = "default"
+
+    features: dict[str, tuple[str, ...]]
     gate: tuple[Lookup, ...]
-    own: tuple[Lookup, ...]
-    portable: tuple[Lookup, ...]
+    transferable: tuple[Lookup, ...]
     network_partners: int
+    study_bias: str
     threshold: float = np.inf
-    forest_bins: tuple[Bins, ...] = ()
     forest: Forest | None = None
-    new_pair_factor: float = 1.0
-    limits: dict[str, float] = field(default_factory=dict)
+    scale: float = 1.0
+    listed: tuple[Lookup, ...] = ()
     versions: dict[str, int] = field(default_factory=dict)
     learned: dict[str, dict[str, Array]] = field(default_factory=dict)
 
-    def own_ratio(self, module: str, values: Values, size: int) -> Floats:
-        """One module's likelihood ratio for `size` pairs, as if it were the only evidence."""
-        ratio = product((lookup for lookup in self.own if lookup.module == module), values, size)
-        return np.minimum(ratio, np.float32(self.limits.get(module, np.inf)), out=ratio)
-
-    def forest_states(self, gate: Floats, values: Values) -> States:
-        """The trees' input, features × pairs, given the pairs' `gate` scores."""
-        states = np.zeros((len(self.forest_bins), len(gate)), np.uint8)
-        for line, bins in zip(states, self.forest_bins, strict=True):
-            line[:] = bins.states(gate if bins.feature == GATE else values(bins.feature))
-        return states
+    def _states(self, forest: Forest, gate: Floats, values: Values) -> States:
+        return forest.states(lambda name: gate if name == GATE else values(name), len(gate))
 
     def refined(self, gate: Floats, values: Values) -> Floats:
-        """The final score of pairs that passed the gate."""
+        """The gate scores of pairs that passed it, as the forest corrects them."""
         if not self.forest:
             return gate
-        return self.forest.correct(gate, self.forest_states(gate, values))
+        return self.forest.correct(gate, self._states(self.forest, gate, values))
 
-    def score(self, values: Values, size: int) -> Floats:
-        """For pairs whose every value is at hand."""
+    def score(self, values: Values, of_some: Callable[[Array], Values], size: int) -> Floats:
+        """The scores of `size` pairs. `of_some` gives the values of those at some positions."""
         score = product(self.gate, values, size)
         passed = np.flatnonzero(score > self.threshold)
-        score[passed] = self.refined(score[passed], lambda name: values(name)[passed])
-        return score
+        score[passed] = self.refined(score[passed], of_some(passed))
+        score *= np.float32(self.scale)
+        return score * product(self.listed, values, size) if self.listed else score
+
+    @cached_property
+    def _leaf_credits(self) -> Floats:
+        assert self.forest
+        module_of = {name: i for i, own in enumerate(self.features.values()) for name in own}
+        groups = [module_of.get(bins.feature, len(self.features)) for bins in self.forest.bins]
+        return self.forest.leaf_credits(groups, len(self.features) + 1)
+
+    def ratios(self, values: Values, of_some: Callable[[Array], Values], size: int) -> Floats:
+        """What each module did to each pair's score, as a factor: modules × pairs.
+
+        A module whose evidence is missing has a factor of 1.
+        """
+        row_of = {module: row for row, module in enumerate(self.features)}
+        ratios, gate = np.ones((len(row_of), size), np.float32), np.ones(size, np.float32)
+        for lookup in self.gate:
+            ratio = product([lookup], values, size)
+            gate *= ratio
+            ratios[row_of[lookup.module]] *= ratio / lookup.ratios[0]
+        credits = np.empty((0, 0), np.float32)
+        passed, correction = np.empty(0, np.intp), np.full(size, self.scale, np.float32)
+        if self.forest:
+            passed = np.flatnonzero(gate > self.threshold)
+            gate = gate[passed]
+            states = self._states(self.forest, gate, of_some(passed))
+            credits = self.forest.credits(states, self._leaf_credits)
+            correction[passed] *= self.forest.correct(gate, states) / gate
+        share_correction(ratios, correction, passed, credits)
+        for lookup in self.listed:
+            ratios[row_of[lookup.module]] *= product([lookup], values, size)
+        return ratios
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +113,11 @@ class GatedScorer:
     features: dict[str, Feature]
     known: Pairs
     held_out: dict[str, Floats]
-    prior_odds: float
+    prior_odds: float | None
 
     @property
     def modules(self) -> tuple[str, ...]:
-        return tuple(by_module(self.model.own))
+        return tuple(self.model.features)
 
     @property
     def strip_shape(self) -> tuple[int, int]:
@@ -110,13 +138,11 @@ class GatedScorer:
 
         return values
 
+    def _pairs(self, a: Ids, b: Ids) -> tuple[Values, Callable[[Array], Values], int]:
+        return self._values(a, b), lambda some: self._values(a[some], b[some]), len(a)
+
     def at(self, a: Ids, b: Ids) -> Floats:
-        score = product(self.model.gate, self._values(a, b), len(a))
-        passed = np.flatnonzero(score > self.model.threshold)
-        score[passed] = self.model.refined(score[passed], self._values(a[passed], b[passed]))
-        # Known pairs take it too: spared it, any pair would gain by being labelled.
-        score *= np.float32(self.model.new_pair_factor)
-        return score
+        return self.model.score(*self._pairs(a, b))
 
     def tile(self, rows: slice, cols: slice) -> Floats:
         # Keeping the gate's tiles for the pairs that pass would cost more cache than it saves work.
@@ -124,31 +150,30 @@ class GatedScorer:
         cells, a, b = chosen_cells(score > self.model.threshold, rows, cols)
         cells, a, b = cells[a < b], a[a < b], b[a < b]
         score.put(cells, self.model.refined(score.take(cells), values_at(self.features, a, b)))
-        score *= np.float32(self.model.new_pair_factor)
+        score *= np.float32(self.model.scale)
+        if self.model.listed:
+            score *= product_tile(self.model.listed, self.features, rows, cols)
         known = self.known[slice(*np.searchsorted(self.known.a, [rows.start, rows.stop]))]
         known = known[(known.b >= cols.start) & (known.b < cols.stop)]
         score[known.a - rows.start, known.b - cols.start] = self.at(known.a, known.b)
         return score
 
     def ratios(self, a: Ids, b: Ids, score: Floats) -> dict[str, Floats]:
-        return self._ratios(self._values(a, b), score)
-
-    def _ratios(self, values: Values, score: Floats) -> dict[str, Floats]:
-        ratios = {name: self.model.own_ratio(name, values, len(score)) for name in self.modules}
+        ratios = self.model.ratios(*self._pairs(a, b))
         adjustment = score.astype(np.float64)
-        for ratio in ratios.values():
+        for ratio in ratios:
             adjustment /= ratio
-        return ratios | {ADJUSTMENT: adjustment}
+        return dict(zip(self.modules, ratios, strict=True)) | {ADJUSTMENT: adjustment}
 
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
         pair = one(a), one(b)
-        values = cache(self._values(*pair))
-        score = self.model.score(values, 1) * np.float32(self.model.new_pair_factor)
-        ratios = {name: float(of[0]) for name, of in self._ratios(values, score).items()}
-        found = factors(self.model.own, self.features, values, (a, b), names)
-        found = [replace(factor, ratio=ratios[factor.module]) for factor in found]
-        adjustment = ratios[ADJUSTMENT]
-        reason = "corrects for evidence that overlaps, or that counts for more together"
+        ratios = {name: float(of[0]) for name, of in self.ratios(*pair, self.at(*pair)).items()}
+        values = self._values(*pair)
+        found = [
+            Factor(module, ratios[module], findings(own, self.features, values, (a, b), names))
+            for module, own in self.model.features.items()
+        ]
+        adjustment, reason = ratios[ADJUSTMENT], "the part of the score that no module accounts for"
         if self.held_out and self.known.holds(*pair)[0]:
             reason += (
                 "; this known pair is scored without itself and its fold of the other known pairs"

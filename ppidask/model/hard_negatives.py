@@ -1,76 +1,83 @@
-"""Hard negatives: pairs that pass the gate and are not known, from which the trees learn."""
+"""Hard negatives: pairs that pass the gate and are not known. Random pairs hold too few of them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ppidask.arrays import Array, Floats
 from ppidask.features.products import chosen_cells
-from ppidask.inputs import Inputs
-from ppidask.labels import DRAWN, Labels
 from ppidask.model.crossfit import CrossFit, Sample
-from ppidask.model.gated import GatedModel
-from ppidask.model.lookups import product_tile
+from ppidask.model.lookups import Lookup, product_tile
 from ppidask.model.negatives import joins, negative_pools, never_negative
+from ppidask.model.study_bias import Weighting
 from ppidask.settings import ModelSettings
 
 _PATCH = (64, 1024)
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
+_N_SEARCHES = 8
 
 
 @dataclass(frozen=True)
 class HardNegatives:
-    """A plan for drawing pairs that pass the gate, the more often the higher they score.
+    """A plan for drawing pairs whose `gate` score exceeds `threshold`.
 
-    Random pairs hold too few of them, so a `share` of all pairs is searched, in patches spread
-    evenly. A pair that is found is kept in proportion to its score, and always from `cutoff` up.
+    A `share` of all pairs is searched, in patches spread evenly. A pair that is found is kept in
+    proportion to its importance, which is its score times its weight, and always from `cutoff` up.
     """
 
+    gate: Sequence[Lookup]
+    threshold: float
     share: float
     cutoff: float
 
     @classmethod
-    def plan(cls, model: GatedModel, random: Sample, share: float, wanted: int) -> HardNegatives:
+    def plan(
+        cls, gate: Sequence[Lookup], threshold: float, random: Sample, share: float, wanted: int
+    ) -> HardNegatives:
         """Choose the cut-off that gives about `wanted` pairs, judging by the `random` ones."""
-        gate = random.product(model.gate)
-        passed, cutoff = gate[gate > model.threshold], float(max(model.threshold, gate.min()))
-        while share * random.population[0] * np.minimum(passed / cutoff, 1).sum() > wanted:
+        score = random.product(gate)
+        importance = (score * random.labels.weight)[score > threshold]
+        cutoff = float(importance.min(initial=score.max()))
+        while share * random.population[0] * np.minimum(importance / cutoff, 1).sum() > wanted:
             cutoff *= 1.1
-        return cls(share, cutoff)
+        return cls(gate, threshold, share, cutoff)
 
-    def chance(self, gate: Floats) -> Floats:
-        """The probability that a pair with this gate score is drawn."""
-        chance: Floats = self.share * np.minimum(gate / self.cutoff, 1)
+    def chance(self, importance: Floats) -> Floats:
+        """The probability that a pair of this importance is drawn."""
+        chance: Floats = self.share * np.minimum(importance / self.cutoff, 1)
         return chance
 
-    def draw(
-        self, model: GatedModel, crossfit: CrossFit, inputs: Inputs, settings: ModelSettings
-    ) -> Sample:
-        """Search each patch with the features of one fold."""
-        n, n_folds, (height, width) = inputs.n_proteins, len(crossfit.folds), _PATCH
-        height = min(height, -(-n // (4 * n_folds)))  # a small proteome too must reach every fold
-        patches = [(top, left) for top in range(0, n, height) for left in range(top, n, width)]
-        spread = (np.arange(len(patches)) * _GOLDEN_RATIO + settings.seed / np.pi) % 1
-        fold_of_patch = (spread / self.share * n_folds).astype(int)
-        pools, barred = negative_pools(inputs, settings), never_negative(inputs)
+    def draw(self, crossfit: CrossFit, weighting: Weighting, settings: ModelSettings) -> Sample:
+        """Search with the features that a ranking uses. The sample has each fold's values."""
+        inputs, (height, width) = weighting.inputs, _PATCH
+        n, pools, barred = (
+            inputs.n_proteins,
+            negative_pools(inputs, settings),
+            never_negative(inputs),
+        )
+        corners = np.array([(i, j) for i in range(0, n, height) for j in range(i, n, width)])
+        spread = (np.arange(len(corners)) * _GOLDEN_RATIO + settings.seed / np.pi) % 1
+        searches = np.array_split(corners[spread < self.share], _N_SEARCHES)
 
-        def search(fold: int) -> list[Array]:
+        def search(index: int) -> list[Array]:
             found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
-            for top, left in np.array(patches)[fold_of_patch == fold].tolist():
+            for top, left in searches[index].tolist():
                 rows, cols = slice(top, min(top + height, n)), slice(left, min(left + width, n))
-                gate = product_tile(model.gate, crossfit.folds[fold], rows, cols)
-                cells, a, b = chosen_cells(gate > model.threshold, rows, cols)
-                found.append((a, b, gate.take(cells)))
-            a, b, gate = map(np.concatenate, zip(*found, strict=True))
-            chance = self.chance(gate)
-            keep = np.random.default_rng([settings.seed, fold]).random(len(a)) < chance / self.share
+                score = product_tile(self.gate, crossfit.whole, rows, cols)
+                cells, a, b = chosen_cells(score > self.threshold, rows, cols)
+                found.append((a, b, score.take(cells)))
+            a, b, score = map(np.concatenate, zip(*found, strict=True))
+            chance = self.chance(score * weighting.study(a, b))
+            keep = (
+                np.random.default_rng([settings.seed, index]).random(len(a)) * self.share < chance
+            )
             keep &= (a < b) & joins(pools, a, b) & ~barred.holds(a, b)
-            return [a[keep], b[keep], np.full(keep.sum(), fold, np.int32), 1 / chance[keep]]
+            return [a[keep], b[keep], 1 / chance[keep]]
 
-        by_fold = crossfit.map(search, range(n_folds))
-        a, b, fold, population = map(np.concatenate, zip(*by_fold, strict=True))
+        each = crossfit.map(search, range(_N_SEARCHES))
+        a, b, population = map(np.concatenate, zip(*each, strict=True))
         order = np.argsort(a, kind="stable")
-        labels = Labels.of(a, b, positive=False, origin=DRAWN, fold=fold)
-        return crossfit.sample(labels[order], population[order])
+        return crossfit.sample(weighting.drawn(a[order], b[order]), population[order])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, States
+from ppidask.arrays import Array, Flags, Floats, States
 from ppidask.kernels.algebra import solve_positive
 from ppidask.kernels.logistic import newton_terms
 from ppidask.labels import Labels
@@ -40,18 +40,48 @@ def _penalty(sizes: Sequence[int]) -> Array:
     return penalty
 
 
-def fit_ratios(
-    states: Sequence[States], sizes: Sequence[int], labels: Labels, neutral_missing: bool = True
-) -> list[Floats]:
-    """A table of ratios by state for each feature, whose product is the likelihood ratio.
+def _bounded_solution(matrix: Array, vector: Array, at_least_0: Flags) -> Array:
+    """Minimise a quadratic form, with some unknowns held at 0 or more, by an active set."""
+    free, solution = np.ones(len(vector), bool), np.zeros(len(vector))
+    for _ in range(20):
+        solution[:] = 0
+        solution[free] = solve_positive(matrix[np.ix_(free, free)], vector[free])
+        would_rise = (matrix * solution).sum(axis=1) < vector
+        before, free = free, ~at_least_0 | np.where(free, solution >= 0, would_rise)
+        if (free == before).all():
+            break
+    return np.where(at_least_0, np.maximum(solution, 0), solution)
 
-    `states` has an array for each feature, with a value for each row of `labels`.
+
+def fit_log_ratios(
+    states: Sequence[States],
+    sizes: Sequence[int],
+    labels: Labels,
+    offset: Array | float,
+    rising: Sequence[bool] | None = None,
+    neutral_missing: bool = True,
+) -> list[Array]:
+    """For each feature a table by state, whose sum with `offset` gives a row's log odds.
+
+    `states` has an array for each feature, with a value for each row of `labels`. The table of a
+    `rising` feature never falls from one bin to the next. With `neutral_missing`, state 0 takes 0.
     """
     starts = np.cumsum([0, *sizes])
     columns = np.column_stack(states).astype(np.uint16) + starts[:-1].astype(np.uint16)
-    false, true = np.bincount(labels.positive, labels.weight, 2)
-    rows = columns, labels.positive, labels.weight, float(np.log(true / false))
+    rows = columns, labels.positive, labels.weight, np.full(len(labels), offset, np.float64)
     free = np.setdiff1d(np.arange(starts[-1]), starts[:-1] if neutral_missing else [])
+    # A rising table is solved for as its first bin and the steps from there, which have a bound.
+    spans = [slice(starts[i] + 1, starts[i + 1]) for i in np.flatnonzero(rising or [])]
+    is_step = np.zeros(starts[-1], bool)
+    for span in spans:
+        is_step[span.start + 1 : span.stop] = True
+
+    def by_steps(terms: Array) -> Array:
+        terms = terms.copy()
+        for span in spans:
+            terms[span] = np.cumsum(terms[span][::-1], axis=0)[::-1]
+        return terms
+
     penalty, weights, step = _penalty(sizes), np.zeros(starts[-1]), np.zeros(starts[-1])
     best = np.inf
     for _ in range(40):
@@ -61,10 +91,27 @@ def fit_ratios(
         if not loss <= best:
             step /= 2
             continue
-        weights, best = trial, loss
-        hessian = half.T + penalty
-        step[free] = solve_positive(hessian[np.ix_(free, free)], gradient[free])
+        weights, best, target = trial, loss, np.zeros(starts[-1])
+        hessian = half + np.tril(half, -1).T + penalty
+        matrix = by_steps(by_steps(hessian).T)[np.ix_(free, free)]
+        vector = by_steps((hessian * weights).sum(axis=1) - gradient)[free]
+        target[free] = _bounded_solution(matrix, vector, is_step[free])
+        for span in spans:
+            target[span] = np.cumsum(target[span])
+        step = weights - target
         if (step * gradient).sum() < 1e-3 * loss:
-            weights = weights - step
+            weights = target
             break
-    return np.split(np.exp(weights).astype(np.float32), starts[1:-1])
+    return np.split(weights, starts[1:-1])
+
+
+def log_odds(labels: Labels) -> float:
+    """The log of the positives' total weight over the negatives'."""
+    false, true = np.bincount(labels.positive, labels.weight, 2)
+    return float(np.log(true / false))
+
+
+def fit_ratios(states: Sequence[States], sizes: Sequence[int], labels: Labels) -> list[Floats]:
+    """For each feature a table by state, whose product is the likelihood ratio."""
+    tables = fit_log_ratios(states, sizes, labels, log_odds(labels))
+    return [np.exp(table).astype(np.float32) for table in tables]

@@ -12,7 +12,7 @@ import numpy as np
 
 from ppidask.arrays import Array, Floats, Ids, States, shape_of
 from ppidask.features import Feature
-from ppidask.kernels.lookups import apply_steps, multiply_by
+from ppidask.kernels.lookups import apply_steps, multiply_by, multiply_by_curve
 
 ABOVE_ZERO = np.finfo(np.float32).tiny
 _CACHED_ROWS = 128  # of a tile: few enough that each step finds the last one's result in the cache
@@ -43,9 +43,12 @@ class Bins:
         flat = np.ascontiguousarray(values, np.float32).reshape(-1)
         apply_steps(flat, self._all_edges, levels, multiply, out)
 
-    def states(self, values: Floats) -> States:
-        """Each value's state, as a flat array."""
-        return joint_states([self], lambda _: values, values.size).astype(np.uint8)
+    def states(self, values: Floats, missing: int = 0) -> States:
+        """Each value's state, as a flat array. A missing value takes the state `missing`."""
+        states, levels = np.zeros(values.size, np.float32), np.arange(self.n_states, dtype="f")
+        levels[0] = missing
+        self.apply(levels, values, states, multiply=False)
+        return states.astype(np.uint8)
 
     def state_names(self) -> tuple[str, ...]:
         """A label for each state, for the report."""
@@ -69,11 +72,21 @@ def quantile_bins(feature: str, of_positives: Floats, n_bins: int) -> Bins:
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """A likelihood ratio for each joint state of its features, the last varying fastest."""
+    """A likelihood ratio for each joint state of its features, the last varying fastest.
+
+    A `smooth` lookup has one feature. Each state's ratio holds at its lower edge, and runs in a
+    straight line to the next one's, so that pairs with different evidence do not tie.
+    """
 
     module: str
     bins: tuple[Bins, ...]
     ratios: Floats
+    smooth: bool = False
+
+    @property
+    def feature(self) -> str:
+        """The id of the first feature."""
+        return self.bins[0].feature
 
 
 def joint_states(bins: Sequence[Bins], values: Values, size: int) -> Floats:
@@ -93,6 +106,9 @@ def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
         first, *others = lookup.bins
         if others:
             multiply_by(lookup.ratios, joint_states(lookup.bins, values, size), score)
+        elif lookup.smooth:
+            flat = np.ascontiguousarray(values(first.feature), np.float32).reshape(-1)
+            multiply_by_curve(flat, first.edges, np.delete(lookup.ratios, 1), score)
         else:
             first.apply(lookup.ratios, values(first.feature), score)
     return score

@@ -41,6 +41,8 @@ NEEDS = {
     "disorder": ("disorder",),
     "triangle": ("categories",),
 }
+PRIOR_ODDS = 1 / 400
+"""Scott & Barton's estimate for human."""
 PRELIMINARY = ("expression", "orthology", "combined", "disorder")
 _CARD_SAMPLE = 500_000
 
@@ -212,7 +214,9 @@ def _named_bins(feature: str, names: tuple[str, ...]) -> Bins:
 
 def _scorer(parts: list[_Module], settings: ModelSettings) -> ProductScorer:
     features = {name: feature for part in parts for name, feature in part.features.items()}
-    return ProductScorer(tuple(part.lookup for part in parts), features, settings.prior_odds)
+    return ProductScorer(
+        tuple(part.lookup for part in parts), features, settings.prior_odds or PRIOR_ODDS
+    )
 
 
 def _predict_network(
@@ -258,9 +262,9 @@ def reuse(
     usable = [lookup for lookup in model.lookups if lookup.bins[0].feature in features]
     if not usable:
         raise nothing_shared([lookup.module for lookup in model.lookups])
-    scorer = ProductScorer(tuple(usable), features, settings.prior_odds)
+    scorer = ProductScorer(tuple(usable), features, settings.prior_odds or PRIOR_ODDS)
     if TRANSITIVE in wanted:
         _predict_network(scorer, model.network_cutoff, compute)
         lookups, more = (*usable, model.lookups[-1]), features | {TRANSITIVE: Transitive()}
-        scorer = ProductScorer(lookups, more, settings.prior_odds)
+        scorer = ProductScorer(lookups, more, settings.prior_odds or PRIOR_ODDS)
     return Trained(scorer, model)

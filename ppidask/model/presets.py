@@ -11,7 +11,7 @@ from ppidask.errors import InputError
 from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
-from ppidask.model import default, paper
+from ppidask.model import default, paper, reuse
 from ppidask.model.negatives import evidence_of, negative_pools
 from ppidask.model.training import Compute, Trained
 from ppidask.settings import ModelSettings
@@ -39,7 +39,7 @@ PRESETS = {
         lambda: {name: module.needs for name, module in MODULES.items()},
         None,
         default.train,
-        default.reuse,
+        reuse.reuse,
     ),
     "paper": Preset(lambda: paper.NEEDS, paper.PRELIMINARY, paper.train, paper.reuse),
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,27 +24,20 @@ def with_neighbours(features: dict[str, Feature], neighbours: Neighbours) -> dic
     return features | {TRANSITIVE: transitive.over(neighbours)}
 
 
-def factors(
-    lookups: Sequence[Lookup],
+def findings(
+    ids: Iterable[str],
     features: Mapping[str, Feature],
     values: Values,
     pair: tuple[int, int],
     names: Sequence[str],
-) -> list[Factor]:
-    """One pair's ratio for each module, with the evidence of each of its features."""
+) -> tuple[Finding, ...]:
+    """One pair's value and evidence for each of these features."""
 
     def finding(name: str) -> Finding:
         value = float(values(name)[0])
         return Finding(name, None if np.isnan(value) else value, features[name].why(*pair, names))
 
-    return [
-        Factor(
-            module,
-            float(product(own, values, 1)[0]),
-            tuple(finding(bins.feature) for lookup in own for bins in lookup.bins),
-        )
-        for module, own in by_module(lookups).items()
-    ]
+    return tuple(map(finding, ids))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,4 +82,9 @@ class ProductScorer:
 
     def explain(self, a: int, b: int, names: Sequence[str]) -> list[Factor]:
         values = values_at(self.features, one(a), one(b))
-        return factors(self.lookups, self.features, values, (a, b), names)
+        factors = []
+        for module, own in by_module(self.lookups).items():
+            ids = [bins.feature for lookup in own for bins in lookup.bins]
+            found = findings(ids, self.features, values, (a, b), names)
+            factors.append(Factor(module, float(product(own, values, 1)[0]), found))
+        return factors

@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
-from ppidask.locations import Location, redact
+from ppidask.locations import Location
 from ppidask.progress import advance, log
 from ppidask.proteome import Proteome
 from ppidask.results.sequences import FoldablePairs
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import positions, take, values
+from ppidask.urls import redact
 
 DEFAULT_TOP = 20
 FIRST_BATCH = 256

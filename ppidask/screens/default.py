@@ -80,9 +80,8 @@ def _job_features(hits: Hits, inputs: Inputs, settings: ModelSettings) -> dict[s
             unscreened.adjacency(inputs.n_proteins), inputs.proteome.names
         )
     modules = usable_modules(inputs, settings)
-    inputs = replace(
-        without_places(evidence_of(inputs, settings)), known=pairs[hits.direct], paralogs=paralogs
-    )
+    inputs = without_places(evidence_of(inputs, settings)).with_evidence(paralogs=paralogs)
+    inputs = replace(inputs, known=pairs[hits.direct])
     network = inputs.known.adjacency(inputs.n_proteins)
     signals = gather_signals(inputs, modules, in_turn)
     # What learns from labels would have to be fitted again in each fold.

@@ -6,16 +6,23 @@ an array, a container or a tagged record, which refer to earlier nodes by positi
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ppidask.arrays import Array, Floats
 from ppidask.features.neighbours import NeighbourBlock
 from ppidask.kernels.sparse import as_csr, off_diagonal
+from ppidask.model.gated import GatedModel, GatedScorer
+from ppidask.model.lookups import Lookup, Values, by_module, product
+from ppidask.model.scorer import Scorer
 from ppidask.store import layout
 from ppidask.store.documents import Document, open_arrays
 from ppidask.store.manifest import Manifest
+from ppidask.store.reader import read_lookups
 
 _SCALE = 4000
 _FIRST_LEAF = 128
@@ -88,6 +95,30 @@ def translate(url: str, manifest: Manifest) -> Document:
     return document
 
 
+@dataclass(frozen=True, eq=False)
+class _StandaloneRatios(GatedModel):
+    """In format 1's tables, a module's ratio is what it gives when fitted alone, up to a limit."""
+
+    alone: tuple[Lookup, ...] = ()
+    limits: dict[str, float] = field(default_factory=dict)
+
+    def ratios(self, values: Values, of_some: Callable[[Array], Values], size: int) -> Floats:
+        each = [
+            np.minimum(product(own, values, size), np.float32(self.limits.get(module, np.inf)))
+            for module, own in by_module(self.alone).items()
+        ]
+        return np.array(each, np.float32)
+
+
+def with_stored_ratios(scorer: Scorer, model: Document) -> Scorer:
+    """The same scorer, whose `lr_` columns agree with those in the run's tables."""
+    if not isinstance(scorer, GatedScorer):
+        return scorer
+    shared = {each.name: getattr(scorer.model, each.name) for each in fields(GatedModel)}
+    old = _StandaloneRatios(**shared, alone=read_lookups(model["own"]), limits=model["limits"])
+    return replace(scorer, model=old)
+
+
 def read_neighbours(url: str) -> NeighbourBlock:
     """One block of the shuffled network."""
     block = translate(url, {})
@@ -97,7 +128,9 @@ def read_neighbours(url: str) -> NeighbourBlock:
 def _record(tag: str, old: Document, manifest: Manifest) -> Any:
     """One record, whose fields are already translated. Keys that are left over do no harm."""
     match tag:
-        case "pairs" | "annotation" | "bins" | "lookup" | "prior" | "neighbour-block":
+        case "lookup":
+            return old | {"smooth": False}
+        case "pairs" | "annotation" | "bins" | "prior" | "neighbour-block":
             return old
         case "state":
             return old | old["scorer"]
@@ -109,12 +142,7 @@ def _record(tag: str, old: Document, manifest: Manifest) -> Any:
             features = {old["method"]: old["feature"]}
             return {"kind": "untrained", "features": features, "prior_odds": None}
         case "gated-model":
-            forest = old["forest"] and old["forest"] | {"bins": old["forest_bins"]}
-            return (
-                old
-                | _model("default", old["own"], {})
-                | {"forest": forest, "transferable": old["portable"]}
-            )
+            return old | _model("default", old["own"], {}) | _gated_model(old)
         case "paper-model":
             return old | _model("paper", old["lookups"], old["tables"])
         case "label-table":
@@ -142,6 +170,21 @@ def _record(tag: str, old: Document, manifest: Manifest) -> Any:
 def _model(preset: str, lookups: list[Document], learned: Document) -> Document:
     versions = {bins["feature"]: 1 for lookup in lookups for bins in lookup["bins"]}
     return {"preset": preset, "versions": versions, "learned": learned, "lookups": lookups}
+
+
+def _gated_model(old: Document) -> Document:
+    bins, features = old["forest_bins"], dict[str, list[str]]()
+    for lookup in old["own"]:
+        features.setdefault(lookup["module"], []).append(lookup["bins"][0]["feature"])
+    forest = old["forest"] and old["forest"] | {"bins": bins, "neutral": np.zeros(len(bins), "u1")}
+    return {
+        "features": features,
+        "forest": forest,
+        "scale": old["new_pair_factor"],
+        "listed": [],
+        "study_bias": "keep",
+        "transferable": old["portable"],
+    }
 
 
 def _wording(old: Document) -> Document:

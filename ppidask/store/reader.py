@@ -66,7 +66,7 @@ def read_scorer(stored: Document, model: Document, shuffled: Neighbours) -> Scor
             return GatedScorer(_gated_model(model), features, known, held_out, stored["prior_odds"])
         case "product":
             lookups = (each for each in model["lookups"] if each["bins"][0]["feature"] in features)
-            return ProductScorer(_lookups(lookups), features, stored["prior_odds"])
+            return ProductScorer(read_lookups(lookups), features, stored["prior_odds"])
         case "untrained":
             ((method, feature),) = features.items()
             if method == "cd-distance":
@@ -90,7 +90,7 @@ def read_model(stored: Document) -> GatedModel | PaperModel:
                 for feature, learned in stored["learned"].items()
             }
             organisms, cutoff = tuple(stored["organisms"]), stored["network_cutoff"]
-            return PaperModel(_lookups(stored["lookups"]), tables, organisms, cutoff)
+            return PaperModel(read_lookups(stored["lookups"]), tables, organisms, cutoff)
     raise _unknown("preset", stored["preset"])
 
 
@@ -115,19 +115,20 @@ def _unknown(what: str, name: str) -> InputError:
 def _gated_model(stored: Document) -> GatedModel:
     trees = stored["forest"]
     forest = trees and Forest(
+        *(tuple(map(_bins, trees["bins"])), trees["neutral"]),
         *(trees["intercept"], trees["slope"], trees["splits"], trees["leaves"]),
         ceiling=_bound(trees["ceiling"]),
     )
     return GatedModel(
-        gate=_lookups(stored["gate"]),
-        own=_lookups(stored["lookups"]),
-        portable=_lookups(stored["transferable"]),
+        features={module: tuple(ids) for module, ids in stored["features"].items()},
+        gate=read_lookups(stored["gate"]),
+        transferable=read_lookups(stored["transferable"]),
         network_partners=stored["network_partners"],
+        study_bias=stored["study_bias"],
         threshold=_bound(stored["threshold"]),
-        forest_bins=tuple(map(_bins, trees["bins"] if trees else ())),
         forest=forest,
-        new_pair_factor=stored["new_pair_factor"],
-        limits=stored["limits"],
+        scale=stored["scale"],
+        listed=read_lookups(stored["listed"]),
         versions=stored["versions"],
         learned=stored["learned"],
     )
@@ -145,9 +146,10 @@ def _bins(stored: Document) -> Bins:
     return Bins(stored["feature"], stored["edges"], _names(stored["names"]))
 
 
-def _lookups(stored: Iterable[Document]) -> tuple[Lookup, ...]:
+def read_lookups(stored: Iterable[Document]) -> tuple[Lookup, ...]:
     return tuple(
-        Lookup(each["module"], tuple(map(_bins, each["bins"])), each["ratios"]) for each in stored
+        Lookup(each["module"], tuple(map(_bins, each["bins"])), each["ratios"], each["smooth"])
+        for each in stored
     )
 
 
@@ -179,7 +181,7 @@ def _feature(stored: Document, shuffled: Neighbours) -> Feature:
                 raise _unknown("join", stored["join"])  # it names a function of NumPy's
             return OwnValues(stored["values"], stored["join"], wording)
         case "listed-pairs":
-            return ListedPairs(stored["matrix"], stored["unlisted"], wording)
+            return ListedPairs(stored["matrix"], stored["unlisted"], wording, subject)
         case "interologs":
             otherwise = stored["otherwise"] and _feature(stored["otherwise"], shuffled)
             organisms = tuple(

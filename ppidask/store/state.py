@@ -33,8 +33,9 @@ def read_state(run: Snapshot) -> State:
     read_block = format1.read_neighbours if is_old else reader.read_neighbours
     blocks = (read_block(run.tables.verified(name)) for name in run.tables.files(layout.NEIGHBOURS))
     stored, model = _document(run, layout.SCORER), _document(run, layout.MODEL)
+    scorer = reader.read_scorer(stored, model, Neighbours(tuple(blocks)))
     return State(
-        scorer=reader.read_scorer(stored, model, Neighbours(tuple(blocks))),
+        scorer=format1.with_stored_ratios(scorer, model) if is_old else scorer,
         names=run.proteome.names,
         known=reader.read_pairs(stored["known"]),
         reported=reader.read_pairs(stored["reported"]),

@@ -83,7 +83,8 @@ def write_card(card: ModelCard, root: str) -> None:
 
 def _gated_model(model: GatedModel) -> Document:
     forest = model.forest and {
-        "bins": [_bins(bins) for bins in model.forest_bins],
+        "bins": [_bins(bins) for bins in model.forest.bins],
+        "neutral": model.forest.neutral,
         "intercept": model.forest.intercept,
         "slope": model.forest.slope,
         "ceiling": _finite(model.forest.ceiling),
@@ -96,10 +97,11 @@ def _gated_model(model: GatedModel) -> Document:
         "gate": _lookups(model.gate),
         "threshold": _finite(model.threshold),
         "forest": forest,
-        "new_pair_factor": model.new_pair_factor,
-        "lookups": _lookups(model.own),
-        "limits": model.limits,
-        "transferable": _lookups(model.portable),
+        "scale": model.scale,
+        "listed": _lookups(model.listed),
+        "features": model.features,
+        "study_bias": model.study_bias,
+        "transferable": _lookups(model.transferable),
         "network_partners": model.network_partners,
     }
 
@@ -129,6 +131,7 @@ def _bins(bins: Bins) -> Document:
 def _lookups(lookups: Iterable[Lookup]) -> list[Document]:
     return [
         {"module": each.module, "bins": [_bins(bins) for bins in each.bins], "ratios": each.ratios}
+        | {"smooth": each.smooth}
         for each in lookups
     ]
 
@@ -200,6 +203,7 @@ def _feature(feature: Feature) -> Document:
                 "matrix": feature.matrix,
                 "unlisted": feature.unlisted,
                 "wording": feature.wording,
+                "subject": feature.subject,
             }
         case Interologs():
             return {

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids, Sparse
+from ppidask.arrays import Flags, Floats, Ids, Sparse
 from ppidask.kernels.search import as_ids
 from ppidask.kernels.sparse import as_csr, row, row_sizes
+
+_MOST_PATHS_PER_EDGE = 200
 
 
 def degrees(adjacency: Sparse) -> Floats:
@@ -42,3 +44,16 @@ def with_ancestors(terms: Sparse, parents: Sparse) -> Sparse:
         fresh = as_csr(above - above.multiply(reached))
         reached = reached + fresh
     return as_csr(reached)
+
+
+def edges_to_read(a: Ids, b: Ids) -> Flags:
+    """The edges that features read: all, unless huge complexes make up most of them.
+
+    Paths through a complex grow with the cube of its size, and say no more than a sample of them.
+    """
+    degree = np.bincount(np.r_[a, b])
+    lesser = np.minimum(degree[a], degree[b])
+    if lesser.sum() <= _MOST_PATHS_PER_EDGE * len(a):
+        return np.ones(len(a), bool)
+    read: Flags = np.random.default_rng(0).random(len(a)) * lesser < _MOST_PATHS_PER_EDGE
+    return read

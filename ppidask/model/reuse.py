@@ -1,0 +1,78 @@
+"""Apply a saved default model to another job."""
+
+from __future__ import annotations
+
+from ppidask.errors import InputError
+from ppidask.evidence.signals import Signal
+from ppidask.features.wording import listing
+from ppidask.inputs import Inputs
+from ppidask.model.crossfit import CrossFit, gather_signals, module_of
+from ppidask.model.default import Budget, by_module, predict_network
+from ppidask.model.gated import GatedModel, GatedScorer
+from ppidask.model.negatives import evidence_of
+from ppidask.model.study_bias import Weighting
+from ppidask.model.training import Compute, Trained, nothing_shared
+from ppidask.settings import ModelSettings
+from ppidask.topology.transitive import TRANSITIVE, Transitive
+
+_PROFILE = "expression: in "
+
+
+def _renamed_profiles(signals: dict[str, Signal], wanted: list[str]) -> dict[str, str]:
+    """The job's id for each wanted profile that it has under another name.
+
+    Profiles are named after their files. If as many are missing as are new, they were renamed.
+    """
+    missing = [name for name in wanted if name.startswith(_PROFILE) and name not in signals]
+    new = [name for name in signals if name.startswith(_PROFILE) and name not in wanted]
+    return dict(zip(missing, new, strict=True)) if len(missing) == len(new) else {}
+
+
+def reuse(
+    model: GatedModel, inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute
+) -> Trained:
+    """Apply the whole model if the job has all its evidence, and else its transferable part."""
+    signals = gather_signals(evidence_of(inputs, settings), modules, compute.map)
+    signals = {name: s for name, s in signals.items() if len(inputs.known) or not s.reads_network}
+    wanted = [name for of_module in model.features.values() for name in of_module]
+    renamed = _renamed_profiles(signals, wanted)
+    signals |= {saved: signals[given] for saved, given in renamed.items()}
+    if changed := [k for k, s in signals.items() if model.versions.get(k, s.version) != s.version]:
+        raise InputError(
+            f"model.reuse: this version of ppidask defines {listing(changed)} in another way than "
+            "the one that trained the model. Train it again, or leave that evidence out."
+        )
+    notes = [
+        f"The profile {given.removeprefix(_PROFILE)!r} takes the place of the model's "
+        f"{saved.removeprefix(_PROFILE)!r}."
+        for saved, given in renamed.items()
+    ]
+    if lacking := [name for name in wanted if name not in {*signals, *modules}]:
+        shared = tuple(lookup for lookup in model.transferable if lookup.feature in signals)
+        if not shared:
+            raise nothing_shared(lookup.module for lookup in model.transferable)
+        wanted = [lookup.feature for lookup in shared]
+        model = GatedModel(
+            by_module(wanted),
+            shared,
+            shared,
+            model.network_partners,
+            model.study_bias,
+            versions={name: signals[name].version for name in wanted},
+        )
+        present = set(map(module_of, signals))
+        causes = (name if module_of(name) in present else module_of(name) for name in lacking)
+        notes = [
+            "The model's trees, and its features that read known pairs, are left out, because "
+            f"this job lacks evidence that they were trained on: {listing(dict.fromkeys(causes))}."
+        ]
+    signals = {name: signal for name, signal in signals.items() if name in wanted}
+    n_folds = Budget.of(signals).n_folds
+    known = Weighting(inputs, model.study_bias == "remove", n_folds, settings.seed).positives()
+    crossfit = CrossFit.of(signals, known, n_folds, inputs, compute.map, model.learned)
+    held_out, features = crossfit.values(known, crossfit.from_labels), crossfit.whole
+    if TRANSITIVE in wanted:
+        predict_network(model, features, compute)
+        features = features | {TRANSITIVE: Transitive()}
+    scorer = GatedScorer(model, features, inputs.known, held_out, prior_odds=None)
+    return Trained(scorer, model, notes=tuple(notes))

@@ -1,0 +1,119 @@
+"""Study bias: how the training pairs are weighed and put in folds, to remove it or to keep it.
+
+A pair is known because it interacts and because somebody looked. To remove the second cause:
+
+- Known pairs are compared with pairs of equally studied proteins, where a protein's study is its
+  number of known partners plus one.
+- Each pair counts as one over the geometric mean of its proteins' study, so that a protein with
+  many known partners does not outvote the many that have few.
+- Pairs that one experiment or one complex would report together share a fold, so that they cannot
+  give each other away.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ppidask.arrays import Array, Floats, Ids
+from ppidask.features.products import SparseProduct, largest_in_rows
+from ppidask.inputs import Inputs
+from ppidask.kernels.sparse import scaled, with_values
+from ppidask.labels import DRAWN, Labels
+from ppidask.model.folds import folds_of, folds_of_known
+from ppidask.pairs import Pairs
+
+_BUSIEST_PARTNERS = 32  # of each protein, among which a pair's busiest shared partner is sought
+_MOST_WEIGHT = 10
+"""However small its file, no pair counts for more than this many average ones."""
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Turns a job's pairs into rows of `Labels`. With `removes` false, study bias is kept."""
+
+    inputs: Inputs
+    removes: bool
+    n_folds: int
+    seed: int
+
+    def _by_file(self, pairs: Pairs, positive: bool) -> tuple[Floats, Ids]:
+        """Each pair's share of its files' weights, 1 on average; and the first of its files."""
+        weight, origin, total = np.zeros(len(pairs)), np.zeros(len(pairs), np.int32), 0.0
+        for position, file in reversed(list(enumerate(self.inputs.labelled_files))):
+            held = file.pairs.holds(pairs.a, pairs.b)
+            total += file.weight * file.positive
+            if file.positive == positive and held.any():
+                weight[held] += file.weight / held.sum()
+                origin[held] = position
+        weight = weight * len(self.inputs.known) / total if weight.any() else weight + 1
+        return np.minimum(weight, _MOST_WEIGHT).astype(np.float32), origin
+
+    @cached_property
+    def _of_known(self) -> tuple[Floats, Ids]:
+        return self._by_file(self.inputs.known, positive=True)
+
+    @cached_property
+    def _root_of_study(self) -> Array:
+        known, n = self.inputs.known, self.inputs.n_proteins
+        partners = np.bincount(np.r_[known.a, known.b], np.tile(self._of_known[0], 2), n)
+        root = np.sqrt(1 + partners) if self.removes else np.ones(n)
+        return np.asarray(root / root.mean())
+
+    def study(self, a: Ids, b: Ids) -> Floats:
+        """The geometric mean of the two proteins' study. Its mean over all pairs is 1."""
+        return np.array(self._root_of_study[a] * self._root_of_study[b], np.float32)
+
+    @cached_property
+    def _ranks(self) -> tuple[Array, SparseProduct]:
+        """Each protein's rank from 1 by its known partners, and a pair's highest shared one."""
+        known, n = self.inputs.known, self.inputs.n_proteins
+        degree = np.bincount(np.r_[known.a, known.b], minlength=n)
+        rank = np.argsort(np.argsort(degree, kind="stable")) + 1
+        busiest = largest_in_rows(scaled(known.adjacency(n), by_column=rank), _BUSIEST_PARTNERS)
+        return rank, SparseProduct(busiest, with_values(busiest, 1), "max")
+
+    def _folds(self, a: Ids, b: Ids) -> Array:
+        """A pair goes with the busiest of its two proteins and their shared partners.
+
+        That is its bait in a screen, and one and the same member throughout a complex.
+        """
+        if not self.removes:
+            return folds_of(
+                self.inputs.proteome.names, a, b, self.n_folds, f"cross-fit {self.seed}"
+            )
+        rank, shared = self._ranks
+        busiest = np.maximum(np.maximum(rank[a], rank[b]), shared.at(a, b).astype(int))
+        return np.asarray(busiest % self.n_folds)
+
+    @cached_property
+    def _scale(self) -> float:
+        """Makes the mean weight of a known pair 1."""
+        weights = self._of_known[0] / self.study(self.inputs.known.a, self.inputs.known.b)
+        return len(weights) / float(weights.sum(dtype=np.float64) or 1)
+
+    def positives(self) -> Labels:
+        """The known pairs, in their order."""
+        (weight, origin), a, b = self._of_known, self.inputs.known.a, self.inputs.known.b
+        if self.removes:
+            fold = self._folds(a, b)
+        else:
+            fold = folds_of_known(self.inputs, self.n_folds, f"cross-fit {self.seed}")
+        return Labels.of(a, b, True, self._scale * weight / self.study(a, b), origin, fold)
+
+    def known_negatives(self) -> Labels:
+        """The pairs shown not to interact, but for those that are also known to."""
+        pairs = self.inputs.known_negatives
+        pairs = pairs[~self.inputs.known.holds(pairs.a, pairs.b)]
+        weight, origin = self._by_file(pairs, positive=False)
+        return Labels.of(pairs.a, pairs.b, False, weight, origin, self._folds(pairs.a, pairs.b))
+
+    def drawn(self, a: Ids, b: Ids) -> Labels:
+        """Pairs that are taken to be negatives.
+
+        Matching multiplies a pair's weight by the product of its proteins' study, and the weighting
+        of all pairs divides it by the root of that product.
+        """
+        return Labels.of(a, b, False, self.study(a, b), DRAWN, self._folds(a, b))
