@@ -18,6 +18,7 @@ from ppidask.settings import ModelSettings
 from ppidask.topology.transitive import TRANSITIVE
 
 LEAST_KNOWN_PAIRS = 10
+_LEAST_KNOWN_IN_PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,20 @@ def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
             f"needs at least {LEAST_KNOWN_PAIRS} (a good one, some hundreds). Add more, or set "
             "model.reuse to a run trained on another organism."
         )
-    choose_modules(inputs, settings)
+    if "pairs" in choose_modules(inputs, settings):
+        _refuse_pairs_without_known(inputs)
     negative_pools(inputs, settings)
+
+
+def _refuse_pairs_without_known(inputs: Inputs) -> None:
+    for name, pairs in inputs.pairs.items():
+        if (count := int(inputs.known.holds(pairs.a, pairs.b).sum())) < _LEAST_KNOWN_IN_PAIRS:
+            raise InputError(
+                f"evidence.pairs.{name}: {count} of its {len(pairs):,} pairs are in `known`, so "
+                "the model cannot learn what its scores are worth. This happens when new pairs "
+                "were chosen for a follow-up, such as folding. Add scores for some known pairs "
+                "(tens of them, if you can), or leave the file out."
+            )
 
 
 def train(inputs: Inputs, settings: ModelSettings, compute: Compute, reused: Any = None) -> Trained:
