@@ -144,10 +144,14 @@ class PairScope:
         found: Flags = first[a] & second[b] | second[a] & first[b]
         return found
 
+    def holds(self, a: Ids, b: Ids) -> Flags:
+        """Whether each pair is ranked."""
+        found = ~(self.left_out or Pairs.of()).holds(a, b)
+        return found if self.between is None else found & self.is_between(a, b)
+
     def select(self, pairs: Pairs) -> Pairs:
         """Those of `pairs` that are ranked."""
-        pairs = pairs[self.is_between(pairs.a, pairs.b)]
-        return pairs[~self.left_out.holds(pairs.a, pairs.b)] if self.left_out else pairs
+        return pairs[self.holds(pairs.a, pairs.b)]
 
     def count(self, among: Flags | None = None) -> int:
         """How many pairs are ranked, or how many of them have both proteins flagged in `among`."""

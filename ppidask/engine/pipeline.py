@@ -11,12 +11,13 @@ import numpy as np
 from dask.delayed import Delayed
 
 from ppidask.arrays import Floats, Ids
-from ppidask.engine.selection import Limits, find_best, guess_floor
+from ppidask.engine.selection import Limits, best_shortlisted, find_best, guess_floor
 from ppidask.engine.session import Session, tasks
 from ppidask.engine.shuffle import Network, packets, shuffle_edges, strong_edges
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Blocks
 from ppidask.evidence.modules import derive
+from ppidask.features import Shortlisting
 from ppidask.features.neighbours import Neighbours
 from ppidask.inputs import Inputs
 from ppidask.model import presets
@@ -124,6 +125,11 @@ def best_pairs(session: Session, fitted: Fitted, scope: PairScope, top: int) -> 
     if not fitted.network:  # with no lists to fetch and no partners to keep, rows are quickest
         sweep = replace(sweep, row_height=scorer.strip_shape[0])
         guess = guess_floor(scorer, scope, top)
+    if guess and isinstance(scorer, Untrained) and isinstance(scorer.feature, Shortlisting):
+        found = best_shortlisted(session, scorer.feature, scope, top, guess)
+        if found and len(found.a) == top:
+            return found
+        guess = None if found else guess
     while True:
         (total,) = session.gather([find_best(session, sweep, Limits(top), guess=guess).total])
         best: ScoredPairs = total.top

@@ -18,7 +18,9 @@ from ppidask.arrays import Array, Floats, Ids
 from ppidask.engine.session import Session, task, tasks
 from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Batch, Strip
+from ppidask.features import Shortlisting
 from ppidask.kernels import selection as kernels
+from ppidask.kernels.simd import LANES
 from ppidask.model.scorer import Scorer
 from ppidask.pairs import PairScope, ScoredPairs
 
@@ -28,6 +30,7 @@ Count = Callable[[Iterator[Strip], Batch], Array]
 _MERGED_AT_ONCE = 32  # each result can hold `top` pairs
 _SAMPLED_PROTEINS = 192
 _GUESS_MARGIN = 1.6
+_SHORTLISTED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -181,25 +184,66 @@ def guess_floor(scorer: Scorer, scope: PairScope, top: int) -> Floor | None:
     return Floor(least, n) if least > 0 else None
 
 
+def best_shortlisted(
+    session: Session, feature: Shortlisting, scope: PairScope, top: int, guess: Floor
+) -> ScoredPairs | None:
+    """The best `top` pairs above a guess, in order, on this machine's threads.
+
+    The feature is handed the floor as it rises, and skips what is below. None if it declines.
+    """
+    n, n_threads = scope.n_proteins, session.n_threads
+    proteins, size = np.arange(n, dtype=np.int32), _SHORTLISTED_AT_ONCE + LANES * n
+
+    def search(rows: Ids) -> _Top | None:
+        best, buffer = _Top(top, guess), _empty_buffer(size, np.dtype(np.float32))
+        while len(rows):
+            floors = best.floor.by_row(slice(0, n), np.dtype(np.float64))
+            if not (found := feature.above(rows, floors, buffer)):
+                return None
+            rows, pairs = rows[found[0] :], found[1]
+            is_wanted = (pairs.score > floors.take(pairs.a)) & scope.holds(pairs.a, pairs.b)
+            best.add(pairs.take(is_wanted))
+        return best
+
+    dealt = [proteins[proteins // LANES % n_threads == i] for i in range(n_threads)]
+    if not all(tops := session.map(search, dealt)):
+        return None
+    pieces = [piece for best in tops if best for piece in best.pieces]
+    return ScoredPairs.best_of(pieces, top).ranked()
+
+
+def _empty_buffer(size: int, dtype: np.dtype[np.floating]) -> ScoredPairs:
+    return ScoredPairs(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, dtype))
+
+
+class _Top:
+    """The best `size` pairs so far, among others, and the floor that they set."""
+
+    def __init__(self, size: int, floor: Floor) -> None:
+        self.size, self.floor = size, floor if size else Floor(np.inf)
+        self.pieces, self.n_kept = list[ScoredPairs](), 0
+
+    def add(self, above_floor: ScoredPairs) -> None:
+        self.pieces.append(above_floor)
+        self.n_kept += len(above_floor.a)
+        if self.n_kept > 2 * self.size:
+            best = ScoredPairs.best_of(self.pieces, self.size)
+            self.pieces, self.n_kept, self.floor = [best], len(best.a), Floor.of(best, self.size)
+
+
 class _Selector:
     """Keeps the best of one batch's strips as they go by."""
 
     def __init__(self, batch: Batch, limits: Limits, floors: Floors) -> None:
         self.batch, self.limits, self.partner_floors = batch, limits, floors.partners
-        self.floor = floors.top if limits.top else Floor(np.inf)
-        self.pieces, self.n_kept = list[ScoredPairs](), 0
+        self.top = _Top(limits.top, floors.top)
         self.heaps: tuple[Heaps, ...] = ()  # of the rows, then of the columns if those differ
         self.buffer = ScoredPairs.joined([])  # new memory for each strip would fault its pages in
 
     def add(self, strip: Strip) -> Strip:
         if self.limits.top or self.limits.partners:
             self.heaps = self.heaps or self._empty_heaps(strip.score.dtype)
-            self.pieces.append(self._collect(strip))
-            self.n_kept += len(self.pieces[-1].a)
-        if self.n_kept > 2 * self.limits.top:
-            best = ScoredPairs.best_of(self.pieces, self.limits.top)
-            self.pieces, self.n_kept = [best], len(best.a)
-            self.floor = Floor.of(best, self.limits.top)
+            self.top.add(self._collect(strip))
         return strip
 
     def _empty_heaps(self, dtype: np.dtype[np.floating]) -> tuple[Heaps, ...]:
@@ -218,13 +262,12 @@ class _Selector:
         if isinstance(strip, ScoredPairs):
             for heaps, own, other in ((of_rows, strip.a, strip.b), (of_cols, strip.b, strip.a)):
                 kernels.offer_pairs(heaps.arrays(heaps.span), own - heaps.start, other, scores)
-            floors = self.floor.by_row(of_rows.span, scores.dtype)
+            floors = self.top.floor.by_row(of_rows.span, scores.dtype)
             return strip.take(scores > floors[strip.a - of_rows.start])
         rows, cols = strip.rows, strip.cols
         if len(self.buffer.a) < scores.size:
-            a, b = np.empty((2, scores.size), np.int32)
-            self.buffer = ScoredPairs(a, b, np.empty(scores.size, scores.dtype))
-        floors = self.floor.by_row(rows, scores.dtype)
+            self.buffer = _empty_buffer(scores.size, scores.dtype)
+        floors = self.top.floor.by_row(rows, scores.dtype)
         both = of_rows.arrays(rows), of_cols.arrays(cols)
         n_kept = kernels.collect(scores, (rows.start, cols.start), floors, *both, self.buffer[:])
         return ScoredPairs._make(column[:n_kept].copy() for column in self.buffer)
@@ -236,7 +279,7 @@ def _select(
     selector = _Selector(batch, limits, floors)
     counts = (count or _count_strips)(map(selector.add, strips), batch)
     heaps = selector.heaps if limits.partners else ()
-    return Selection(ScoredPairs.best_of(selector.pieces, limits.top), heaps, counts)
+    return Selection(ScoredPairs.best_of(selector.top.pieces, limits.top), heaps, counts)
 
 
 def _count_strips(strips: Iterator[Strip], _: Batch) -> Array:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ppidask.arrays import Floats, Ids
+from ppidask.pairs import ScoredPairs
 
 DENSE_SHARE = 1 / 16
 """With more than this share of a tile's pairs wanted, `tile` is quicker than `at`."""
@@ -26,3 +27,17 @@ class Feature(Protocol):
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         """The evidence behind one pair's value, or what is missing, in a few words."""
+
+
+@runtime_checkable
+class Shortlisting(Protocol):
+    """A feature that finds its high values for much less than the price of its tiles."""
+
+    def above(
+        self, rows: Ids, floors: Floats, buffer: ScoredPairs
+    ) -> tuple[int, ScoredPairs] | None:
+        """How many of `rows` fitted into `buffer`, and their pairs; None if tiles would be quicker.
+
+        Over all rows, each pair with a < b and a value above `floors[a]` (float64, positive) comes
+        once. Others may come too. `rows` are runs of `LANES`, and `buffer` can hold one run.
+        """

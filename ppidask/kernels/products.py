@@ -30,7 +30,7 @@ def dense_at(left: Floats, right: Floats, a: Ids, b: Ids, out: Floats) -> None:
 
 
 @kernel
-def _fold_row(factors: Factors, row: Index, first_col: int, largest: bool, line: Floats) -> None:
+def _reduce_row(factors: Factors, row: Index, first_col: int, largest: bool, line: Floats) -> None:
     (starts, keys, values), (key_starts, holders, holder_values) = factors
     stop_col = first_col + len(line)
     for cell in range(starts[row], starts[row + 1]):
@@ -68,9 +68,9 @@ def sparse_tile(
             line[c] = own + empty[c]
         if np.isnan(own):
             continue
-        _fold_row(forth, first_row + r, first_col, largest, line)
+        _reduce_row(forth, first_row + r, first_col, largest, line)
         if join >= 0:
-            _fold_row(back, first_row + r, first_col, largest, other)
+            _reduce_row(back, first_row + r, first_col, largest, other)
             for c in range(len(line)):
                 x, y, other[c] = line[c], other[c], empty[c]
                 line[c] = x + y if join == 0 else x if (x > y) == (join == 1) else y
@@ -78,7 +78,7 @@ def sparse_tile(
 
 @kernel
 def sparse_at(left: Parts, right: Parts, spread: Floats, largest: bool, groups: Groups) -> Floats:
-    """Fold keys in the order that `sparse_tile` does. `spread` is zero, with a slot per key."""
+    """Take keys in the order that `sparse_tile` does. `spread` is zero, with a slot per key."""
     starts, keys, values = left
     right_starts, right_keys, right_values = right
     proteins, firsts, others = groups

@@ -10,6 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.search import first_at_least
+from ppidask.kernels.simd import LANES, load, reaching, splat
 
 _SPAN = 32  # cells tested at once in SIMD, before any is looked at alone
 _SHIFT = 12  # a score's bucket is its bits without the last of these
@@ -17,6 +18,8 @@ _N_BUCKETS = 2 ** (31 - _SHIFT)
 
 Heaps = tuple[Floats, Ids, Floats]
 """Scores and ids, proteins × partners, and a flat copy of the roots' scores."""
+PairBuffer = tuple[Ids, Ids, Floats]
+"""Arrays for pairs and their scores, which a kernel fills from the start."""
 
 
 @kernel
@@ -54,7 +57,7 @@ def collect(
     floors: Floats,
     row_heaps: Heaps,
     col_heaps: Heaps,
-    kept: tuple[Ids, Ids, Floats],
+    kept: PairBuffer,
 ) -> int:
     """Offer each cell to both proteins' heaps, and copy to `kept` those above their row's floor.
 
@@ -91,6 +94,24 @@ def collect(
                 if score > col_roots[c]:
                     _sift(col_scores, col_ids, c, size, score, corner[0] + r)
                     col_roots[c] = col_scores[c, 0]
+    return count
+
+
+@kernel
+def keep_above(
+    line: Floats, u: Index, col: Index, floor: float, kept: PairBuffer, count: Index
+) -> Index:
+    """Append to `count` kept pairs those of u's float32 scores, from `col` on, above the floor."""
+    kept_a, kept_b, kept_scores = kept
+    for start in range(0, len(line), LANES):
+        if start + LANES <= len(line):
+            wanted = reaching(load(line, start), splat(np.float32(floor)))
+        else:
+            wanted = (1 << len(line) - start) - 1
+        while wanted:
+            c, wanted = start + trailing_zeros(wanted), wanted & (wanted - 1)
+            kept_a[count], kept_b[count], kept_scores[count] = u, col + c, line[c]
+            count += line[c] > floor
     return count
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from ppidask.arrays import Floats, Ids
 from ppidask.kernels import kernel
 from ppidask.kernels.search import first_at_least
+from ppidask.kernels.selection import PairBuffer, keep_above
 
 Halves = tuple[Ids, Ids, Floats, Floats]
 """Row starts, partners, and for each cell (u, z) both h(u, z) and h(z, u)."""
@@ -42,6 +43,22 @@ def wedge_tile(
 ) -> None:
     for r in range(out.shape[0]):
         _wedge_row(halves, sizes, overlap, row + r, col, out[r])
+
+
+@kernel
+def wedges_above(
+    halves: Halves, sizes: Floats, overlap: np.float32, rows: Ids, floors: Floats, kept: PairBuffer
+) -> tuple[int, int]:
+    """Keep the pairs above their row's floor until `kept` is full. Counts rows and pairs."""
+    n, count = len(floors), np.int64(0)
+    line = np.empty(n, np.float32)
+    for done in range(len(rows)):
+        if count + n > len(kept[0]):
+            return done, int(count)
+        u = np.int64(rows[done])
+        _wedge_row(halves, sizes, overlap, u, u + 1, line[u + 1 :])
+        count = keep_above(line[u + 1 :], u, u + 1, floors[u], kept, count)
+    return len(rows), int(count)
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 from ppidask.arrays import Array, Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.search import Groups
+from ppidask.kernels.selection import PairBuffer, keep_above
 from ppidask.kernels.simd import LANES, larger, load, splat, store, transpose
 
 
@@ -55,11 +56,11 @@ def _last_step(
     for left in range(max(skip, 0), n_cols, LANES):
         width = min(LANES, n_cols - left)
         for i in range(width):
-            folded, v = splat(0), col + left + i
+            total, v = splat(0), col + left + i
             for p in range(np.uint64(starts[v]), np.uint64(starts[v + 1])):
                 found = load(table, partners[p] * LANES)
-                folded = larger(folded, found) if best else folded + found
-            store(square, i * LANES, folded)
+                total = larger(total, found) if best else total + found
+            store(square, i * LANES, total)
         transpose(square)
         for lane in range(n_rows):
             if width == LANES:
@@ -104,6 +105,31 @@ def l3_tile(
                 if max(u + 1, col) <= partners[p] < col + out.shape[1]:
                     out[u - row, partners[p] - col] = of_edges[p]
         _clear(table, seen, count)
+
+
+@kernel
+def l3_above(
+    starts: Ids,
+    partners: Ids,
+    weights: Floats,
+    table: Floats,
+    rows: Ids,
+    floors: Floats,
+    kept: PairBuffer,
+) -> tuple[int, int]:
+    """Keep the pairs above their row's floor until `kept` is full. Counts rows and pairs."""
+    n, count = len(floors), np.int64(0)
+    cells = np.empty(LANES * n, np.float32)
+    for done in range(0, len(rows), LANES):
+        if count + LANES * n > len(kept[0]):
+            return done, int(count)
+        first, height = np.int64(rows[done]), min(LANES, len(rows) - done)
+        strip = cells[: height * (n - first)].reshape(height, n - first)
+        l3_tile(starts, partners, weights, first, first, table, strip)
+        for r in range(height):
+            u = first + r
+            count = keep_above(strip[r, r + 1 :], u, u + 1, floors[u], kept, count)
+    return len(rows), int(count)
 
 
 @kernel
@@ -199,6 +225,37 @@ def mps_tile(starts: Ids, partners: Ids, row: int, col: int, table: Floats, out:
 
 
 @kernel
+def best_matches_above(
+    starts: Ids, partners: Ids, rows: Ids, floor: float, kept: PairBuffer
+) -> tuple[int, int]:
+    """Keep each (u, v) whose `best_match_at` is above the floor, until `kept` is full.
+
+    Only the partners of the few proteins that resemble u are visited. Counts rows and pairs.
+    """
+    (kept_u, kept_v, kept_scores), n, count = kept, len(starts) - 1, 0
+    shared, best, ones = np.zeros(n, np.float32), np.zeros(n, np.float32), np.ones(n, np.float32)
+    alike = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.float32)
+    for done in range(len(rows)):
+        if count + n > len(kept_u):
+            return done, count
+        u, first = rows[done], count
+        degree = starts[u + 1] - starts[u]
+        _spread(starts, partners, ones, u, shared)
+        for y in alike[1][: keep_above(shared, u, np.int64(0), floor * degree, alike, np.int64(0))]:
+            jaccard = shared[y] / (np.float32(degree + starts[y + 1] - starts[y]) - shared[y])
+            if jaccard > floor:
+                for v in partners[starts[y] : starts[y + 1]].view(np.uint32):
+                    kept_v[count] = v
+                    count += (best[v] == 0) & (v != u)
+                    best[v] = max(best[v], jaccard)
+        for i in range(first, count):
+            kept_u[i], kept_scores[i], best[kept_v[i]] = u, best[kept_v[i]], 0
+        best[u] = 0
+        _wipe(starts, partners, u, shared)
+    return len(rows), count
+
+
+@kernel
 def best_match_at(starts: Ids, partners: Ids, groups: Groups) -> Floats:
     """The largest Jaccard index of the first protein and a partner of the second."""
     (proteins, firsts, others), n = groups, len(starts) - 1
@@ -222,13 +279,13 @@ def best_match_at(starts: Ids, partners: Ids, groups: Groups) -> Floats:
 
 @kernel
 def settle_walks(
-    starts: Ids, partners: Ids, steps: Floats, seeds: Ids, pace: Floats, now: Floats, old: Floats
+    starts: Ids, partners: Ids, steps: Floats, seeds: Ids, weights: Floats, now: Floats, old: Floats
 ) -> None:
-    """Solve x = steps × (A x + seed) in each lane, by Chebyshev's iteration with weights `pace`.
+    """Solve x = steps × (A x + seed) in each lane, by Chebyshev's iteration with these `weights`.
 
     Both tables start as zeros. After an even number of rounds the answer is in `now`.
     """
-    for weight in pace:
+    for weight in weights:
         kept = splat(1 - weight)
         for v in range(len(steps)):
             total = splat(0)

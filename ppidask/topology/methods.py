@@ -23,7 +23,6 @@ from ppidask.topology.domain_em import fit_domain_em
 from ppidask.topology.graph import degrees
 from ppidask.topology.homology import fit_homology
 from ppidask.topology.pagerank import fit_pagerank_affinity
-from ppidask.topology.paths import TiesByDegree
 from ppidask.topology.shared_partners import Closeness, Overlap, SharedPartners
 from ppidask.topology.transitive import Transitive
 from ppidask.topology.triangles import fit_logistic_rate
@@ -48,15 +47,14 @@ class Method:
     fit: Fit
     strip_shape: tuple[int, int] = (64, 4096)
     is_distance: bool = False
-    ties_by_degree: bool = False
     reads_neighbours: bool = False
     takes_weights: bool = False
     by_rows: bool = False
 
     def fit_ranking(self, inputs: Inputs, settings: MethodSettings) -> Feature:
         feature = self.fit(inputs, settings)
-        if self.ties_by_degree:
-            return TiesByDegree(feature, degrees(_adjacency(inputs)))
+        if isinstance(feature, paths.MaximumSimilarity):
+            return paths.TiesByDegree(feature, degrees(feature.adjacency))
         return Closeness(feature) if self.is_distance else feature
 
 
@@ -167,7 +165,7 @@ METHODS = {
     "adamic-adar": Method(_named(SharedPartners, "adamic-adar"), WHOLE_ROWS),
     "resource-allocation": Method(_named(SharedPartners, "resource-allocation"), WHOLE_ROWS),
     "l3": Method(_of_network(paths.L3), WHOLE_ROWS, by_rows=True),
-    "mps": Method(_of_network(paths.MaximumSimilarity), (2048, 4096), ties_by_degree=True),
+    "mps": Method(_of_network(paths.MaximumSimilarity), (2048, 4096)),
     "cd-distance": Method(_named(Overlap, "cd-distance"), is_distance=True),
     "fs-weight": Method(_named(Overlap, "fs-weight")),
     "adjust-cd": Method(_adjust_cd, WHOLE_ROWS, takes_weights=True),

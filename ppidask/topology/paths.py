@@ -9,13 +9,21 @@ from functools import cached_property, partial
 import numpy as np
 
 from ppidask.arrays import Floats, Ids, Sparse, shape_of
-from ppidask.features import Feature
+from ppidask.features import DENSE_SHARE
 from ppidask.features.wording import counted
 from ppidask.kernels.search import by_first
 from ppidask.kernels.shared_partners import add_outer
 from ppidask.kernels.simd import lane_table
 from ppidask.kernels.sparse import row
-from ppidask.kernels.walks import best_match_at, l3_at, l3_tile, mps_tile
+from ppidask.kernels.walks import (
+    best_match_at,
+    best_matches_above,
+    l3_above,
+    l3_at,
+    l3_tile,
+    mps_tile,
+)
+from ppidask.pairs import ScoredPairs
 from ppidask.topology.graph import degrees
 from ppidask.topology.shared_partners import fit_jaccard
 
@@ -39,6 +47,10 @@ class L3:
         out = np.empty(shape_of(rows, cols), np.float32)
         l3_tile(*self._walk, rows.start, cols.start, lane_table(self.adjacency.shape[0]), out)
         return out
+
+    def above(self, rows: Ids, floors: Floats, buffer: ScoredPairs) -> tuple[int, ScoredPairs]:
+        n_rows, n_pairs = l3_above(*self._walk, lane_table(len(floors)), rows, floors, buffer[:])
+        return n_rows, buffer.take(slice(n_pairs))
 
     def at(self, a: Ids, b: Ids) -> Floats:
         score = partial(l3_at, *self._walk)
@@ -66,6 +78,24 @@ class MaximumSimilarity:
         table = lane_table(graph.shape[0])
         mps_tile(graph.indptr, graph.indices, rows.start, cols.start, table, out)
         return out
+
+    def above(
+        self, rows: Ids, floors: Floats, buffer: ScoredPairs
+    ) -> tuple[int, ScoredPairs] | None:
+        """The better of a pair's two directions must give half the floor, which few can."""
+        graph, floor = self.adjacency, floors.min()
+        if floor <= 0:
+            return None
+        half = floor / 2 * (1 - 2**-20)  # with a margin for rounding
+        n_rows, n_pairs = best_matches_above(graph.indptr, graph.indices, rows, half, buffer[:])
+        if n_pairs > DENSE_SHARE * n_rows * len(floors):
+            return None
+        u, v, forth = buffer.take(slice(n_pairs))
+        back = self.best_match(v, u)
+        high = np.flatnonzero(forth + back >= np.float32(floor))
+        own = high[np.where(u[high] < v[high], forth[high] >= back[high], forth[high] > back[high])]
+        u, v, score = u[own], v[own], forth[own] + back[own]
+        return n_rows, ScoredPairs(np.minimum(u, v), np.maximum(u, v), score)
 
     def best_match(self, a: Ids, b: Ids) -> Floats:
         """One direction: a's largest Jaccard index with a partner of b."""
@@ -95,7 +125,7 @@ class MaximumSimilarity:
 class TiesByDegree:
     """A score in float64, whose last digits send ties to the larger product of degrees."""
 
-    score: Feature
+    score: MaximumSimilarity
     degrees: Floats
 
     def tile(self, rows: slice, cols: slice) -> Floats:
@@ -104,12 +134,18 @@ class TiesByDegree:
         add_outer(tile, degrees[rows] * _TIE_STEP, degrees[cols], out)
         return out
 
-    def broken(self, a: Ids, b: Ids, score: Floats) -> Floats:
+    def above(
+        self, rows: Ids, floors: Floats, buffer: ScoredPairs
+    ) -> tuple[int, ScoredPairs] | None:
+        found = self.score.above(rows, floors - float(self.degrees.max()) ** 2 * _TIE_STEP, buffer)
+        return found and (found[0], found[1]._replace(score=self._broken(*found[1])))
+
+    def _broken(self, a: Ids, b: Ids, score: Floats) -> Floats:
         """These pairs' scores, with their ties broken."""
         return score + self.degrees[a].astype(np.float64) * _TIE_STEP * self.degrees[b]
 
     def at(self, a: Ids, b: Ids) -> Floats:
-        return self.broken(a, b, self.score.at(a, b))
+        return self._broken(a, b, self.score.at(a, b))
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
         return self.score.why(a, b, names)
