@@ -88,7 +88,7 @@ def _patient_s3() -> dict[str, Any]:
 
 
 @contextmanager
-def reaching(url: Location, action: str) -> Iterator[None]:
+def storage_errors(url: Location, action: str) -> Iterator[None]:
     """Turn a store's refusal into one message. Each store's client has errors of its own."""
     try:
         yield

@@ -115,8 +115,12 @@ class ScoredPairs(NamedTuple):
     def ranked(self) -> ScoredPairs:
         """Best first. Two sorts of integers are several times quicker than `np.lexsort`."""
         by_name = np.argsort(pair_keys(self.a, self.b))
-        _, ranks = np.unique(-self.score[by_name], return_inverse=True)
-        return self.take(by_name[order_by(ranks)])
+        scores = self.score.take(by_name)
+        if scores.dtype == np.float32 and (scores > 0).all():  # their bits are in the same order
+            ranks: Array = -scores.view(np.int32)
+        else:
+            ranks = np.unique(-scores, return_inverse=True)[1]
+        return self.take(by_name.take(order_by(ranks)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,14 +148,10 @@ class PairScope:
         found: Flags = first[a] & second[b] | second[a] & first[b]
         return found
 
-    def holds(self, a: Ids, b: Ids) -> Flags:
-        """Whether each pair is ranked."""
-        found = ~(self.left_out or Pairs.of()).holds(a, b)
-        return found if self.between is None else found & self.is_between(a, b)
-
     def select(self, pairs: Pairs) -> Pairs:
         """Those of `pairs` that are ranked."""
-        return pairs[self.holds(pairs.a, pairs.b)]
+        pairs = pairs[self.is_between(pairs.a, pairs.b)]
+        return pairs[~self.left_out.holds(pairs.a, pairs.b)] if self.left_out else pairs
 
     def count(self, among: Flags | None = None) -> int:
         """How many pairs are ranked, or how many of them have both proteins flagged in `among`."""

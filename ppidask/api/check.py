@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ppidask.engine.disk import count_pairs
-from ppidask.engine.estimate import Estimate, estimate
+from ppidask.engine.estimate import Estimate, count_pairs, estimate
 from ppidask.job import Job, load_inputs, load_job, read_table
 from ppidask.job.load import with_settings
 from ppidask.locations import Location

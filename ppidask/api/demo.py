@@ -17,8 +17,8 @@ from ppidask.locations import (
     absolute,
     filesystem,
     list_files,
-    reaching,
     read_bytes,
+    storage_errors,
     write_bytes,
 )
 from ppidask.progress import log
@@ -70,7 +70,7 @@ def demo(
         if out is None:
             out = next(f for f in _numbered(DEFAULT_OUT) if _can_hold_demo(f, files, overwrite))
             overwrite = True
-        with reaching(beside := f"{absolute(out)}-inputs", "write to"):
+        with storage_errors(beside := f"{absolute(out)}-inputs", "write to"):
             folder = next(f for f in _numbered(beside) if _changes_nothing(f, files))
             for file in files:
                 write_bytes(f"{folder}/{file.name}", file.read_bytes())

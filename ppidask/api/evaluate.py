@@ -11,7 +11,7 @@ import pandas as pd
 
 import ppidask
 from ppidask.engine.cluster import connect
-from ppidask.engine.failures import explained
+from ppidask.engine.failures import run_errors
 from ppidask.engine.preflight import preflight
 from ppidask.engine.session import Session
 from ppidask.evaluation.cross_validate import plan_evaluation, run_evaluation
@@ -86,7 +86,7 @@ def evaluate(
         external = load_external(job.evaluate, inputs.proteome)
     plan = plan_evaluation(job, inputs, external)
     with (
-        explained(out, resumes=False),
+        run_errors(out, resumes=False),
         connect(client, workers, scheduler) as client,
         staged(out, overwrite=overwrite, kind=KIND) as staging,
     ):

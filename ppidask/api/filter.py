@@ -12,7 +12,7 @@ from ppidask.errors import InputError
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
-from ppidask.locations import Location, filesystem, reaching, write_bytes
+from ppidask.locations import Location, filesystem, storage_errors, write_bytes
 from ppidask.progress import log
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
@@ -68,7 +68,7 @@ def filter(
     log.info("%s", page.as_text(summary))
     if report is not None:
         html = page.as_html(summary, gold, scored, inputs, job)
-        with reaching(report, "write"):
+        with storage_errors(report, "write"):
             write_bytes(report, html.encode())
     table = result_table(hits, gold, scored)
     table.attrs["summary"] = summary
@@ -95,7 +95,7 @@ def _score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
 def _refuse_to_replace_others(report: Location) -> None:
     """A shell's `screens/*`, given as the report, would otherwise write over the first screen."""
     fs, path = filesystem(report)
-    with reaching(report, "write"):
+    with storage_errors(report, "write"):
         start = fs.cat_file(path, 0, 2000) if fs.isfile(path) else b""
         if fs.isdir(path) or (start and f"<title>{page.TITLE}".encode() not in start):
             raise InputError(

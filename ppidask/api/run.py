@@ -8,9 +8,9 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from ppidask.engine.attempt import attempting
+from ppidask.engine.attempt import open_attempt
 from ppidask.engine.cluster import connect
-from ppidask.engine.disk import check_disk_space, count_pairs
+from ppidask.engine.estimate import check_disk_space, count_pairs
 from ppidask.engine.output import write_tables
 from ppidask.engine.pipeline import Fitted, fit
 from ppidask.engine.preflight import PACKAGES
@@ -102,7 +102,7 @@ def write_run(
     }
     with (
         suppress(CommittedError),
-        attempting(job, inputs, head, out, client, overwrite, timings) as attempt,
+        open_attempt(job, inputs, head, out, client, overwrite, timings) as attempt,
     ):
         session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
         fitted = attempt.fit_once(fit_scorer)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from ppidask.engine.checkpoints import Checkpoints, forget
-from ppidask.engine.disk import check_disk_space
-from ppidask.engine.failures import explained
+from ppidask.engine.estimate import check_disk_space
+from ppidask.engine.failures import run_errors
 from ppidask.engine.pipeline import Fitted
 from ppidask.engine.preflight import preflight
 from ppidask.engine.session import Session, tasks
@@ -38,6 +38,8 @@ _REPEAT = "Repeat the command to go on from the finished work."
 
 @dataclass(frozen=True)
 class Attempt:
+    """Where a run is staged, where its tasks run, and the work that is already done."""
+
     staging: Staging
     session: Session
     blocks: Blocks
@@ -72,7 +74,7 @@ class Attempt:
 
 
 @contextmanager
-def attempting(
+def open_attempt(
     job: Job,
     inputs: Inputs,
     identity: Mapping[str, Any],
@@ -81,7 +83,10 @@ def attempting(
     overwrite: bool,
     timings: dict[str, float],
 ) -> Iterator[Attempt]:
-    """`identity` holds the settings, checksums and versions that an earlier attempt must share."""
+    """Start a run in `out`, or go on with an unfinished one.
+
+    `identity` holds the settings, checksums and versions that an earlier attempt must share.
+    """
     reused = current(job.model.reuse)[0]["token"] if job.model.reuse else None
     # Only an input's checksum counts: its notes say, for one, on which day it was downloaded.
     identity = {
@@ -91,7 +96,7 @@ def attempting(
     }
     fingerprint = hashlib.sha256(json.dumps([identity, reused], sort_keys=True).encode())
     with (
-        explained(out, resumes=True),
+        run_errors(out, resumes=True),
         staged(out, overwrite=overwrite, fingerprint=fingerprint.hexdigest()) as staging,
     ):
         check_disk_space(staging.root, inputs, job.output)

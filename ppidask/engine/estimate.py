@@ -1,21 +1,39 @@
-"""What a job will cost, by a formula in its numbers of proteins, pairs and rows.
+"""What a job will cost in time, memory and disk, and whether the disk can take it.
 
-The rates were fitted to the runs in docs/performance.md and docs/clusters.md, so they describe that
-machine. benchmarks/scaling.py compares the formula with real runs.
+The rates in `estimate` were fitted to the runs in docs/performance.md and docs/clusters.md, so they
+describe that machine. benchmarks/scaling.py compares the formula with real runs.
 """
 
 from __future__ import annotations
 
+import shutil
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from dask.system import CPU_COUNT
+from dask.utils import format_bytes
 
-from ppidask.engine.disk import count_pairs, count_ranked
+from ppidask.arrays import Floats
+from ppidask.errors import InputError
 from ppidask.inputs import Inputs
 from ppidask.job import Job
+from ppidask.locations import Location, list_files, local_path
+from ppidask.model.scorer import ModelCard
+from ppidask.pairs import PairScope
+from ppidask.settings import OutputSettings
+from ppidask.store.state import State
+from ppidask.store.tables import pair_table, write_table
 
 _SHARE_ABOVE = 0.27
 """Of all pairs, about this over r have a likelihood ratio above r."""
+# No table gets smaller than this for each row: even equal scores take a byte, and a partner more.
+_LEAST_PAIR_BYTES = 2
+_LEAST_RANKED_BYTES = 8
+_SAMPLE_ROWS = 250_000
+_SAMPLE_WIDTH = 4096
 
 
 @dataclass(frozen=True)
@@ -58,3 +76,65 @@ def estimate(job: Job, inputs: Inputs, reading_seconds: float = 0) -> Estimate:
 
 def _share_above(ratio: float) -> float:
     return _SHARE_ABOVE / max(ratio, _SHARE_ABOVE)
+
+
+def count_pairs(inputs: Inputs) -> int:
+    """The pairs that a job scores."""
+    return PairScope(inputs.n_proteins, inputs.between).count()
+
+
+def count_ranked(inputs: Inputs, output: OutputSettings) -> int:
+    """The rows of `ranking/` and `partners/` together."""
+    n_pairs = count_pairs(inputs)
+    return min(output.top, n_pairs) + min(output.partners * inputs.n_proteins, 2 * n_pairs)
+
+
+def parquet_bytes(table: pa.Table, row_group_rows: int) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(table, f"{folder}/sample.parquet", row_group_rows)
+        return Path(folder, "sample.parquet").stat().st_size
+
+
+def pairs_bytes(n_pairs: int, min_score: float, state: State, card: ModelCard | None) -> float:
+    """The size of `pairs/`, from the scores of training's random pairs; a floor without those."""
+    if card is None:
+        return n_pairs * _LEAST_PAIR_BYTES * (min_score == 0)
+    weights = card.random_weights.astype(np.float64) / card.random_weights.sum(dtype=np.float64)
+    weights[card.random_scores < min_score] = 0
+    if not (share := weights.sum()):
+        return 0
+    scores: Floats = np.random.default_rng(0).choice(
+        card.random_scores, _SAMPLE_ROWS, p=weights / share
+    )
+    # As in a tile: a few proteins, each with many partners.
+    a, b = np.divmod(np.arange(_SAMPLE_ROWS, dtype=np.int32), min(_SAMPLE_WIDTH, len(state.names)))
+    table = pair_table(state, state.names, a % len(state.names), b, scores, ratios=False)
+    return float(n_pairs * share * parquet_bytes(table, _SAMPLE_ROWS) / _SAMPLE_ROWS)
+
+
+def check_disk_space(
+    root: Location,
+    inputs: Inputs,
+    output: OutputSettings,
+    trained: tuple[State, ModelCard | None] | None = None,
+) -> None:
+    """Before training, refuse what cannot possibly fit; once `trained`, what is expected not to.
+
+    An object store has no limit that can be asked for.
+    """
+    if (path := local_path(root)) is None:
+        return
+    n_pairs = count_pairs(inputs)
+    needed = float(count_ranked(inputs, output) * _LEAST_RANKED_BYTES)
+    if output.min_score is not None and trained:
+        needed += pairs_bytes(n_pairs, output.min_score, *trained)
+    elif output.min_score == 0:
+        needed += n_pairs * _LEAST_PAIR_BYTES
+    disk = next(part for part in (path.resolve(), *path.resolve().parents) if part.exists())
+    free = shutil.disk_usage(disk).free
+    if needed > free and needed > free + sum(list_files(root).values()):  # an attempt's own files
+        raise InputError(
+            f"This run's tables need {'about' if trained else 'at least'} "
+            f"{format_bytes(int(needed))}, and its disk has {format_bytes(free)} free. Raise "
+            "output.min_score, lower output.top or output.partners, or choose another `out=`."
+        )

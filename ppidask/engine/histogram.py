@@ -22,14 +22,14 @@ N_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class Ranker:
+class SharedScorer:
     """A fitted scorer on the workers, to be asked about listed pairs or about all in a scope."""
 
     session: Session
     sweep: Sweep
 
     @classmethod
-    def start(cls, session: Session, fitted: Fitted, scope: PairScope) -> Ranker:
+    def start(cls, session: Session, fitted: Fitted, scope: PairScope) -> SharedScorer:
         """Hand the scorer and the scope to the workers."""
         shared = session.share(fitted.trained.scorer), session.share(scope)
         return cls(session, fitted.sweep(*shared))

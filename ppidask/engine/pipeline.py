@@ -150,7 +150,7 @@ def _best_edges(partners: ScoredPairs, cutoff: float, blocks: Blocks, block: int
 def _predict_network(session: Session, sweep: Sweep, cutoff: float, most: int | None) -> Network:
     blocks = sweep.blocks
     if most is None:
-        keep = session.keeping("predict-network", ScoredPairs)
+        keep = session.checkpoints_of("predict-network", ScoredPairs)
         tiles = blocks.batches(most_across=1)  # all edges are kept, so there is nothing to merge
         edges = sweep.tasks("predict-network", strong_edges, tiles, [cutoff], keep)
         homes = [

@@ -20,9 +20,11 @@ from ppidask.engine.sweep import Sweep
 from ppidask.engine.tiles import Batch, Strip
 from ppidask.features import Shortlisting
 from ppidask.kernels import selection as kernels
+from ppidask.kernels.products import cells_at
+from ppidask.kernels.search import as_ids
 from ppidask.kernels.simd import LANES
 from ppidask.model.scorer import Scorer
-from ppidask.pairs import PairScope, ScoredPairs
+from ppidask.pairs import Pairs, PairScope, ScoredPairs
 
 Count = Callable[[Iterator[Strip], Batch], Array]
 """Reads all of a batch's strips, and returns counts that are added up over the batches."""
@@ -140,10 +142,10 @@ def find_best(
     Pairs under a `guess` are left out, so the top comes out short if it was too high.
     """
     name = (stage or "score pairs").replace(" ", "-")
+    keep = session.checkpoints_of(name, _restore)
 
     def score(batches: list[Batch], floors: Floors | Delayed) -> list[Delayed]:
-        arguments = limits, floors, count
-        return sweep.tasks(name, _select, batches, arguments, session.keeping(name, _restore))
+        return sweep.tasks(name, _select, batches, (limits, floors, count), keep)
 
     batches = sweep.batches()
     diagonal = [batch for batch in batches if batch.rows == batch.cols]
@@ -187,11 +189,12 @@ def guess_floor(scorer: Scorer, scope: PairScope, top: int) -> Floor | None:
 def best_shortlisted(
     session: Session, feature: Shortlisting, scope: PairScope, top: int, guess: Floor
 ) -> ScoredPairs | None:
-    """The best `top` pairs above a guess, in order, on this machine's threads.
+    """The best `top` pairs above a guess of `guess_floor`, in order, on this machine's threads.
 
     The feature is handed the floor as it rises, and skips what is below. None if it declines.
     """
-    n, n_threads = scope.n_proteins, session.n_threads
+    n, n_threads, out = scope.n_proteins, session.n_threads, scope.left_out or Pairs.of()
+    edges = as_ids(out.a.searchsorted(np.arange(n + 1))), out.b, np.ones(len(out), np.float32)
     proteins, size = np.arange(n, dtype=np.int32), _SHORTLISTED_AT_ONCE + LANES * n
 
     def search(rows: Ids) -> _Top | None:
@@ -201,8 +204,10 @@ def best_shortlisted(
             if not (found := feature.above(rows, floors, buffer)):
                 return None
             rows, pairs = rows[found[0] :], found[1]
-            is_wanted = (pairs.score > floors.take(pairs.a)) & scope.holds(pairs.a, pairs.b)
-            best.add(pairs.take(is_wanted))
+            is_edge = np.zeros(len(pairs.a), np.float32)
+            cells_at(edges, pairs.a, pairs.b, is_edge)
+            wanted = np.flatnonzero((pairs.score > floors.take(pairs.a)) & (is_edge == 0))
+            best.add(pairs.take(wanted))
         return best
 
     dealt = [proteins[proteins // LANES % n_threads == i] for i in range(n_threads)]

@@ -93,7 +93,7 @@ class Session:
         shares = [(each["memory_limit"] or inf) / each["nthreads"] for each in workers.values()]
         return Blocks.choose(n_proteins, n_threads, size, min(shares))
 
-    def keeping(
+    def checkpoints_of(
         self, stage: str, restore: Callable[..., Any]
     ) -> Callable[[int, int], Checkpoint] | None:
         """Where each batch of a stage keeps its result, if this session can be resumed."""
@@ -145,14 +145,14 @@ class Session:
                 return list(persist(*wanted, scheduler="threads", optimize_graph=False))
             from distributed import as_completed, futures_of
 
-            from ppidask.engine.stalls import watching
+            from ppidask.engine.failures import stall_errors
 
             started = list(
                 self.client.persist(list(wanted), optimize_graph=False, retries=_RETRIES)
             )
             futures = futures_of(started)
             try:
-                with watching(self.client, futures):
+                with stall_errors(self.client, futures):
                     for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
                         if future.status != "finished":
                             future.result()
@@ -167,8 +167,8 @@ class Session:
     def gather(self, wanted: Sequence[Delayed]) -> list[Any]:
         if self.client is None:
             return list(compute(*wanted, optimize_graph=False, scheduler="threads"))
-        from ppidask.engine.stalls import watching
+        from ppidask.engine.failures import stall_errors
 
         futures = self.client.compute(list(wanted), optimize_graph=False, retries=_RETRIES)
-        with watching(self.client, futures):
+        with stall_errors(self.client, futures):
             return list(self.client.gather(futures))

@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.engine.histogram import N_GROUPS, Ranker
+from ppidask.engine.histogram import N_GROUPS, SharedScorer
 from ppidask.engine.pipeline import Fitted, NetworkMethod, fit, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
@@ -156,7 +156,7 @@ class Fit:
 
     split: Split
     trained: Trained
-    ranker: Ranker
+    ranker: SharedScorer
 
     @property
     def prior_odds(self) -> float | None:
@@ -226,7 +226,7 @@ class Fitter:
             log.addFilter(self._is_news)
             try:
                 fitted = model.fit(session, split.inputs, self.blocks, split.fold)
-                yield Fit(split, fitted.trained, Ranker.start(session, fitted, split.scope))
+                yield Fit(split, fitted.trained, SharedScorer.start(session, fitted, split.scope))
             finally:
                 log.removeFilter(self._is_news)
             delete_folder(root)

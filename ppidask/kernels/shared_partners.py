@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ppidask.arrays import Floats, Ids
+from ppidask.arrays import Floats, Ids, Index
 from ppidask.kernels import kernel
 from ppidask.kernels.search import first_at_least
 from ppidask.kernels.selection import PairBuffer, keep_above
@@ -55,7 +55,7 @@ def wedges_above(
     for done in range(len(rows)):
         if count + n > len(kept[0]):
             return done, int(count)
-        u = np.int64(rows[done])
+        u: Index = np.int64(rows[done])
         _wedge_row(halves, sizes, overlap, u, u + 1, line[u + 1 :])
         count = keep_above(line[u + 1 :], u, u + 1, floors[u], kept, count)
     return len(rows), int(count)

@@ -123,7 +123,8 @@ def l3_above(
     for done in range(0, len(rows), LANES):
         if count + LANES * n > len(kept[0]):
             return done, int(count)
-        first, height = np.int64(rows[done]), min(LANES, len(rows) - done)
+        first: Index = np.int64(rows[done])
+        height = min(LANES, len(rows) - done)
         strip = cells[: height * (n - first)].reshape(height, n - first)
         l3_tile(starts, partners, weights, first, first, table, strip)
         for r in range(height):

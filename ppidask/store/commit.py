@@ -22,10 +22,10 @@ from ppidask.locations import (
     is_partial,
     list_files,
     local_path,
-    reaching,
     read_bytes,
     redact,
     redact_message,
+    storage_errors,
     write_bytes,
 )
 from ppidask.store.files import (
@@ -142,7 +142,7 @@ def refuse_unless_writable(out: Location, overwrite: bool, kind: str = "run") ->
     """
     folder = absolute(out)
     shown = redact(folder)
-    with reaching(folder, "write to"):
+    with storage_errors(folder, "write to"):
         if (path := local_path(folder)) and (
             files := [part for part in (path, *path.parents) if part.is_file()]
         ):
@@ -189,7 +189,7 @@ def staged(
     made = [part for part in (path, *path.parents) if not part.exists()] if path else []
     lock = Lock(folder)
     try:
-        with reaching(folder, "write to"):
+        with storage_errors(folder, "write to"):
             write_bytes(f"{folder}/{STAGING}/{_MARK}", _MARK_TEXT)
             lock.acquire()
             if (manifest := read_manifest(folder)) and not manifest["published"]:

@@ -16,9 +16,9 @@ from ppidask.locations import (
     filesystem,
     list_files,
     local_path,
-    reaching,
     read_bytes,
     read_tail,
+    storage_errors,
     sync_folder,
     write_bytes,
     writing,
@@ -138,7 +138,7 @@ def tail_checksum(url: str, size_bytes: int) -> int:
 
 def verify(url: str, size_bytes: int, checksum: int | None) -> None:
     """Raise DamagedError unless the file has this size and, if one is given, this tail."""
-    with reaching(url, "read"):
+    with storage_errors(url, "read"):
         try:
             found = file_size(url)
         except FileNotFoundError:

@@ -9,9 +9,9 @@ from ppidask.locations import (
     Location,
     absolute,
     list_files,
-    reaching,
     read_bytes,
     redact,
+    storage_errors,
     write_bytes,
 )
 from ppidask.store.layout import FORMAT_VERSION
@@ -33,7 +33,7 @@ def current(url: Location, kind: str = "run") -> tuple[Manifest, str]:
     are about to move: a reader that loses one asks again.
     """
     folder = absolute(url)
-    with reaching(folder, "read"):
+    with storage_errors(folder, "read"):
         manifest = read_manifest(folder)
         if manifest is None and list_files(f"{folder}/{STAGING}"):
             raise InputError(

@@ -20,8 +20,8 @@ from ppidask.locations import (
     damaged,
     filesystem,
     local_path,
-    reaching,
     redact,
+    storage_errors,
 )
 from ppidask.proteome import Proteome
 from ppidask.store.files import verify
@@ -77,7 +77,7 @@ class Tables:
     @contextmanager
     def _open(self, name: str) -> Iterator[pq.ParquetFile]:
         url = self.verified(name)
-        with reaching(url, "read"):
+        with storage_errors(url, "read"):
             if (path := local_path(url)) is not None:
                 source = pa.OSFile(str(path))
             else:
@@ -210,7 +210,7 @@ class Snapshot:
         """Loaded on first use, with the libraries that scoring needs."""
         from ppidask.store.state import read_state
 
-        with reaching(self.url, "read"):
+        with storage_errors(self.url, "read"):
             return read_state(self)
 
     def find(self, ids: Sequence[Any]) -> Ids:
