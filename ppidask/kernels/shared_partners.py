@@ -57,7 +57,7 @@ def wedges_above(
             return done, int(count)
         u: Index = np.int64(rows[done])
         _wedge_row(halves, sizes, overlap, u, u + 1, line[u + 1 :])
-        count = keep_above(line[u + 1 :], u, u + 1, floors[u], kept, count)
+        count = keep_above(line[u + 1 :], u, u + 1, float(floors[u]), kept, count)
     return len(rows), int(count)
 
 
