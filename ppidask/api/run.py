@@ -151,8 +151,9 @@ def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
     if job.model.reuse:
         notes.append(
             f"The model comes from {redact(job.model.reuse)} and uses only evidence that both jobs "
-            f"have ({', '.join(fitted.trained.scorer.modules)}). Its probabilities are not "
-            "calibrated here: trust the order, not the numbers."
+            f"have ({', '.join(fitted.trained.scorer.modules)})."
+            + " Its probabilities are not calibrated here: trust the order, not the numbers."
+            * (fitted.trained.scorer.prior_odds is not None)
         )
     elif inputs.between is not None and fitted.trained.card:
         scope = PairScope(inputs.n_proteins, inputs.between)

@@ -101,6 +101,7 @@ def log_inputs(reports: list[dict[str, Any]]) -> None:
 
 def summarise(run: Run) -> None:
     """What was read and scored, and the best new pairs."""
+    from ppidask.results.probability import probability_note
     from ppidask.urls import redact
 
     counts = run.manifest["counts"]
@@ -108,6 +109,7 @@ def summarise(run: Run) -> None:
     log.info(f"\nScored {counts['pairs']:,} pairs of {counts['proteins']:,} proteins.")
     if "likelier_than_not" in counts:
         log.info(f"{counts['likelier_than_not']:,} have a probability above 0.5.")
+    log.info("%s", probability_note(run.manifest))
     log.info("The run is in %s, with report.html. Its best new pairs:\n", redact(run.url))
     best = run.query_table(top=min(10, counts["ranked"]), novel=True)
     print_table(best.select(_SUMMARY_COLUMNS) if sys.stdout.isatty() else best)

@@ -66,7 +66,7 @@ class Scorer(Protocol):
 
     @property
     def prior_odds(self) -> float | None:
-        """None for an untrained score, which has no probability."""
+        """None if there is no probability: for an untrained score, or a reused default model."""
 
     @property
     def modules(self) -> tuple[str, ...]:

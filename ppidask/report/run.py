@@ -30,6 +30,7 @@ from ppidask.report.blocks import (
 )
 from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
 from ppidask.report.explorer import explorer
+from ppidask.results.probability import probability_note
 from ppidask.store.snapshot import Tables
 from ppidask.store.state import State, load_card, load_state
 from ppidask.store.tables import values
@@ -60,7 +61,7 @@ def render(
         sections.append(Section("Evidence", _evidence(card, best)))
     sections.append(Section("Inputs", input_blocks(manifest["inputs"], counts["proteins"])))
     sections.append(Section("Settings", _settings(manifest)))
-    kind = "an untrained score" if manifest["prior_odds"] is None else "a trained model"
+    kind = "a trained model" if manifest["modules"] else "an untrained score"
     subtitle = (
         f"{counts['pairs']:,} pairs of {counts['proteins']:,} proteins, ranked by "
         f"{kind} ({manifest['method']}) from {counts['known']:,} known interactions."
@@ -165,7 +166,7 @@ def _summary(
     problems: Block = "Nothing stood out in the inputs; the Inputs section has each file's counts."
     if notes:
         problems = Notes(list(dict.fromkeys(notes)), "Worth checking", warning=True)
-    if manifest["prior_odds"] is None:
+    if not manifest["modules"]:
         figures = [
             Figure(counts["ranked"], "missing edges ranked", f"by {manifest['method']}"),
             Figure(counts["proteins"], "proteins"),
@@ -176,6 +177,12 @@ def _summary(
             "was held out to test it. “ppidask evaluate” measures that."
         )
         return [Figures(figures), caveat, problems]
+    if manifest["prior_odds"] is None:
+        figures = [
+            Figure(counts["ranked"], "pairs ranked", "by a reused model"),
+            Figure(counts["proteins"], "proteins"),
+        ]
+        return [Figures(figures), probability_note(manifest), problems]
 
     rows = [_confidence(probability, ranked, manifest) for probability in PROBABILITIES]
     figures = [
@@ -189,8 +196,8 @@ def _summary(
         [[row[at] for at in shown] for row in rows],
         "Pairs by confidence",
         "New pairs are neither known (the model learned from those) nor listed as reported "
-        f"elsewhere. Probabilities assume odds of 1 to {number(1 / manifest['prior_odds'])} that a "
-        "random pair interacts, and move with that guess (model.prior_odds); ranks do not."
+        f"elsewhere. {probability_note(manifest).replace('`', '')} Another prior would move every "
+        "probability and no rank."
         + " A + marks a count that the end of the ranking cuts short."
         * rows[-1][1].endswith("+"),
     )
@@ -268,7 +275,7 @@ class _Recovery:
         depth = np.geomspace(1, self.n_others, 120).astype(np.int64)
         who = "held-out known pairs" if self.card.cross_fitted else "training pairs"
         return LineChart(
-            f"_Recovery of {who}",
+            f"Recovery of {who}",
             [
                 Line("this run", depth, self.share(depth)),
                 Line("chance", depth, depth / self.n_others, reference=True),

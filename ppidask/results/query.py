@@ -14,6 +14,7 @@ from ppidask.errors import InputError
 from ppidask.locations import Location
 from ppidask.progress import advance, log
 from ppidask.proteome import Proteome
+from ppidask.results.probability import probability_note
 from ppidask.results.sequences import FoldablePairs
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import positions, take, values
@@ -59,10 +60,8 @@ def shortlist(
 ) -> pa.Table:
     """The answer for these proteins, each as `protein_a` of its own list, or else overall."""
     if limits.min_probability is not None and run.manifest["prior_odds"] is None:
-        raise InputError(
-            f"This run's score ({run.manifest['method']}) is untrained and has no probability. "
-            "Use `top=` in place of `min_probability=`."
-        )
+        why = probability_note(run.manifest)
+        raise InputError(f"{why} Use `top=` in place of `min_probability=`.")
     picker = _Shortlist(run, limits, sequences)
     tables = []
     n_proteins = len(proteins or ())

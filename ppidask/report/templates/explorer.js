@@ -21,7 +21,8 @@
     return element;
   }
 
-  const trained = data.priorOdds !== null;
+  const trained = data.modules.length > 0;
+  const hasProbability = data.priorOdds !== null;
   const label = (protein) => data.genes[protein] || data.names[protein];
   const idsOf = (protein) => [data.names[protein], label(protein)].map((id) => id.toLowerCase());
   const number = (value) =>
@@ -70,7 +71,7 @@
     { title: "Protein A", rising: true, key: (p) => label(p.a), cell: (p) => proteinCell(p.a) },
     { title: "Protein B", rising: true, key: (p) => label(p.b), cell: (p) => proteinCell(p.b) },
     { title: "Status", rising: true, key: (p) => p.status, cell: (p) => make("td", { class: STATUS[p.status] }, STATUS[p.status]) },
-    trained && { title: "Probability", kind: "number", key: (p) => p.score, cell: (p) => numberCell(probability(p.score)) },
+    hasProbability && { title: "Probability", kind: "number", key: (p) => p.score, cell: (p) => numberCell(probability(p.score)) },
     { title: "Score", kind: "number", key: (p) => p.score, cell: (p) => numberCell(trained && p.score >= 1e4 ? short(p.score) : number(p.score)) },
     ...data.modules.map((title, at) => (
       { title, kind: "number ratio", key: (p) => p.ratios[at], cell: (p) => ratioCell(p.ratios[at], title) }
@@ -170,7 +171,7 @@
     byId("picture").replaceChildren(
       ...between,
       ...ring.map((partner) => line(centre, partner, { class: partner.status, "stroke-width": 2 })),
-      ...ring.map((partner) => node(partner, (trained ? probability : number)(partner.score))),
+      ...ring.map((partner) => node(partner, (hasProbability ? probability : number)(partner.score))),
       node(centre, ""));
     byId("no-protein").textContent = ring.length ? "" : "Its partners are not in this page: use ppidask query.";
   }
