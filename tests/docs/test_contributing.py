@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ import pytest
 
 import ppidask
 from ppidask.evidence import modules
-from tests.support.simulated import pairs_of, read, simulated_job, write
+from tests.support.simulated import PAIR, pairs_of, write
 
+N = 150  # as in the tests of features
 REPOSITORY = Path(__file__).parents[2]
 SCRIPT = """
 import os, pickle, sys
@@ -47,21 +49,25 @@ def install_example(folder):
     )
 
 
-def simulated_sequences(go):
-    """Each process gives its proteins a stretch of its own few amino acids."""
-    go, rng = go[go.aspect == "P"], np.random.default_rng(0)
-    stretches = {t: "".join(rng.choice([*"ACDEFGHIKLMNPQRSTVWY"], 8)) for t in go.term.unique()}
-    return go.term.map(stretches).groupby(go.protein).sum().reset_index(name="sequence")
+def simulated_complexes():
+    """Complexes of five, whose members share most of their sequence, and their pairs."""
+    rng, residues = np.random.default_rng(0), [*"ACDEFGHIKLMNPQRSTVWY"]
+    shared = rng.choice(residues, (N // 5, 60)).repeat(5, axis=0)
+    letters = np.hstack([shared, rng.choice(residues, (N, 5))])
+    names = [f"P{i:03}" for i in range(N)]
+    pairs = [pair for i in range(0, N, 5) for pair in combinations(names[i : i + 5], 2)]
+    return pd.DataFrame({"protein": names, "sequence": [*map("".join, letters)]}), pairs
 
 
 @pytest.mark.cluster
 def test_the_example_is_read_derived_on_workers_trained_and_explained(tmp_path):
-    from tests.evidence.test_features import N
-
     install_example(tmp_path / "example")
-    job = simulated_job(tmp_path / "inputs", N, modules=["composition"])
-    sequences = simulated_sequences(read(job["evidence"]["go"]))
-    job["evidence"] = {"composition": write(sequences, tmp_path / "sequences.tsv")}
+    sequences, pairs = simulated_complexes()
+    job = {
+        "known": pd.DataFrame(pairs[::2], columns=PAIR),
+        "evidence": {"composition": write(sequences, tmp_path / "sequences.tsv")},
+        "model": {"modules": ["composition"]},
+    }
     pd.to_pickle(job, tmp_path / "job.pickle")
     (tmp_path / "script.py").write_text(SCRIPT)
     paths = os.pathsep.join(map(str, (tmp_path / "example", REPOSITORY)))
@@ -75,11 +81,11 @@ def test_the_example_is_read_derived_on_workers_trained_and_explained(tmp_path):
 
     processes, sizes = np.loadtxt(tmp_path / "batches", int, ndmin=2).T
     assert int(client) not in processes
-    assert sizes.sum() == sequences.sequence.nunique() + (len(sequences) < N)
+    assert sorted(sizes) == [N - 128, 64, 64]
 
     run = ppidask.open_run(tmp_path / "run")  # by a package that lacks the kind
-    best, known = run.ranking.compute().nlargest(100, "score"), set(pairs_of(read(job["known"])))
-    assert len(known.intersection(pairs_of(best))) > 3 * 100 * len(known) / (N * (N - 1) / 2)
+    best = run.ranking.compute().query("~known").nlargest(100, "score")
+    assert len(set(pairs[1::2]).intersection(pairs_of(best))) > 80
     first = best.iloc[0]
     assert first.lr_composition > 2
     assert "similarity" in run.explain(first.protein_a, first.protein_b).to_text(200)
