@@ -5,7 +5,7 @@ import os
 import re
 from urllib.parse import SplitResult, quote, quote_plus, unquote, unquote_plus, urlsplit
 
-_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{1,31}://"  # bounded, or searching a long word is quadratic
 _URL = re.compile(rf"(?:[A-Za-z0-9]+::)*{_SCHEME}")
 _CHAIN = re.compile(rf"::(?={_SCHEME})")  # as in zip://a.tsv::s3://bucket/a.zip
 _WEB = ("http", "https", "ftp")
