@@ -28,14 +28,21 @@ def job(tmp_path_factory):
 def trained(job, tmp_path_factory, client):
     folder = tmp_path_factory.mktemp("trained")
     settings = {"output.top": 150, "cluster.block_size": 128, "model.negatives.ratio": 20}
-    for preset in ("default", "paper"):
-        ppidask.run(job, folder / preset, client, settings=settings | {"model.preset": preset})
+    held_out = read(job["known"].with_name("held_out.tsv"))
+    listed = pd.concat([read(job["known"])[::3], held_out[::3]]).assign(score=lambda f: f.index % 7)
+    lists = {"evidence.pairs.folded": listed, "evidence.networks.screen": held_out[1::3]}
+    for name, own in [
+        ("default", {}),
+        ("keep", lists | {"model.study_bias": "keep"}),
+        ("paper", {"model.preset": "paper"}),
+    ]:
+        ppidask.run(job, folder / name, client, settings=settings | own)
     return folder
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_another_program_scores_pairs_from_the_page_alone(job, trained, preset):
-    folder = trained / preset
+@pytest.mark.parametrize("name", ["default", "keep", "paper"])
+def test_another_program_scores_pairs_from_the_page_alone(job, trained, name):
+    folder = trained / name
     names = pd.read_parquet(folder / "proteins.parquet").protein.to_numpy()
     random = names[np.random.default_rng(0).permutation(N_PROTEINS).reshape(-1, 2)]
     pairs = [pd.read_parquet(folder / "ranking"), read(job["known"])[::8]]
@@ -45,9 +52,11 @@ def test_another_program_scores_pairs_from_the_page_alone(job, trained, preset):
     expected = pd.DataFrame([stored.columns(u, v) for u, v in rows], dtype=float)
     found = ppidask.score(folder, pairs)
     assert_frame_equal(found[list(expected)].astype(float), expected, rtol=1e-4, atol=0)
-    if preset == "default":
+    assert set(found.filter(like="lr_")) < set(expected)
+    if name != "paper":
         assert stored.model["threshold"] > 0
         assert len(stored.model["forest"]["splits"]) > 0
+        assert len(stored.model["listed"]) == 2 * (name == "keep")
 
 
 @pytest.mark.slow

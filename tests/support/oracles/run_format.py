@@ -197,18 +197,33 @@ def value_of(feature, u, v):
     return F(OPERATIONS[feature["operation"]](feature, u, v))
 
 
-def state_of(bins, values):
+def state_of(bins, values, missing=0):
     value = values[bins["feature"]]
-    return 0 if np.isnan(value) else 1 + int((bins["edges"] <= value).sum())
+    return missing if np.isnan(value) else 1 + int((bins["edges"] <= value).sum())
 
 
-def product_of(lookups, values):
+def on_curve(lookup, values):
+    (bins,) = lookup["bins"]
+    x, e, r = values[bins["feature"]], bins["edges"], lookup["ratios"][2:]
+    if np.isnan(x):
+        return lookup["ratios"][0]
+    x = np.clip(x, e[0], e[-1])
+    k = (e <= x).sum() - 1
+    return r[k] if k == len(e) - 1 else r[k] + (r[k + 1] - r[k]) / (e[k + 1] - e[k]) * (x - e[k])
+
+
+def at_joint_state(lookup, values):
+    joint = 0
+    for bins in lookup["bins"]:
+        joint = joint * (len(bins["edges"]) + 2) + state_of(bins, values)
+    return lookup["ratios"][joint]
+
+
+def product_of(lookups, values, module=None):
     score = F(1)
     for lookup in lookups:
-        joint = 0
-        for bins in lookup["bins"]:
-            joint = joint * (len(bins["edges"]) + 2) + state_of(bins, values)
-        score *= lookup["ratios"][joint]
+        if module in (None, lookup["module"]):
+            score *= (on_curve if lookup["smooth"] else at_joint_state)(lookup, values)
     return score
 
 
@@ -216,16 +231,53 @@ def bound(stored):
     return np.inf if stored is None else stored
 
 
+def path_from(node, splits, states):
+    """The splits from `node` on, and last the leaf."""
+    path = [node]
+    while path[-1] >= 0:
+        feature, limit, left, right = splits[path[-1]]
+        path.append(left if states[feature] <= limit else right)
+    return path
+
+
 def corrected(forest, gate, values):
-    states = [state_of(bins, values | {"gate": gate}) for bins in forest["bins"]]
+    """The corrected score, and each feature's credit."""
+    neutral, values, credits = forest["neutral"].tolist(), values | {"gate": gate}, Counter()
+    states = [state_of(b, values, n) for b, n in zip(forest["bins"], neutral, strict=True)]
     total = forest["intercept"] + forest["slope"] * np.log(min(gate, bound(forest["ceiling"])))
-    for splits, leaves in zip(forest["splits"], forest["leaves"], strict=True):
-        node = 0
-        while node >= 0:
-            feature, limit, left, right = splits[node].tolist()
-            node = left if states[feature] <= limit else right
-        total += leaves[-1 - node]
-    return np.exp(total)
+    for splits, leaves in zip(forest["splits"].tolist(), forest["leaves"], strict=True):
+        path = path_from(0, splits, states)
+        total += leaves[-1 - path[-1]]
+        worth = [leaves[-1 - path_from(node, splits, neutral)[-1]] for node in path]
+        for node, gain in zip(path[:-1], np.diff(worth), strict=True):
+            credits[forest["bins"][splits[node][0]]["feature"]] += gain
+    return np.exp(total), credits
+
+
+def gated_columns(model, values):
+    gate = product_of(model["gate"], values)
+    score, credits = gate, Counter()
+    if model["forest"] and gate > bound(model["threshold"]):
+        score, credits = corrected(model["forest"], gate, values)
+    score *= model["scale"]
+    modules = model["features"]
+    own, listed = (
+        np.array([product_of(model[key], values, module) for module in modules], float)
+        for key in ("gate", "listed")
+    )
+    trees = np.array([sum(credits[name] for name in names) for names in modules.values()])
+    rest, raised = np.log(score / gate) - trees.sum(), np.maximum(np.log(own), 0)
+    ratios = own * listed * np.exp(trees + rest * raised / (1 + raised.sum()))
+    score *= product_of(model["listed"], values)
+    columns = {f"lr_{module}": ratio for module, ratio in zip(modules, ratios, strict=True)}
+    return {"score": score, **columns, "lr_adjustment": score / ratios.prod()}
+
+
+def product_columns(model, values):
+    lookups = [each for each in model["lookups"] if each["bins"][0]["feature"] in values]
+    modules = {lookup["module"] for lookup in lookups}
+    columns = {f"lr_{module}": product_of(lookups, values, module) for module in modules}
+    return {"score": product_of(lookups, values), **columns}
 
 
 class StoredRun:
@@ -241,16 +293,4 @@ class StoredRun:
         values = {name: value_of(feature, u, v) for name, feature in state["features"].items()}
         for at in np.flatnonzero((state["known"]["a"] == u) & (state["known"]["b"] == v)):
             values |= {name: held[at] for name, held in state.get("held_out", {}).items()}
-        lookups = [each for each in model["lookups"] if each["bins"][0]["feature"] in values]
-        if state["kind"] == "product":
-            score = product_of(lookups, values)
-        else:
-            score = product_of(model["gate"], values)
-            if model["forest"] and score > bound(model["threshold"]):
-                score = corrected(model["forest"], score, values)
-            score *= model["new_pair_factor"]
-        columns = {"score": score}
-        for module in {lookup["module"] for lookup in lookups}:
-            ratio = product_of([each for each in lookups if each["module"] == module], values)
-            columns[f"lr_{module}"] = min(ratio, model.get("limits", {}).get(module, np.inf))
-        return columns
+        return {"gated": gated_columns, "product": product_columns}[state["kind"]](model, values)
