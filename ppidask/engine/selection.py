@@ -180,10 +180,11 @@ def guess_floor(scorer: Scorer, scope: PairScope, top: int) -> Floor | None:
     sample = np.argsort(degrees)[picks].astype(np.int32)
     a, b = np.repeat(np.sort(sample[::2]), size), np.tile(np.sort(sample[1::2]), size)
     scores = scorer.at(a, b)
-    best = np.argsort(-scores)[: 4 * expected + 1000]
-    best = best[~edges.holds(a[best], b[best])][:expected]
-    least = float(scores[best].min(initial=np.inf))
-    return Floor(least, n) if least > 0 else None
+    scored = ScoredPairs(np.minimum(a, b), np.maximum(a, b), scores).take(scores > 0)
+    best = ScoredPairs.best_of([scored], 4 * expected + 1000)
+    best = ScoredPairs.best_of([best.take(~edges.holds(best.a, best.b))], expected)
+    floor = Floor.of(best, expected)
+    return floor if floor.score > 0 else None
 
 
 def best_shortlisted(
