@@ -144,7 +144,7 @@ class Inputs:
     """Everything that a job's files say, over one proteome.
 
     `evidence` has the arrays of each kind that the job gives, under its job key. `complexes` has a
-    row of members for each complex whose pairs are in `known`. `between` has two sorted lists.
+    row of members for each complex of `known` or `known_negatives`. `between` has two sorted lists.
     """
 
     proteome: Proteome

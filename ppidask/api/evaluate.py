@@ -17,6 +17,7 @@ from ppidask.engine.session import Session
 from ppidask.evaluation.cross_validate import plan_evaluation, run_evaluation
 from ppidask.evaluation.external import load_external
 from ppidask.evaluation.models import Fitter
+from ppidask.evaluation.summary import CLASSES, Results
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, absolute, write_bytes
 from ppidask.progress import log, stage
@@ -39,17 +40,33 @@ class Evaluation:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row for each model and set of true pairs. Cross-validation gives means over folds."""
+        """A row for each model and set of true pairs. Cross-validation gives means over folds.
+
+        The measures at equal study come first if the job's model removes study bias.
+        """
         models = self.metrics.get("models", {})
-        sets = {"cross-validation": models, **self.metrics.get("validation", {})}
+        sets = [("cross-validation", models), *self.metrics.get("validation", {}).items()]
         rows = []
-        for name, results in sets.items():
+        for name, results in sets:
             for model, each in results.items():
-                keys = ["auprc", *(key for key in each if key.startswith("precision_at_"))]
-                keys += ["roc50", "roc100", "auroc"]
-                means = {key: each[key]["mean"] if results is models else each[key] for key in keys}
-                rows.append({"set": name, "model": model} | means)
+                measures = _summary_measures(each, self.metrics["removes_study_bias"])
+                if results is models:
+                    measures = {key: spread["mean"] for key, spread in measures.items()}
+                rows.append({"set": name, "model": model} | measures)
         return pd.DataFrame(rows)
+
+
+def _summary_measures(results: Results, equal_study_first: bool) -> Results:
+    keys = ["auprc", *(key for key in results if key.startswith("precision_at_"))]
+    plain = {key: results[key] for key in [*keys, "roc50", "roc100", "auroc"]}
+    equal = {f"{key}_equal_study": results["equal_study"][key] for key in ("auprc", "auroc")}
+    measures = equal | plain if equal_study_first else plain | equal
+    for name, n_seen in CLASSES.items():
+        seen = ("neither", "one", "both")[n_seen]
+        measures[f"auprc_{seen}_seen"] = results["classes"][name]["auprc"]
+    if "known_negatives" in results:
+        measures["auroc_known_negatives"] = results["known_negatives"]["auroc"]
+    return measures
 
 
 def evaluate(

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import ppidask
-from ppidask.cli.display import log_inputs, print_bytes, print_table, summarise
+from ppidask.cli.display import log_inputs, print_bytes, print_evaluation, print_table, summarise
 from ppidask.errors import InputError
 from ppidask.progress import log
 
@@ -301,7 +301,7 @@ def evaluate(
     )
     log_inputs(done.manifest["inputs"])
     log.info("\nThe evaluation is in %s, with metrics.json and report.html.\n", redact(done.url))
-    print_table(done.summary)
+    print_evaluation(done.summary)
 
 
 @app.command()

@@ -36,6 +36,17 @@ def print_table(table: Any, tsv: bool = False) -> None:
         _write_tsv(table)
 
 
+def print_evaluation(summary: Any) -> None:
+    """On a terminal, each set has a table with a row for each measure, so that all of them fit."""
+    if not sys.stdout.isatty():
+        print_table(summary)
+        return
+    for name, rows in summary.groupby("set", sort=False):
+        measures = rows.drop(columns=["set", "model"]).dropna(axis=1, how="all").T
+        width = shutil.get_terminal_size().columns
+        print(text_table([name, *rows["model"]], [*measures.itertuples()], width), end="\n\n")
+
+
 def _write_tsv(table: Any) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc

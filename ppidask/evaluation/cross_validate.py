@@ -15,8 +15,8 @@ from ppidask.arrays import Ids
 from ppidask.errors import InputError
 from ppidask.evaluation import chen, models, scott_barton
 from ppidask.evaluation.external import ExternalSets
-from ppidask.evaluation.models import ComparedModel, Fit, Fitter, TestRanks
-from ppidask.evaluation.splits import HELD_OUT, Split, assign_folds, hold_out, train_on_all
+from ppidask.evaluation.models import ComparedModel, Fit, Fitter, Scale, TestRanks
+from ppidask.evaluation.splits import HELD_OUT, Folds, Split, assign_folds, hold_out, train_on_all
 from ppidask.evaluation.summary import Results, as_json, spread, summarise, validate
 from ppidask.inputs import Inputs
 from ppidask.job import Job
@@ -29,15 +29,15 @@ class Plan:
     """What an evaluation will fit, once the job has been checked.
 
     `groups` has the compared models under "models", the job's own first, and its variants under
-    "ablation" and "negatives". `folds` gives each known pair's fold, or is None if there is nothing
-    to cross-validate. `whole` is the split that trains on all known pairs, if one is needed.
+    "ablation" and "negatives". `folds` is None if there is nothing to cross-validate.
+    `whole` is the split that trains on all known pairs, if one is needed.
     """
 
     job: Job
     inputs: Inputs
     external: ExternalSets
     groups: dict[str, list[ComparedModel]]
-    folds: Ids | None
+    folds: Folds | None
     whole: Split | None
     priors: list[ComparedModel]
     homogeneity: list[Results]
@@ -53,7 +53,7 @@ class _Outcome:
     """What one fit gave. `studies` is empty outside the examined split."""
 
     ranks: dict[str, TestRanks]
-    prior_odds: float | None
+    scale: Scale
     balanced: Results | None
     studies: Results
     tables: dict[str, pa.Table]
@@ -69,7 +69,7 @@ def plan_evaluation(job: Job, inputs: Inputs, external: ExternalSets) -> Plan:
     if len(inputs.known) or not (job.model.reuse and external.validation):
         check_trainable(inputs, job.model)
         folds = assign_folds(inputs, settings.folds, job.model.seed)
-        smallest = hold_out(inputs, folds, int(np.bincount(folds).argmax()))
+        smallest = hold_out(inputs, folds, int(np.bincount(folds.of_known).argmax()))
         check_trainable(smallest.inputs, job.model)
     has_sets = external.validation or external.predictions or external.genes
     if has_sets or "predictions" in settings.studies:
@@ -115,6 +115,7 @@ def run_evaluation(plan: Plan, fitter: Fitter) -> tuple[Results, dict[str, pa.Ta
     known = {"known": inputs.known} | plan.external.validation
     metrics: Results = {
         "model": plan.own_model.name,
+        "removes_study_bias": own.scale.removes_study_bias,
         "proteins": inputs.n_proteins,
         "known": len(inputs.known),
         "examined": "all known pairs" if plan.whole else "fold 1",
@@ -128,9 +129,9 @@ def run_evaluation(plan: Plan, fitter: Fitter) -> tuple[Results, dict[str, pa.Ta
     tables = dict(own.tables)
     if plan.folds is not None:
         metrics |= _over_folds(plan, by_fold)
-        names = pa.array(inputs.proteome.names, pa.string())
-        ends = {"protein_a": names.take(inputs.known.a), "protein_b": names.take(inputs.known.b)}
-        tables["folds"] = pa.table(ends | {"fold": plan.folds + 1})
+        tables["folds"] = _fold_table(inputs, inputs.known, plan.folds.of_known)
+        if negatives := plan.folds.negatives:
+            tables["negative_folds"] = _fold_table(inputs, negatives, plan.folds.of_negatives)
     studies = {model.name: examined[model].studies for model in compared if model in examined}
     if plan.external.validation:
         metrics["validation"] = {
@@ -146,6 +147,12 @@ def run_evaluation(plan: Plan, fitter: Fitter) -> tuple[Results, dict[str, pa.Ta
     if plan.priors:
         metrics["homogeneity"] = plan.homogeneity
     return as_json(metrics), tables
+
+
+def _fold_table(inputs: Inputs, pairs: Pairs, folds: Ids) -> pa.Table:
+    names = pa.array(inputs.proteome.names, pa.string())
+    ends = {"protein_a": names.take(pairs.a), "protein_b": names.take(pairs.b)}
+    return pa.table(ends | {"fold": folds + 1})
 
 
 def _fit_all(
@@ -167,7 +174,7 @@ def _fit_all(
     if references:
         for model in plan.priors:
             with fitter.start(model, split) as fit:
-                outcomes[model] = _Outcome({}, None, references.measure(fit), {}, {})
+                outcomes[model] = _Outcome({}, fit.scale, references.measure(fit), {}, {})
     return outcomes, refusals
 
 
@@ -197,7 +204,7 @@ def _measure(
         )
         studies["predictions"] = studied | overlaps
         tables |= gene_tables
-    return _Outcome(ranks, fit.prior_odds, balanced, studies, tables)
+    return _Outcome(ranks, fit.scale, balanced, studies, tables)
 
 
 def _validate(job: Job, fit: Fit, ranks: dict[str, TestRanks]) -> tuple[Results, pa.Table]:
@@ -217,7 +224,7 @@ def _over_folds(plan: Plan, by_fold: list[_Outcomes]) -> Results:
 
     def summary(model: ComparedModel) -> Results:
         ranks = [fold[model].ranks[HELD_OUT] for fold in by_fold]
-        return summarise(ranks, plan.job.evaluate.depths, by_fold[0][model].prior_odds)
+        return summarise(ranks, plan.job.evaluate.depths, by_fold[0][model].scale)
 
     results = {
         name: {model.name: summary(model) for model in group if model in by_fold[-1]}
@@ -226,8 +233,8 @@ def _over_folds(plan: Plan, by_fold: list[_Outcomes]) -> Results:
     ours = results["models"][plan.own_model.name]
     for summaries in results.values():
         for theirs in summaries.values():
-            gaps = np.subtract(theirs["auprc"]["folds"], ours["auprc"]["folds"])
-            theirs["auprc_minus_model"] = spread(gaps.tolist())
+            _add_gap(theirs, ours)
+            _add_gap(theirs["equal_study"], ours["equal_study"])
     negatives = models.negatives_name(plan.job.model.negatives)
     for group, own_name in {"ablation": "all modules", "negatives": negatives}.items():
         if group in results:
@@ -236,6 +243,11 @@ def _over_folds(plan: Plan, by_fold: list[_Outcomes]) -> Results:
                 for variant, each in (results[group] | {own_name: ours}).items()
             }
     return {"folds": len(by_fold)} | results
+
+
+def _add_gap(theirs: Results, ours: Results) -> None:
+    gaps = np.subtract(theirs["auprc"]["folds"], ours["auprc"]["folds"])
+    theirs["auprc_minus_model"] = spread(gaps.tolist())
 
 
 def _notes(predictions: Results) -> list[str]:

@@ -5,6 +5,7 @@ A measure that is undefined, such as AUROC without negatives, is NaN.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -48,6 +49,23 @@ class ScoreCounts:
         """Count the scores of the positives and those of the negatives."""
         labels = np.arange(len(positive_scores) + len(negative_scores)) < len(positive_scores)
         return cls.of(np.r_[positive_scores, negative_scores], labels)
+
+    @classmethod
+    def pooled(cls, groups: Sequence[ScoreCounts]) -> ScoreCounts:
+        """One ranking of groups that are counted at the same scores."""
+        totals = np.sum([(group.positives, group.negatives) for group in groups], axis=0)
+        return cls(groups[0].scores, *totals)
+
+    @classmethod
+    def matched(cls, groups: Sequence[ScoreCounts]) -> ScoreCounts:
+        """Pool the groups, with negatives weighted so that positives are as common in each.
+
+        A pair's group then says nothing of its label. A group with one label alone drops out.
+        """
+        whole = cls.pooled(groups)
+        ratio = share(whole.n_negatives, whole.n_positives)
+        mixed = [each.at_ratio(ratio) for each in groups if each.n_positives and each.n_negatives]
+        return cls.pooled(mixed or [cls(whole.scores, 0 * whole.positives, 0 * whole.negatives)])
 
     @cached_property
     def found(self) -> Array:

@@ -12,17 +12,18 @@ from itertools import combinations
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.engine.histogram import N_GROUPS, SharedScorer
+from ppidask.engine.histogram import Grid, SharedScorer
 from ppidask.engine.pipeline import Fitted, NetworkMethod, fit, fit_untrained
 from ppidask.engine.session import Session
 from ppidask.engine.tiles import Blocks
 from ppidask.errors import InputError
 from ppidask.evaluation.metrics import ScoreCounts
-from ppidask.evaluation.splits import Split
+from ppidask.evaluation.splits import STUDY_CLASSES, Split
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
 from ppidask.job import Job
 from ppidask.kernels.sparse import symmetric
+from ppidask.model.gated import GatedModel
 from ppidask.model.scorer import Untrained
 from ppidask.model.training import Trained
 from ppidask.pairs import Pairs, ScoredPairs
@@ -40,6 +41,7 @@ ODDS = (0.01, 0.1, 1, 2, 5, 10, 100, 1000)
 
 # A likelihood ratio that is no edge stands for the middle of its step, at most 1.2% away.
 _STEPS = 10.0 ** (np.arange(-1200, 2001) / 100)
+_MOST_STUDY_EDGES = 20_000  # bounds each task's memory, since there are many groups of study
 
 
 @dataclass(frozen=True)
@@ -144,10 +146,30 @@ class TestRanks:
     """Where one test set ranks among the candidates.
 
     `by_seen[n]` counts only the pairs of which n proteins (0, 1 or 2) have a training pair.
+    `by_study` has a ranking for each two classes of study. `against_negatives` ranks the set among
+    the held-out known negatives alone, if there are any.
     """
 
-    overall: ScoreCounts
     by_seen: tuple[ScoreCounts, ...]
+    by_study: tuple[ScoreCounts, ...]
+    against_negatives: ScoreCounts | None
+
+    @property
+    def overall(self) -> ScoreCounts:
+        return ScoreCounts.pooled(self.by_seen)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a model's scores mean.
+
+    `is_ratio` says that they are likelihood ratios, and `removes_study_bias` that these compare
+    equally studied proteins. Without `prior_odds` they give no probability, as for a reused model.
+    """
+
+    is_ratio: bool
+    removes_study_bias: bool
+    prior_odds: float | None
 
 
 @dataclass(frozen=True)
@@ -159,37 +181,58 @@ class Fit:
     ranker: SharedScorer
 
     @property
-    def prior_odds(self) -> float | None:
-        return self.trained.scorer.prior_odds
+    def scale(self) -> Scale:
+        scorer, model = self.trained.scorer, self.trained.model
+        removes = isinstance(model, GatedModel) and model.study_bias == "remove"
+        return Scale(not isinstance(scorer, Untrained), removes, scorer.prior_odds)
+
+    def _grids(self, test_scores: Array) -> tuple[Grid, Grid]:
+        """Count by proteins seen, and by study. A test score that is an edge has an exact rank."""
+        scale, classes = self.scale, self.split.study_class
+        fixed = np.r_[0.0, _STEPS if scale.is_ratio else []]
+        if scale.prior_odds is not None:
+            fixed = np.r_[fixed, np.divide(ODDS, scale.prior_odds)]
+        own = np.unique(test_scores[~np.isnan(test_scores)])
+        thinned = own[:: 1 + len(own) // _MOST_STUDY_EDGES]
+        return (
+            Grid(np.union1d(fixed, own), np.minimum(classes, 1), 2),
+            Grid(np.union1d(fixed, thinned), classes, len(STUDY_CLASSES) + 1),
+        )
 
     def rank(self, top: int) -> tuple[dict[str, TestRanks], ScoreCounts, ScoredPairs]:
         """Rank all candidates, without keeping them.
 
         Returns each test set's ranks, all candidates counted as negatives, and the best `top`.
-        The test pairs' own scores are edges of the histogram, so their ranks are exact.
         """
         split = self.split
         scores = {name: self.ranker.scores(pairs) for name, pairs in split.positives.items()}
-        fixed = [] if self.prior_odds is None else [_STEPS, np.divide(ODDS, self.prior_odds)]
-        edges = np.unique(np.concatenate([[0.0], *fixed, *scores.values()]))
-        edges = edges[~np.isnan(edges)]
-        histogram = self.ranker.histogram(edges, split.seen, top)
+        grids = self._grids(np.concatenate([np.empty(0), *scores.values()]))
+        scored, best = self.ranker.histogram(grids, top)
         # Pairs without a score come last, in a slot of their own.
-        counts = np.c_[split.n_candidates - histogram.counts.sum(axis=1), histogram.counts]
-        levels = _levels(edges)[::-1]
-
-        def score_counts(positives: Array, candidates: Array) -> ScoreCounts:
-            negatives = np.maximum(candidates - positives, 0)
-            return ScoreCounts(levels, positives[::-1].astype(float), negatives[::-1].astype(float))
-
+        candidates = [
+            np.c_[grid.sizes(split.scope) - counts.sum(axis=1), counts]
+            for grid, counts in zip(grids, scored, strict=True)
+        ]
+        negatives = self.ranker.scores(split.test_negatives) if split.test_negatives else None
         ranks = {}
         for name, found in scores.items():
-            slots = np.where(np.isnan(found), 0, 2 * np.searchsorted(edges, found) + 2)
-            true = np.zeros_like(counts)
-            np.add.at(true, (split.n_seen(split.positives[name]), slots), 1)
-            by_seen = tuple(score_counts(true[group], counts[group]) for group in range(N_GROUPS))
-            ranks[name] = TestRanks(score_counts(true.sum(axis=0), counts.sum(axis=0)), by_seen)
-        return ranks, score_counts(np.zeros(len(levels)), counts.sum(axis=0)), histogram.top
+            by_seen, by_study = (
+                _by_group(grid, grid.count(split.positives[name], found), counts)
+                for grid, counts in zip(grids, candidates, strict=True)
+            )
+            against = None if negatives is None else ScoreCounts.between(found, negatives)
+            ranks[name] = TestRanks(by_seen, by_study, against)
+        everything = _by_group(grids[0], np.zeros_like(candidates[0]), candidates[0])
+        return ranks, ScoreCounts.pooled(everything), best
+
+
+def _by_group(grid: Grid, positives: Array, candidates: Array) -> tuple[ScoreCounts, ...]:
+    """Each group's ranking, from counts of shape (groups, slots)."""
+    levels, negatives = _levels(grid.edges)[::-1], np.maximum(candidates - positives, 0)
+    return tuple(
+        ScoreCounts(levels, true[::-1].astype(float), false[::-1].astype(float))
+        for true, false in zip(positives, negatives, strict=True)
+    )
 
 
 def _levels(edges: Array) -> Array:

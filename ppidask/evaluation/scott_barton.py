@@ -20,6 +20,8 @@ from ppidask.pairs import Pairs, ScoredPairs
 
 RATIO_CUTOFFS = (1, 10, 100, 400, 1000)
 N_SAMPLES, SAMPLE_SIZE = 150, 10_000
+WITHOUT_PRIOR = 10_000
+"""A model that gives no probabilities is taken to predict this many new pairs."""
 
 
 def study_predictions(
@@ -30,30 +32,40 @@ def study_predictions(
     `others` counts the pairs outside training, and `best` holds the best of them. Returns the
     results, and the predicted pairs with their scores.
     """
-    assert fit.prior_odds is not None
-    split, cutoff = fit.split, 1 / fit.prior_odds
+    split, prior = fit.split, fit.scale.prior_odds
     known = split.inputs.known
     known = known[split.scope.is_between(known.a, known.b)]
-    scores = fit.ranker.scores(known)
-    scored = ScoredPairs.joined([best, ScoredPairs(known.a, known.b, scores)])
-    predicted = Pairs.of(*scored.take(scored.score > cutoff))
-    above = [
-        np.array([others.above(least)[1], np.count_nonzero(scores > least)])
-        for least in np.divide([*ODDS[ODDS.index(1) :], np.inf], fit.prior_odds)
-    ]
-    bands = []
-    for odds, (these, higher) in zip(ODDS[ODDS.index(1) :], pairwise(above), strict=True):
-        new, trained_on = these - higher
-        band = {"odds_above": odds, "pairs": new + trained_on, "in_training": trained_on}
-        bands.append(band | {"share_in_training": share(trained_on, new + trained_on)})
+    trained_on = ScoredPairs(known.a, known.b, fit.ranker.scores(known))
+    if prior is None:
+        new = best.take(slice(WITHOUT_PRIOR))
+        cutoff = float(new.score.min(initial=np.inf))
+    else:
+        cutoff = 1 / prior
+        new = best.take(best.score.astype(float) > cutoff)
+    predicted = Pairs.of(*ScoredPairs.joined([new, trained_on.take(trained_on.score > cutoff)]))
+    bands = [] if prior is None else _odds_bands(others, trained_on.score, prior)
     results = {
-        "count": above[0].sum(),
+        "count": sum(band["pairs"] for band in bands) if bands else len(predicted),
         "studied": len(predicted),
         "overlap_with_training": bands,
         "contribution": _contribution(fit.ranker.ratios(predicted)),
         "independence": _independence(fit, seed),
     }
     return results, predicted
+
+
+def _odds_bands(others: ScoreCounts, scores: Floats, prior: float) -> list[Results]:
+    """The pairs in each band of odds above 1. `scores` are those of the training pairs."""
+    above = [
+        np.array([others.above(least)[1], np.count_nonzero(scores > least)])
+        for least in np.divide([*ODDS[ODDS.index(1) :], np.inf], prior)
+    ]
+    bands = []
+    for odds, (these, higher) in zip(ODDS[ODDS.index(1) :], pairwise(above), strict=True):
+        new, trained_on = these - higher
+        band = {"odds_above": odds, "pairs": new + trained_on, "in_training": trained_on}
+        bands.append(band | {"share_in_training": share(trained_on, new + trained_on)})
+    return bands
 
 
 def _contribution(ratios: Mapping[str, Floats]) -> list[Results]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ppidask.arrays import Array
 from ppidask.evaluation.metrics import ScoreCounts, share
-from ppidask.evaluation.models import ODDS, TestRanks
+from ppidask.evaluation.models import ODDS, Scale, TestRanks
 from ppidask.evaluation.statistics import Spread
 from ppidask.pairs import Pairs, ScoredPairs
 
@@ -41,6 +41,19 @@ def measure(score_counts: ScoreCounts, depths: Sequence[int]) -> Results:
     return measured | {"positives": score_counts.n_positives, "negatives": score_counts.n_negatives}
 
 
+def _at_equal_study(ranks: TestRanks) -> Results:
+    """AUPRC and AUROC once study says nothing of a pair's label, and a random ranking's AUPRC."""
+    matched = ScoreCounts.matched(ranks.by_study)
+    chance = share(matched.n_positives, matched.n_positives + matched.n_negatives)
+    return {"auprc": matched.auprc(), "auroc": matched.auroc(), "auprc_by_chance": float(chance)}
+
+
+def _against_negatives(ranks: TestRanks) -> Results:
+    if (counts := ranks.against_negatives) is None:
+        return {"auroc": np.nan, "negatives": 0}
+    return {"auroc": counts.auroc(), "negatives": counts.n_negatives}
+
+
 def spread(values: Sequence[float]) -> Results:
     """The mean and interval of one value for each fold, and those values."""
     return asdict(Spread.of(values)) | {"folds": list(values)}
@@ -65,12 +78,12 @@ def curves(score_counts: ScoreCounts) -> dict[str, Array]:
     }
 
 
-def _calibration(fold_counts: Sequence[ScoreCounts]) -> list[Results]:
-    """Summed over folds. A fold's prior is the share of its candidates that it holds out."""
-    folds = [t.calibration(share(t.n_positives, t.n_negatives)) for t in fold_counts]
+def _calibration(groups: Sequence[ScoreCounts]) -> list[Results]:
+    """Summed over groups of candidates. A group's prior is the share of it that is held out."""
+    tables = [t.calibration(t.n_positives / t.n_negatives) for t in groups if t.n_negatives]
     rows = []
-    for decade in sorted(set().union(*folds)):
-        pairs, claimed, found = np.sum([fold[decade] for fold in folds if decade in fold], axis=0)
+    for decade in sorted(set().union(*tables)):
+        pairs, claimed, found = np.sum([each[decade] for each in tables if decade in each], axis=0)
         row = {"from_score": 10.0**decade, "pairs": pairs, "claimed": claimed, "found": found}
         rows.append(row | {"overconfidence": share(claimed, found)})
     return rows
@@ -92,8 +105,8 @@ def _thresholds(fold_counts: Sequence[ScoreCounts], prior_odds: float) -> list[R
     ]
 
 
-def summarise(folds: Sequence[TestRanks], depths: Sequence[int], prior: float | None) -> Results:
-    """One model's results over all folds. Calibration needs `prior` odds, so a trained model."""
+def summarise(folds: Sequence[TestRanks], depths: Sequence[int], scale: Scale) -> Results:
+    """One model's results over all folds."""
     fold_counts = [fold.overall for fold in folds]
     results = _over_folds([measure(score_counts, depths) for score_counts in fold_counts])
     results["classes"] = {
@@ -102,11 +115,16 @@ def summarise(folds: Sequence[TestRanks], depths: Sequence[int], prior: float | 
     }
     drawn = [curves(score_counts) for score_counts in fold_counts]
     results["curves"] = {key: np.mean([fold[key] for fold in drawn], axis=0) for key in drawn[0]}
-    if prior is not None:
-        results |= {
-            "calibration": _calibration(fold_counts),
-            "thresholds": _thresholds(fold_counts, prior),
-        }
+    results["removes_study_bias"] = scale.removes_study_bias
+    results["equal_study"] = _over_folds([_at_equal_study(fold) for fold in folds])
+    if any(fold.against_negatives for fold in folds):
+        results["known_negatives"] = _over_folds([_against_negatives(fold) for fold in folds])
+    if scale.is_ratio:
+        results["calibration"] = _calibration(fold_counts)
+        groups = [group for fold in folds for group in fold.by_study]
+        results["equal_study"]["calibration"] = _calibration(groups)
+    if scale.prior_odds is not None:
+        results["thresholds"] = _thresholds(fold_counts, scale.prior_odds)
     return results
 
 
@@ -142,6 +160,8 @@ def validate(
     gains = np.bincount(place[hit], 1 / sought[partners.a[hit]], place.max(initial=0) + 1)
     by_partners = np.cumsum(gains) / len(proteins)
     results = measure(ranks.overall, depths) | {
+        "equal_study": _at_equal_study(ranks),
+        "classes": {name: measure(ranks.by_seen[n_seen], ()) for name, n_seen in CLASSES.items()},
         "proteins": len(proteins),
         "recall_per_protein": by_partners[-1],
         "proteins_with_a_hit": np.count_nonzero(found),

@@ -73,7 +73,7 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
         proteome,
         union(*(file.pairs for file in known)),
         arrays.pairs(files["reported"], proteome),
-        arrays.complexes(files["known"], proteome),
+        arrays.complexes([*files["known"], *files["known_negatives"]], proteome),
         known_negatives=union(*(file.pairs for file in negatives)),
         labelled_files=(*known, *negatives),
     )

@@ -29,13 +29,16 @@ _ENOUGH_TO_JUDGE = 50
 _PRECISION = Axis("Precision", percent=True)
 _TWO = {"first": "First", "second": "Second"}
 _MOST_CORRELATIONS = 12
+_SEEN = ("neither protein", "one protein", "both proteins")
 
 
 def render(metrics: Results, manifest: Mapping[str, Any]) -> str:
     """The page for what `metrics.json` and the manifest hold."""
     sections = [Section("Summary", list(_summary(metrics)))]
     if models := metrics.get("models"):
-        sections += [_ranking(models), _classes(models), _calibration(models)]
+        rankings = [_equal_study(models), _ranking(models)]
+        sections += rankings if metrics["removes_study_bias"] else rankings[::-1]
+        sections += [_classes(models), _calibration(models)]
     sections += [_validation(name, each) for name, each in metrics.get("validation", {}).items()]
     sections += _studies(metrics)
     columns = {"key": "Input", "location": "File", "rows_read": "Rows", "rows_used": "Used"}
@@ -53,9 +56,9 @@ def _depths(results: Results) -> list[int]:
 def _summary(metrics: Results) -> Iterator[Block]:
     if models := metrics.get("models"):
         ours = models[metrics["model"]]
-        yield Figures(
-            [Figure(each["auprc"]["mean"], name, "AUPRC") for name, each in models.items()]
-        )
+        removes = metrics["removes_study_bias"]
+        lead, title = (_matched(models), "AUPRC at equal study") if removes else (models, "AUPRC")
+        yield Figures([Figure(each["auprc"]["mean"], name, title) for name, each in lead.items()])
         yield (
             f"Each of {metrics['folds']} folds hides about {number(ours['positives']['mean'])} "
             "known pairs, fits everything again without them, and ranks them among "
@@ -64,17 +67,51 @@ def _summary(metrics: Results) -> Iterator[Block]:
         )
         titles = {"auprc": "AUPRC"} | {f"precision_at_{d}": f"P@{d:,}" for d in _depths(ours)}
         titles |= {"roc50": "ROC50", "roc100": "ROC100", "auroc": "AUROC"}
-        rows = [
-            [t, *(_interval(each[key]) for each in models.values())] for key, t in titles.items()
-        ]
-        gaps = (_interval(each["auprc_minus_model"]) for each in list(models.values())[1:])
+        plain = _measure_rows(models, titles, metrics["model"])
+        two = {"auprc": "AUPRC", "auroc": "AUROC"}
+        equal = _measure_rows(_matched(models), two, metrics["model"], " at equal study")
+        rows = equal + plain if removes else plain + equal
+        if "known_negatives" in ours:
+            areas = (_interval(each["known_negatives"]["auroc"]) for each in models.values())
+            rows.append(["AUROC against known negatives", *areas])
         yield Table(
             ["Measure", *models],
-            [*rows, [f"AUPRC minus {metrics['model']}", None, *gaps]],
+            rows,
             caption="Means over folds, with 95% intervals. ROC50 and ROC100 weigh the other pairs "
-            "as 100 for each hidden one. AUROC rewards degree alone: judge by AUPRC and precision.",
+            "as 100 for each hidden one. Measures that are not at equal study also reward "
+            "knowing which proteins are well studied.",
         )
     yield Notes(metrics["notes"], warning=True)
+
+
+def _matched(models: Mapping[str, Results]) -> dict[str, Results]:
+    return {name: each["equal_study"] for name, each in models.items()}
+
+
+def _measure_rows(
+    models: Mapping[str, Results], titles: Mapping[str, str], own: str, suffix: str = ""
+) -> list[list[str | None]]:
+    rows: list[list[str | None]] = [
+        [title + suffix, *(_interval(each[key]) for each in models.values())]
+        for key, title in titles.items()
+    ]
+    gaps = (_interval(each["auprc_minus_model"]) for each in list(models.values())[1:])
+    return [*rows, [f"AUPRC{suffix} minus {own}", None, *gaps]]
+
+
+def _equal_study(models: Mapping[str, Results]) -> Section:
+    matched = _matched(models)
+    chance = next(iter(matched.values()))["auprc_by_chance"]["mean"]
+    charts = [
+        _bars("AUPRC at equal study", matched, "auprc", f"Chance is {number(chance)}."),
+        _bars("AUROC at equal study", matched, "auroc", "Chance is 0.5."),
+    ]
+    text = (
+        "Known pairs crowd around well-studied proteins. Here the other pairs are weighted to "
+        "have proteins with as many training partners as those of the hidden pairs, so a model "
+        "gains next to nothing from knowing who is well studied."
+    )
+    return Section("At equal study", [text, Panels(charts)])
 
 
 def _curves(models: Mapping[str, Results]) -> list[Block]:
@@ -116,7 +153,7 @@ def _classes(models: Mapping[str, Results]) -> Section:
     for name, n_seen in CLASSES.items():
         within = {model: each["classes"][name] for model, each in models.items()}
         size = next(iter(within.values()))["positives"]["mean"]
-        title = f"{name}: {('neither protein', 'one protein', 'both proteins')[n_seen]} seen"
+        title = f"{name}: {_SEEN[n_seen]} seen"
         caption = f"AUPRC within the class. Hidden pairs per fold: {number(size)}."
         charts.append(_bars(title, within, "auprc", caption))
     text = "A protein is seen if it has a training pair. The network says nothing of one without."
@@ -128,16 +165,19 @@ def _calibration(models: Mapping[str, Results]) -> Section:
     for name, each in models.items():
         if "calibration" not in each:
             continue
-        bands = each["calibration"]
+        bands = (each["equal_study"] if each["removes_study_bias"] else each)["calibration"]
+        label = f"{name}, at equal study" if each["removes_study_bias"] else name
         judged = [b for b in bands if max(b["claimed"], b["found"]) >= _ENOUGH_TO_JUDGE]
         claimed, found = ([b[key] / b["pairs"] for b in judged] for key in ("claimed", "found"))
-        lines.append(Line(name, claimed, found, points=True))
+        lines.append(Line(label, claimed, found, points=True))
         columns = {"from_score": "Score from", "pairs": "Pairs", "claimed": "Claimed"}
         columns |= {"found": "Found", "overconfidence": "Overconfidence"}
         rates = {"odds_above": "Posterior odds above", "pairs_per_fold": "Pairs per fold"}
         rates |= {"true_positive_rate": "TPR", "false_positive_rate": "FPR"}
-        tables = [_rows_table(bands, columns), _rows_table(each["thresholds"], rates)]
-        details.append(Details(f"{name}: by decade and by threshold", tables))
+        tables = [_rows_table(bands, columns)]
+        if "thresholds" in each:
+            tables.append(_rows_table(each["thresholds"], rates))
+        details.append(Details(f"{label}: the figures", tables))
     ends = np.concatenate([line.x for line in lines])
     chart = LineChart(
         "Claimed and found",
@@ -148,7 +188,8 @@ def _calibration(models: Mapping[str, Results]) -> Section:
     )
     text = (
         "Read as a likelihood ratio, a score says how many hidden pairs there should be among the "
-        "pairs that have it. A model below the line promises more than it finds."
+        "pairs that have it. A model below the line promises more than it finds. A model that "
+        "removes study bias is judged among pairs of equally studied proteins."
     )
     return Section("Calibration", [text, Panels([chart]), *details])
 
@@ -157,6 +198,11 @@ def _validation(name: str, models: Mapping[str, Results]) -> Section:
     first = next(iter(models.values()))
     depths: Sequence[int] = _depths(first)
     rows = [["AUPRC", *(each["auprc"] for each in models.values())]]
+    rows.append(["AUPRC at equal study", *(m["equal_study"]["auprc"] for m in models.values())])
+    rows += [
+        [f"AUPRC, {_SEEN[n]} seen", *(m["classes"][c]["auprc"] for m in models.values())]
+        for c, n in CLASSES.items()
+    ]
     rows += [[f"Hits in {d:,}", *(m[f"hits_at_{d}"] for m in models.values())] for d in depths]
     rows.append(
         ["Recall per protein", *(percent(m["recall_per_protein"]) for m in models.values())]
@@ -169,8 +215,8 @@ def _validation(name: str, models: Mapping[str, Results]) -> Section:
         Axis("Mean share of its partners found", percent=True),
     )
     text = (
-        f"{number(first['positives'])} pairs of {number(first['proteins'])} proteins that are not "
-        "known, sought by models that were trained on all known pairs."
+        f"{number(first['positives'])} pairs of {number(first['proteins'])} proteins that the job "
+        "does not give the models. These were trained on all known pairs."
     )
     table, charts = Table(["Measure", *models], rows), Panels([*_curves(models), per_protein])
     return Section(f"Validation: {name}", [text, table, charts])
@@ -204,21 +250,25 @@ def _variants(variants: Mapping[str, Results]) -> list[Block]:
     rows = [
         [
             name,
+            _interval(each["equal_study"]["auprc"]),
             *(_interval(each[key]) for key in keys),
             next(row["pairs_per_fold"] for row in each["thresholds"] if row["odds_above"] == 1),
         ]
         for name, each in variants.items()
     ]
     columns = ["Variant", "AUPRC", "Minus the model's", "ROC50", "ROC100", "New predictions"]
+    columns.insert(1, "AUPRC at equal study")
     charts = [_bars(title, variants, title.lower()) for title in ("AUPRC", "ROC50")]
     return [Panels(charts), Table(columns, rows)]
 
 
 def _predictions(results: Results, examined: str) -> Iterator[Block]:
-    yield (
-        f"The model of {examined} calls {number(results['count'])} pairs likelier than not, "
-        "training pairs among them."
-    )
+    count = number(results["count"])
+    if results["overlap_with_training"]:
+        claim = f"calls {count} pairs likelier than not"
+    else:
+        claim = f"gives no probabilities, so its best {count} pairs stand for its predictions"
+    yield f"The model of {examined} {claim}, training pairs among them."
     shares = Axis(percent=True)
     bands = [
         Bar(f"odds above {b['odds_above']:g}", b["share_in_training"], note=f"of {b['pairs']:,}")

@@ -14,8 +14,10 @@ from pytest import approx
 
 import ppidask
 from ppidask import InputError
+from ppidask.engine.session import Session
 from ppidask.evaluation.chen import pattern_counts
 from ppidask.evaluation.metrics import ScoreCounts
+from ppidask.evaluation.models import compared_models
 from ppidask.job import load_inputs, load_job
 from ppidask.kernels.selection import count_scores, index_edges
 from ppidask.topology.methods import METHODS
@@ -64,7 +66,9 @@ def ranked(job, done, settings, fold, out, client):
     l3 = ppidask.network(train, "l3", pairs=rows[PAIR], settings={"proteins": job["proteins"]})
     scores = {"paper": rows.score, "degree-product": a * b, "l3": l3.l3.to_numpy()}
     true = [pair in test for pair in pairs_of(rows)]
-    return rows[PAIR].assign(**scores, true=true, seen=np.sign(a) + np.sign(b))
+    classes = np.sort(np.digitize([a, b], [1, 3, 8, 20, 50]), axis=0)
+    study = 10 * classes[0] + classes[1]
+    return rows[PAIR].assign(**scores, true=true, seen=np.sign(a) + np.sign(b), study=study)
 
 
 @pytest.mark.parametrize("model", ["paper", "degree-product", "l3"])
@@ -85,6 +89,34 @@ def test_a_folds_metrics_are_those_of_ranking_all_pairs(folded, candidates, mode
         within = results["classes"][name]
         assert within["negatives"]["folds"][1] == (~rows.true).sum()
         assert within["auprc"]["folds"][1] == approx(ScoreCounts.of(rows[model], rows.true).auprc())
+
+
+@pytest.mark.parametrize("model", ["paper", "degree-product", "l3"])
+def test_equal_study_weighs_the_candidates_like_the_hidden_pairs(folded, candidates, model):
+    rows, results = candidates[1], folded[0].metrics["models"][model]["equal_study"]
+    rate, overall = rows.groupby("study").true.transform("mean"), rows.true.mean()
+    weights = np.where(rows.true, 1, rate / (1 - rate) * (1 - overall) / overall)
+    tally = ScoreCounts.of(rows[model], rows.true, weights)
+    assert results["auprc"]["folds"][1] == approx(tally.auprc())
+    assert results["auroc"]["folds"][1] == approx(tally.auroc())
+
+
+def test_calibration_at_equal_study_takes_each_groups_own_prior(folded, candidates):
+    rows = pd.concat(f.assign(rate=f.groupby("study").true.transform("mean")) for f in candidates)
+    odds = rows.paper * rows.rate / (1 - rows.rate)
+    claimed = (odds / (1 + odds)).groupby(np.floor(np.log10(rows.paper))).sum()
+    bands = folded[0].metrics["models"]["paper"]["equal_study"]["calibration"]
+    assert [band["claimed"] for band in bands] == approx(claimed.tolist(), rel=0.012)
+    assert folded[0].summary.columns[2] == "auprc"
+
+
+@pytest.mark.parametrize(("given", "prior"), [({}, 1 / 400), ({"prior_odds": 0.02}, 0.02)])
+def test_paper_beside_the_default_keeps_its_own_prior(job, tmp_path, client, given, prior):
+    job = load_job(job | {"model": given})
+    inputs, session = load_inputs(job), Session(client, str(tmp_path), {})
+    paper = next(model for model in compared_models(job, {}) if model.name == "paper")
+    fitted = paper.fit(session, inputs, session.choose_blocks(inputs.n_proteins, None), None)
+    assert fitted.trained.scorer.prior_odds == prior
 
 
 def test_the_files_hold_strict_json_and_a_chart_for_each_result(folded):
@@ -201,7 +233,7 @@ def test_studies_train_each_variant(job, tmp_path, client):
 
 
 def test_a_network_alone_is_evaluated_without_the_paper_preset(job, tmp_path, client):
-    settings = SMALL | {"evaluate.methods": "learned"}
+    settings = SMALL | {"evaluate.methods": "learned", "model.study_bias": "keep"}
     done = ppidask.evaluate({"known": job["known"]}, tmp_path, client, settings=settings)
     assert [*done.metrics["models"]] == ["default", "degree-product", "learned"]
     assert done.metrics["models"]["learned"]["auprc_minus_model"]["folds"] == [0, 0]
