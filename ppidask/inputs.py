@@ -18,10 +18,20 @@ from ppidask.proteome import Proteome
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """Which proteins carry which labels: `has` is 0/1, proteins × sorted labels."""
+    """Which proteins carry which labels: `has` is 0/1, proteins × sorted labels.
+
+    `titles` has the names of some labels, such as "Pkinase" for PF00069.
+    """
 
     has: Sparse
     labels: tuple[str, ...]
+    titles: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def named(self) -> tuple[str, ...]:
+        """The labels as explanations give them, each followed by its name if it has one."""
+        titles = self.titles
+        return tuple(f"{each} {titles[each]}" if each in titles else each for each in self.labels)
 
 
 @dataclass(frozen=True)
@@ -145,6 +155,7 @@ class Inputs:
 
     `evidence` has the arrays of each kind that the job gives, under its job key. `complexes` has a
     row of members for each complex of `known` or `known_negatives`. `between` has two sorted lists.
+    `not_in_evidence` are the proteins that no file of evidence names.
     """
 
     proteome: Proteome
@@ -156,6 +167,7 @@ class Inputs:
     readings: tuple[InputReport, ...] = ()
     known_negatives: Pairs = field(default_factory=Pairs.of)
     labelled_files: tuple[LabelledFile, ...] = ()
+    not_in_evidence: tuple[int, ...] = ()
 
     # The kinds that are also read outside their own file. Others need no line: see `Kind.of`.
     expression = _Shared[tuple[Profile, ...]](())

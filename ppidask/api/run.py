@@ -27,7 +27,7 @@ from ppidask.results.run import Run, open_run
 from ppidask.store.commit import CommittedError, refuse_unless_writable
 from ppidask.store.layout import REPORT
 from ppidask.store.state import State
-from ppidask.store.writer import write_card, write_model, write_proteome
+from ppidask.store.writer import write_card, write_coverage, write_model, write_proteome
 from ppidask.urls import redact
 
 if TYPE_CHECKING:
@@ -106,13 +106,14 @@ def write_run(
     ):
         session, blocks, root = attempt.session, attempt.blocks, attempt.staging.root
         fitted = attempt.fit_once(fit_scorer)
-        trained, network, names = fitted.trained, fitted.network, tuple(inputs.proteome.names)
-        state = State(trained.scorer, names, inputs.known, inputs.reported, inputs.between)
+        trained, network = fitted.trained, fitted.network
+        state = State.of(trained.scorer, inputs)
         check_disk_space(root, inputs, job.output, (state, trained.card))
-        counts = _counts(inputs) | {"network_edges": network.n_edges if network else 0}
+        counts = _counts(inputs, state) | {"network_edges": network.n_edges if network else 0}
         written, whole = write_tables(session, fitted, state, job.output, bool(network_method))
         with stage("write report", timings):
             write_proteome(inputs.proteome, root)
+            write_coverage(inputs, root)
             if trained.model:
                 write_model(trained.model, root)
             if trained.card:
@@ -137,17 +138,24 @@ def write_run(
     return finished
 
 
-def _counts(inputs: Inputs) -> dict[str, int]:
+def _counts(inputs: Inputs, state: State) -> dict[str, int]:
     return {
         "proteins": inputs.n_proteins,
         "pairs": count_pairs(inputs),
         "known": len(inputs.known),
-        "reported": len(inputs.reported),
+        "reported": len(state.reported),
+        "known_negatives": len(state.known_negatives),
     }
 
 
 def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
     notes = [*unused_evidence(inputs), *fitted.trained.notes]
+    negatives = inputs.known_negatives
+    if n_both := int(inputs.known.holds(negatives.a, negatives.b).sum()):
+        notes.append(
+            f"{n_both:,} of the {len(negatives):,} pairs of `known_negatives` are also in `known`, "
+            "and count as known."
+        )
     if job.model.reuse:
         notes.append(
             f"The model comes from {redact(job.model.reuse)} and uses only evidence that both jobs "

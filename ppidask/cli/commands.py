@@ -10,7 +10,14 @@ import typer
 from typer import Argument, Option
 
 import ppidask
-from ppidask.cli.display import log_inputs, print_bytes, print_evaluation, print_table, summarise
+from ppidask.cli.display import (
+    log_inputs,
+    print_bytes,
+    print_evaluation,
+    print_pairs,
+    print_table,
+    summarise,
+)
 from ppidask.errors import InputError
 from ppidask.progress import log
 
@@ -194,7 +201,9 @@ def query(
         int | None,
         Option(help="Pairs to list, for each protein. Default: 20, or all of --min-probability."),
     ] = None,
-    novel: Annotated[bool, Option("--novel", help="Leave out known and reported pairs.")] = False,
+    novel: Annotated[
+        bool, Option("--novel", help="Leave out known and reported pairs, and known negatives.")
+    ] = False,
     min_probability: Annotated[
         float | None, Option(help="Leave out pairs less likely than this, from 0 to 1.")
     ] = None,
@@ -242,7 +251,7 @@ def query(
         raise InputError("Parquet is binary. Send it to a file: add > pairs.parquet")
     if format is None or format is QueryFormat.TSV:
         table = ask(run, lambda opened: opened.query_table(proteins or None, **options))
-        print_table(table, tsv=format is not None)
+        print_pairs(run, table, tsv=format is not None)
     else:
         print_bytes(ask(run, lambda opened: opened.export(format, proteins or None, **options)))
 
@@ -265,7 +274,7 @@ def explain(
         case ExplainFormat.JSON:
             print(json.dumps(why.to_dict(), indent=1))
         case ExplainFormat.TSV:
-            log.info("%s", why.headline)
+            log.info("%s\n%s", why.headline, why.probability_note)
             print_table(why.to_table(), tsv=True)
 
 
@@ -277,7 +286,7 @@ def score(
     """Score any pairs with a run's model: a row for each of yours, in order."""
     from ppidask.results.run import ask
 
-    print_table(ask(run, lambda opened: opened.score_table(pairs)))
+    print_pairs(run, ask(run, lambda opened: opened.score_table(pairs)))
 
 
 @app.command()

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from ppidask.results.run import Run
 
 _MOST_TERMINAL_ROWS = 2000  # Rich takes a millisecond for each
-_SUMMARY_COLUMNS = ["rank", "protein_a", "protein_b", "score", "probability"]
+_SUMMARY_COLUMNS = ("rank", "protein_", "gene_", "score", "probability", "reason")
+_LEAST_REASON_WIDTH = 24  # it wraps
 
 
 def print_table(table: Any, tsv: bool = False) -> None:
@@ -45,6 +46,31 @@ def print_evaluation(summary: Any) -> None:
         measures = rows.drop(columns=["set", "model"]).dropna(axis=1, how="all").T
         width = shutil.get_terminal_size().columns
         print(text_table([name, *rows["model"]], [*measures.itertuples()], width), end="\n\n")
+
+
+def print_pairs(run: str, table: Any, tsv: bool = False) -> None:
+    """A run's pairs. On a terminal one `status` stands for the flags, to make room."""
+    if tsv or not sys.stdout.isatty() or len(table) > _MOST_TERMINAL_ROWS:
+        _write_tsv(table)
+        return
+    from ppidask.proteome import strings
+    from ppidask.results.probability import probability_note
+    from ppidask.results.run import open_run
+    from ppidask.store.tables import FLAGS
+
+    rows = table.select(["known", "known_negative", "reported"]).to_pylist()
+    words = [
+        next((flag for flag in row if row[flag]), "" if row["known"] is None else "new")
+        for row in rows
+    ]
+    table = table.add_column(table.column_names.index("known"), "status", strings(words))
+    _draw(_without_empty_probability(table.drop_columns(list(FLAGS))))
+    log.info("%s", probability_note(open_run(run).manifest))
+
+
+def _without_empty_probability(table: Any) -> Any:
+    is_empty = table["probability"].null_count == len(table)
+    return table.drop_columns(["probability"]) if is_empty else table
 
 
 def _write_tsv(table: Any) -> None:
@@ -84,8 +110,11 @@ def _draw(table: Any) -> None:
     used, shown, hidden = -2, dict[str, list[str]](), []
     for name, values in table.to_pydict().items():
         cells = list(map(percent if name == "probability" else number, values))
-        used += min(max(map(len, [name, *cells])), 40) + 2
-        if used > width and len(shown) >= 3:
+        wanted = max(map(len, [name, *cells])) + 2
+        least = min(wanted, _LEAST_REASON_WIDTH if name == "reason" else 42)
+        fits = used + least <= width
+        used += wanted if name == "reason" else least
+        if not fits and len(shown) >= 3:
             hidden.append(name)
         else:
             shown[name] = cells
@@ -123,7 +152,10 @@ def summarise(run: Run) -> None:
     log.info("%s", probability_note(run.manifest))
     log.info("The run is in %s, with report.html. Its best new pairs:\n", redact(run.url))
     best = run.query_table(top=min(10, counts["ranked"]), novel=True)
-    print_table(best.select(_SUMMARY_COLUMNS) if sys.stdout.isatty() else best)
+    if sys.stdout.isatty():
+        shown = [name for name in best.column_names if name.startswith(_SUMMARY_COLUMNS)]
+        best = _without_empty_probability(best.select(shown))
+    print_table(best)
 
 
 class _Progress(logging.Handler):

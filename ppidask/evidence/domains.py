@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 from scipy import sparse
 
@@ -26,6 +28,8 @@ from ppidask.kernels.sparse import (
 )
 from ppidask.pairs import Pairs
 from ppidask.readers import arrays
+from ppidask.readers.files import TITLE, TITLE_B
+from ppidask.readers.ids import Files
 from ppidask.readers.schemas import Schema, per_protein
 
 IN_CONTACT = CERTAIN
@@ -86,6 +90,21 @@ def fit_chi_square(domains: Annotation, table: Sparse, contacts: Sparse | None) 
     return LabelPairs(domains, joined, "domain-chi-square")
 
 
+def titles(files: Files) -> dict[str, str]:
+    """Each domain's name, from the first file that gives it one and only one."""
+    found: dict[str, str] = {}
+    for table in (matched.parsed.table for matched in files):
+        names = defaultdict[str, set[str]](set)
+        for domain, title in ("domain", TITLE), ("domain_a", TITLE), ("domain_b", TITLE_B):
+            if {domain, title} <= set(table.column_names):
+                rows = table.group_by([domain, title], use_threads=False).aggregate([])
+                for label, name in zip(*rows.to_pydict().values(), strict=True):
+                    if name not in (None, "", "-", label) and ";" not in name:
+                        names[label].add(name)
+        found = {label: min(own) for label, own in names.items() if len(own) == 1} | found
+    return found
+
+
 def signals(inputs: Inputs) -> list[Signal]:
     domains = inputs.domains
     assert domains is not None
@@ -95,7 +114,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         units,
         units,
         covered=row_sizes(units) > 0,
-        labels=domains.labels,
+        labels=domains.named,
         wording="shared-domains",
     )
     found = [

@@ -32,6 +32,6 @@ def fit_enriched_pairs(annotation: Annotation, known: Sparse) -> Feature:
         shares,
         mirror="add",
         covered=row_sizes(has) > 0,
-        labels=annotation.labels,
+        labels=annotation.named,
         wording="enriched-labels",
     )

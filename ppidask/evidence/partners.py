@@ -129,7 +129,7 @@ def signals(inputs: Inputs) -> list[Signal]:
         weighted.append(unit_rows(terms))
     if domains := inputs.domains:
         rarity = np.log1p(inputs.n_proteins / np.maximum(column_sizes(domains.has), 1))
-        rare = Annotation(scaled(domains.has, by_column=rarity), domains.labels)
+        rare = Annotation(scaled(domains.has, by_column=rarity), domains.named)
         found.append(Signal("domains", resemblance(rare, "domains"), gate=True))
         weighted.append(unit_rows(rare.has) * _DOMAINS_AGAINST_TERMS)
     return found + _lookalike_signals(weighted)

@@ -86,7 +86,7 @@ class LabelPairs:
         return self._of_all.at(a, b)
 
     def why(self, a: int, b: int, names: Sequence[str]) -> str:
-        has, labels = self.annotation.has, self.annotation.labels
+        has, labels = self.annotation.has, self.annotation.named
         if absent := lacking(row_sizes(has) > 0, a, b, names):
             return absent
         first, second = row(has, a)[0], row(has, b)[0]

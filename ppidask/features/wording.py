@@ -1,5 +1,6 @@
 """The sentences in which features explain themselves. A run stores only their keys."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -98,6 +99,21 @@ WORDING = {
     "likeness": Wording("total similarity to look-alikes: {values}"),
     "backing": Wording("mean votes for known partners: {values}"),
 }
+
+
+_NOTHING = re.compile(
+    "|".join(
+        [
+            "(no|none of|too few|neither) .*",
+            *(re.sub(r"\\{\w+\\}", ".*", re.escape(each.otherwise)) for each in WORDING.values()),
+        ]
+    )
+)
+
+
+def says_nothing(evidence: str) -> bool:
+    """Whether a feature's words only say what it did not find."""
+    return bool(_NOTHING.fullmatch(evidence))
 
 
 def listing(items: Iterable[str]) -> str:

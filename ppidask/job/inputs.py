@@ -13,6 +13,7 @@ import pandas as pd
 from ppidask.arrays import Ids
 from ppidask.download import file_name
 from ppidask.errors import InputError
+from ppidask.evidence.domains import titles
 from ppidask.evidence.kinds import Holds, JobKey
 from ppidask.evidence.modules import KINDS
 from ppidask.inputs import Inputs, LabelledFile
@@ -84,6 +85,14 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
         }
         if found:
             inputs = inputs.with_evidence(**{kind.key: found if kind.named else found[""]})
+    if inputs.domains:
+        named_by = files["evidence.domains"] + files.get("evidence.domain_contacts", [])
+        inputs = inputs.with_evidence(domains=replace(inputs.domains, titles=titles(named_by)))
+    seen = np.zeros(len(proteome), bool)
+    for matched in (each for key in ours if key.startswith("evidence") for each in files[key]):
+        if matched.seen is not None and matched.proteome is proteome:
+            seen |= matched.seen
+    inputs = replace(inputs, not_in_evidence=tuple(np.flatnonzero(~seen).tolist()))
     if job.between is not None:
         first, second = (
             _side(side, files[f"between.{i}"], proteome) for i, side in enumerate(job.between, 1)

@@ -102,6 +102,15 @@ else:
     Evidence = create_model("Evidence", __base__=Section, **_FIELDS)
 
 
+def _weighted(value: Any) -> Source | None:
+    """The first file, at any depth, that sets a `weight`."""
+    if isinstance(value, Source) and "weight" in value.model_fields_set:
+        return value
+    if isinstance(value, Section | dict):
+        value = tuple(dict(value).values())
+    return next(filter(None, map(_weighted, value)), None) if isinstance(value, tuple) else None
+
+
 class Job(Section):
     """A validated job. Every path in it is absolute, and every input a tuple of sources."""
 
@@ -120,6 +129,16 @@ class Job(Section):
     filter: FilterSettings = FilterSettings.model_validate({})
     output: OutputSettings = OutputSettings.model_validate({})
     cluster: ClusterSettings = ClusterSettings.model_validate({})
+
+    @field_validator("*")
+    @classmethod
+    def _only_labels_have_weights(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name not in ("known", "known_negatives") and (file := _weighted(value)):
+            raise ValueError(
+                f"{file.location} has a `weight`, which only files of `known` and "
+                "`known_negatives` take. Delete it: the model learns how much evidence counts"
+            )
+        return value
 
     @field_validator("between", mode="before")
     @classmethod

@@ -51,7 +51,9 @@ NOT_PROTEIN = "#not_protein"
 """A hidden column: whether a row is about an RNA or a complex."""
 BITS = "#bits"
 """A hidden column: an alignment's bit score."""
-HIDDEN = (LINE, TAXON, RANK, NOT_PROTEIN, BITS)
+TITLE, TITLE_B = "#title", "#title_b"
+"""Hidden columns: the name of a row's domain, and of its second one."""
+HIDDEN = LINE, TAXON, RANK, NOT_PROTEIN, BITS, TITLE, TITLE_B
 
 BLOCK_BYTES = 8 << 20
 _DAMAGE = (

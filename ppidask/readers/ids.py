@@ -69,6 +69,7 @@ class MatchedInput:
     rows_unmatched: int = 0
     unmatched: list[str] = field(default_factory=list)
     covered: int = 0
+    seen: Flags | None = None
     proteome: Proteome | None = None
 
     def match(self, proteome: Proteome, *columns: str) -> tuple[Flags, list[Ids]]:
@@ -86,7 +87,7 @@ class MatchedInput:
             seen[resolved[resolved >= 0]] = True
             found.append(resolved[codes])
         self.used = used = np.logical_and.reduce([proteins >= 0 for proteins in found])
-        self.proteome, self.covered = proteome, int(seen.sum())
+        self.proteome, self.seen, self.covered = proteome, seen, int(seen.sum())
         self.unmatched = sorted(missing)
         if split:
             self.parsed.file.warn(

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ppidask.arrays import Array
 from ppidask.readers.arrow import explode, is_empty, matches
 from ppidask.readers.delimited import DelimitedText, split_cells, squash
-from ppidask.readers.files import HIDDEN, LINE, MAX_DERIVED_PAIRS, MAX_SAMPLES, TAXON, File
+from ppidask.readers.files import HIDDEN, LINE, MAX_DERIVED_PAIRS, MAX_SAMPLES, TAXON, TITLE, File
 from ppidask.readers.numbers import GAP, parse_numbers
 from ppidask.readers.schemas import Schema
 
@@ -215,7 +215,11 @@ def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table
             sheet, columns, has_header, () if every_column else _SHOWN_COLUMNS
         )
     taxon = sheet.find("taxon", "taxid", "taxon_id", "organism_id")
-    table = sheet.read(columns if taxon is None else {**columns, TAXON: taxon})
+    hidden = {} if taxon is None else {TAXON: taxon}
+    title = sheet.find("domain_name", "pfam_name", "name") if kind.name == "domains" else None
+    if title is not None and title not in columns.values():
+        hidden[TITLE] = title
+    table = sheet.read(columns | hidden)
     if has_header:
         table = _without_headers_and_totals(sheet, table, columns)
     elif kind.name == "proteins" and len(table) == 1 and not file.source.columns:

@@ -75,8 +75,9 @@ def _labels(proteome: Proteome) -> Sequence[str]:
 
 
 def _status(pairs: pa.Table) -> Array:
-    """0 for new, 1 for reported, 2 for known."""
-    return np.where(values(pairs["known"]), np.int8(2), values(pairs["reported"]))
+    """0 for new, 1 for reported, 2 for known, 3 for a known negative."""
+    flags = [values(pairs[flag]) for flag in ("known", "known_negative", "reported")]
+    return np.select(flags, [2, 3, 1])
 
 
 def _pictured(

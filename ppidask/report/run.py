@@ -33,7 +33,7 @@ from ppidask.report.explorer import explorer
 from ppidask.results.probability import probability_note
 from ppidask.store.snapshot import Tables
 from ppidask.store.state import State, load_card, load_state
-from ppidask.store.tables import values
+from ppidask.store.tables import FLAGS, is_new, values
 from ppidask.text import number, percent
 
 BEST_PAIRS = 10_000
@@ -52,8 +52,8 @@ def render(
     tables, card, counts = Tables(root, list_files(root)), load_card(root), manifest["counts"]
     state, proteome = state or load_state(root), proteome or tables.proteome()
     best = _head(tables)
-    partners = tables.whole("partners", ["protein", "partner", "score", "known", "reported"])
-    ranked = tables.whole("ranking", ["score", "known", "reported"])
+    partners = tables.whole("partners", ["protein", "partner", "score", *FLAGS])
+    ranked = tables.whole("ranking", ["score", *FLAGS])
     sections = [Section("Summary", _summary(manifest, ranked, card, state.between is None))]
     if len(best) or len(partners):
         sections.append(Section("Best pairs", [explorer(best, partners, proteome, state.scorer)]))
@@ -159,7 +159,7 @@ def _summary(
 ) -> list[Block]:
     """The blocks of the page's first section.
 
-    `ranked` has the ranking's `score`, `known` and `reported`. `between` clears `all_pairs`.
+    `ranked` has the ranking's `score` and flags. `between` clears `all_pairs`.
     """
     counts = manifest["counts"]
     notes = [*manifest["notes"], *input_problems(manifest["inputs"])]
@@ -195,7 +195,7 @@ def _summary(
         [headings[at] for at in shown],
         [[row[at] for at in shown] for row in rows],
         "Pairs by confidence",
-        "New pairs are neither known (the model learned from those) nor listed as reported "
+        "New pairs are not known (the model learned from those), known negatives, or reported "
         f"elsewhere. {probability_note(manifest).replace('`', '')} Another prior would move every "
         "probability and no rank."
         + " A + marks a count that the end of the ranking cuts short."
@@ -224,7 +224,7 @@ def _confidence(probability: float, ranked: pa.Table, manifest: dict[str, Any]) 
     reached = values(ranked["score"]) >= probability / (1 - probability) / manifest["prior_odds"]
     known, reported = (values(ranked[flag])[reached] for flag in ("known", "reported"))
     cut_short = reached.all() and len(ranked) < manifest["counts"]["pairs"]
-    counts = [(~known & ~reported).sum(), (~known & reported).sum(), known.sum()]
+    counts = [is_new(ranked)[reached].sum(), (~known & reported).sum(), known.sum()]
     return [f"{probability:.0%} or more", *(f"{n:,}{'+' * bool(cut_short)}" for n in counts)]
 
 

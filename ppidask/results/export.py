@@ -61,9 +61,9 @@ def _graphml(table: pa.Table) -> bytes:
 
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     edge_columns = [name for name in table.column_names if not name.startswith(("protein", "gene"))]
-    kinds = {"rank": "long", "known": "boolean", "reported": "boolean"}
+    kinds = {pa.int64(): "long", pa.bool_(): "boolean", pa.string(): "string"}
     keys = [("node", name, "string") for name in ("name", "gene")]
-    keys += [("edge", name, kinds.get(name, "double")) for name in edge_columns]
+    keys += [("edge", name, kinds.get(table[name].type, "double")) for name in edge_columns]
     for owner, name, kind in keys:
         SubElement(root, "key", {"id": name, "for": owner, "attr.name": name, "attr.type": kind})
     graph = SubElement(root, "graph", id="ppidask", edgedefault="undirected")

@@ -15,9 +15,10 @@ from ppidask.locations import Location
 from ppidask.progress import advance, log
 from ppidask.proteome import Proteome
 from ppidask.results.probability import probability_note
+from ppidask.results.reasons import with_reasons
 from ppidask.results.sequences import FoldablePairs
 from ppidask.store.snapshot import Snapshot
-from ppidask.store.tables import positions, take, values
+from ppidask.store.tables import column_of, is_new, positions, take, values
 from ppidask.urls import redact
 
 DEFAULT_TOP = 20
@@ -79,7 +80,8 @@ def shortlist(
         tables = [_as_pairs(run.tables.empty("ranking" if proteins is None else "partners"))]
     if sequences is not None:
         sequences.log_left_out()
-    return with_genes(pa.concat_tables(tables, promote_options="permissive"), run)
+    table = pa.concat_tables(map(_with_negatives, tables), promote_options="permissive")
+    return with_genes(with_reasons(table, run), run)
 
 
 def proteins_in_file(url: Location, proteome: Proteome) -> list[int]:
@@ -136,7 +138,7 @@ class _Shortlist:
                 likely = values(batch["probability"]) >= limits.min_probability
             wanted = likely
             if limits.novel:
-                wanted = likely & ~values(batch["known"]) & ~values(batch["reported"])
+                wanted = likely & is_new(_with_negatives(batch))
             rows = self._choose(a, b, wanted, remaining)
             picked.append(take(batch, rows))
             remaining -= len(rows)
@@ -184,6 +186,14 @@ class _Shortlist:
                 f"{counts['ranked']:,} ends. For more, name proteins, or run the job again with a "
                 "larger output.top."
             )
+
+
+def _with_negatives(table: pa.Table) -> pa.Table:
+    """Format 1 had no known negatives, and no column for them."""
+    if "known_negative" in table.column_names:
+        return table
+    none = column_of(np.zeros(len(table))).cast(pa.bool_())
+    return table.add_column(table.column_names.index("reported") + 1, "known_negative", none)
 
 
 def _as_pairs(partners: pa.Table) -> pa.Table:

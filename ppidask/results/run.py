@@ -206,7 +206,7 @@ def query(
         proteins: Names or aliases. Each is `protein_a` of its own list.
         top: Pairs to list, for each protein if any is named. Default: 20, or all that reach
             `min_probability`.
-        novel: Leave out known and reported pairs.
+        novel: Leave out known and reported pairs, and known negatives.
         min_probability: Leave out pairs less likely than this, from 0 to 1.
         max_per_protein: List no protein more often than this.
         doubtful: List the known pairs that score worst.
@@ -216,7 +216,8 @@ def query(
         max_residues: So are pairs whose two sequences are longer than this together.
 
     Returns:
-        A row for each pair, best first, with the ranking's columns.
+        A row for each pair, best first: the ranking's columns, its `reason` in words, and each
+        protein's number of known partners.
 
     Example:
         >>> partners = query("demo", "SIM00042", top=3, novel=True)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ppidask.results.pair_list import NOTES, SIDES, PairList, free_name
 from ppidask.results.query import with_genes
+from ppidask.results.reasons import with_reasons
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import pair_table
 
@@ -20,7 +21,7 @@ def score_rows(run: Snapshot, given: pd.DataFrame) -> pa.Table:
     score = run.state.scorer.at(pairs.a, pairs.b)
     names = run.proteome.proteins["protein"].combine_chunks()
     ranks = run.ranks(pairs.a, pairs.b, score)
-    table = pair_table(run.state, names, pairs.a, pairs.b, score)
+    table = with_reasons(pair_table(run.state, names, pairs.a, pairs.b, score), run)
     table = table.add_column(0, "rank", pa.array(ranks, mask=ranks == 0))
     table = table.take(pa.array(listed.positions, mask=listed.positions < 0))
 

@@ -1,4 +1,4 @@
-"""Translate format 1 into the documents of format 2. Nothing else knows the old layout.
+"""Translate format 1 into the documents of format 2. Only `format1_known` also knows its layout.
 
 Format 1 had the same tables and no JSON files. Each archive held an `index`: a list of nodes, each
 an array, a container or a tagged record, which refer to earlier nodes by position.
@@ -133,7 +133,8 @@ def _record(tag: str, old: Document, manifest: Manifest) -> Any:
         case "pairs" | "annotation" | "bins" | "prior" | "neighbour-block":
             return old
         case "state":
-            return old | old["scorer"]
+            none = {end: np.empty(0, np.int32) for end in "ab"}
+            return old | old["scorer"] | {"known_negatives": none, "files": []}
         case "gated-scorer":
             return old | {"kind": "gated"}
         case "product-scorer":

@@ -5,6 +5,7 @@ FORMAT_VERSION = 2
 REPORT = "report.html"
 PROTEINS = "proteins.parquet"
 ALIASES = "state/aliases.parquet"
+COVERAGE = "state/coverage.parquet"
 
 # Folders of parts.
 RANKING = "ranking"

@@ -6,13 +6,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ppidask.arrays import Array, Floats, Ids
+from ppidask.arrays import Array, Flags, Floats, Ids
 from ppidask.errors import InputError
 from ppidask.locations import (
     Location,
@@ -25,7 +25,8 @@ from ppidask.locations import (
 )
 from ppidask.proteome import Proteome
 from ppidask.store.files import verify
-from ppidask.store.layout import ALIASES, PARTNERS, PROTEINS, RANKING
+from ppidask.store.format1_known import count_known_partners
+from ppidask.store.layout import ALIASES, COVERAGE, PARTNERS, PROTEINS, RANKING, SCORER
 from ppidask.store.manifest import current
 from ppidask.store.tables import positions, values
 
@@ -42,6 +43,13 @@ KEPT_ROW_GROUPS = 64
 
 class RunReplacedError(InputError):
     """The folder now holds another run than the one that was opened."""
+
+
+class Coverage(NamedTuple):
+    """Each protein's number of known partners, and whether `known` or any evidence has it."""
+
+    known_partners: Array
+    has_evidence: Flags
 
 
 class Tables:
@@ -204,6 +212,15 @@ class Snapshot:
     @cached_property
     def proteome(self) -> Proteome:
         return self.tables.proteome()
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Format 1 does not say which proteins lack evidence, so none is said to."""
+        if self.manifest["format_version"] == 1:
+            url, n_proteins = self.tables.verified(f"{SCORER}.npz"), len(self.proteome)
+            return Coverage(count_known_partners(url, n_proteins), np.ones(n_proteins, bool))
+        stored = self.tables.read(COVERAGE)
+        return Coverage(values(stored["known_partners"]), values(stored["has_evidence"]))
 
     @cached_property
     def state(self) -> State:

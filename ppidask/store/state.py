@@ -3,28 +3,53 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ppidask.arrays import Ids
 from ppidask.errors import InputError
 from ppidask.features.neighbours import Neighbours
+from ppidask.inputs import Inputs
 from ppidask.model.scorer import ModelCard, Scorer
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, union
 from ppidask.store import format1, layout, reader
 from ppidask.store.documents import Document, load_document
 from ppidask.store.snapshot import Snapshot
 from ppidask.urls import redact
 
 
+class PairFile(NamedTuple):
+    """One file of `known` or `known_negatives`, or one of `evidence.networks`."""
+
+    name: str
+    role: Literal["known", "known_negative", "network"]
+    pairs: Pairs
+
+
 @dataclass(frozen=True, eq=False)
 class State:
-    """A scorer, with the proteins' `names` and the job's sets of pairs."""
+    """A scorer, with the proteins' `names` and the job's sets of pairs.
+
+    Unlike the job's own, `reported` takes in the pairs of `evidence.networks`.
+    """
 
     scorer: Scorer
     names: tuple[str, ...]
     known: Pairs
     reported: Pairs
     between: tuple[Ids, Ids] | None
+    known_negatives: Pairs
+    files: tuple[PairFile, ...]
+
+    @classmethod
+    def of(cls, scorer: Scorer, inputs: Inputs) -> State:
+        files = [
+            PairFile(file.name, "known" if file.positive else "known_negative", file.pairs)
+            for file in inputs.labelled_files
+        ]
+        files += [PairFile(name, "network", pairs) for name, pairs in inputs.networks.items()]
+        reported = union(inputs.reported, *inputs.networks.values())
+        names, negatives = tuple(inputs.proteome.names), inputs.known_negatives
+        return cls(scorer, names, inputs.known, reported, inputs.between, negatives, tuple(files))
 
 
 def read_state(run: Snapshot) -> State:
@@ -40,6 +65,11 @@ def read_state(run: Snapshot) -> State:
         known=reader.read_pairs(stored["known"]),
         reported=reader.read_pairs(stored["reported"]),
         between=stored["between"] and tuple(stored["between"]),
+        known_negatives=reader.read_pairs(stored["known_negatives"]),
+        files=tuple(
+            PairFile(file["name"], file["role"], reader.read_pairs(file))
+            for file in stored["files"]
+        ),
     )
 
 

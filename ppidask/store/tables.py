@@ -20,6 +20,7 @@ from ppidask.proteome import Proteome
 if TYPE_CHECKING:
     from ppidask.store.state import State
 
+FLAGS = ("known", "reported", "known_negative")
 ROW_GROUP_ROWS = 25_000
 """Small enough that a query of one protein fetches little else."""
 
@@ -35,6 +36,7 @@ def pair_table(
     found: dict[str, Array] = {
         "known": state.known.holds(first, second),
         "reported": state.reported.holds(first, second),
+        "known_negative": state.known_negatives.holds(first, second),
     }
     if ratios:
         of_modules = state.scorer.ratios(first, second, score[order])
@@ -86,10 +88,22 @@ def floats(numbers: Sequence[float | None]) -> pa.Array:
     return pa.Array.from_buffers(pa.float64(), len(data), list(map(pa.py_buffer, (present, data))))
 
 
+def column_of(integers: Array) -> pa.Array:
+    """An int64 column."""
+    buffer = pa.py_buffer(np.ascontiguousarray(integers, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(integers), [None, buffer])
+
+
+def is_new(table: pa.Table) -> Array:
+    """Which of a table's pairs no file of the job lists."""
+    listed = [values(table[flag]) for flag in FLAGS]
+    found: Array = ~np.any(listed, axis=0)
+    return found
+
+
 def take(table: pa.Table, rows: Array) -> pa.Table:
     """The rows at these positions."""
-    buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
-    return table.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer]))
+    return table.take(column_of(rows))
 
 
 def positions(names: pa.ChunkedArray, proteome: Proteome) -> Array:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from ppidask.arrays import Sparse
@@ -16,11 +17,13 @@ from ppidask.features.classes import LabelPairs, OwnValues
 from ppidask.features.interologs import Interologs
 from ppidask.features.neighbours import NeighbourBlock, Neighbours
 from ppidask.features.products import CorrelationWithGaps, DenseProduct, ListedPairs, SparseProduct
+from ppidask.inputs import Inputs
 from ppidask.model.gated import GatedModel, GatedScorer
 from ppidask.model.lookups import Bins, Lookup
 from ppidask.model.paper import PaperModel
 from ppidask.model.product import ProductScorer
 from ppidask.model.scorer import ModelCard, Scorer, Untrained
+from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.store import layout
 from ppidask.store.documents import Document, matrix_arrays, save_arrays, save_document
@@ -41,6 +44,15 @@ def write_proteome(proteome: Proteome, root: str) -> None:
         write_table(table, f"{root}/{name}", len(table) + 1)
 
 
+def write_coverage(inputs: Inputs, root: str) -> None:
+    """Write how much is known of each protein, which a query reads without the scorer."""
+    partners = np.bincount(np.r_[inputs.known.a, inputs.known.b], minlength=inputs.n_proteins)
+    has_evidence = np.ones(inputs.n_proteins, bool)
+    has_evidence[list(inputs.not_in_evidence)] = False
+    table = pa.table({"known_partners": partners, "has_evidence": has_evidence | (partners > 0)})
+    write_table(table, f"{root}/{layout.COVERAGE}", len(table) + 1)
+
+
 def write_neighbours(block: NeighbourBlock, url: str) -> None:
     """Write one block of the shuffled network, which the worker that holds it can do alone."""
     save_arrays(matrix_arrays("edges", block.lists) | {"start": np.int64(block.start)}, url)
@@ -49,8 +61,10 @@ def write_neighbours(block: NeighbourBlock, url: str) -> None:
 def write_state(state: State, root: str) -> None:
     """Write the features and the sets of pairs. A trained scorer also needs `write_model`."""
     document = _scorer(state.scorer) | {
-        "known": {"a": state.known.a, "b": state.known.b},
-        "reported": {"a": state.reported.a, "b": state.reported.b},
+        "known": _pairs(state.known),
+        "reported": _pairs(state.reported),
+        "known_negatives": _pairs(state.known_negatives),
+        "files": [{"name": f.name, "role": f.role} | _pairs(f.pairs) for f in state.files],
         "between": state.between and list(state.between),
     }
     save_document(document, f"{root}/{layout.SCORER}")
@@ -79,6 +93,10 @@ def write_card(card: ModelCard, root: str) -> None:
         "cross_fitted": card.cross_fitted,
     }
     save_document(document, f"{root}/{layout.CARD}")
+
+
+def _pairs(pairs: Pairs) -> Document:
+    return {"a": pairs.a, "b": pairs.b}
 
 
 def _gated_model(model: GatedModel) -> Document:
@@ -187,7 +205,7 @@ def _feature(feature: Feature) -> Document:
                 "operation": "label-pair",
                 "has": feature.annotation.has,
                 "table": feature.table,
-                "labels": feature.annotation.labels,
+                "labels": feature.annotation.named,
                 "wording": feature.wording,
             }
         case OwnValues():
@@ -258,7 +276,7 @@ def _network_score(feature: Feature) -> Document:
                 "method": "domain-em",
                 "has": feature.domains.has,
                 "table": feature.chances,
-                "labels": feature.domains.labels,
+                "labels": feature.domains.named,
             }
         case Homology():
             organisms = {

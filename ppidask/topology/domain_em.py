@@ -62,7 +62,7 @@ class DomainEM:
         if not chances.any():
             return lacking(self._covered, a, b, names) or "none of their domains are seen to bind"
         i, j = np.unravel_index(chances.argmax(), chances.shape)
-        m, n = self.domains.labels[first[i]], self.domains.labels[second[j]]
+        m, n = self.domains.named[first[i]], self.domains.named[second[j]]
         return f"{m} ({names[a]}) binds {n} ({names[b]}) with probability {chances[i, j]:.3g}"
 
 

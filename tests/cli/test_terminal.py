@@ -38,16 +38,21 @@ def lines_of(written):
 def test_a_query_is_an_aligned_table_of_rounded_numbers(runs):
     expected, lines = (
         runs["paper"].query(top=5),
-        lines_of(on_terminal("query", runs["paper"].url, "--top", 5)),
+        lines_of(on_terminal("query", runs["paper"].url, "--top", 5, columns=400)),
     )
     header = next(line for line in lines if "protein_a" in line)
-    assert header.split() == list(expected.columns)
+    flags = ["known", "reported", "known_negative"]
+    assert header.split() == list(
+        expected.rename(columns={"known": "status"}).drop(columns=flags[1:])
+    )
     rows = [line for line in lines if re.match(r" *\d+ ", line)]
     for line, pair in zip(rows, expected.itertuples(), strict=True):
         assert line[header.index("protein_b") :].startswith(pair.protein_b)
         score = line[: header.index("score") + len("score")].split()[-1]
         assert float(score.replace(",", "")) == pytest.approx(pair.score, rel=0.01)
-        assert "%" in line and ("yes" in line.split()) == (pair.known or pair.reported)
+        assert "%" in line and pair.reason in line
+        status = line[header.index("status") :].split()[0]
+        assert status == next((flag for flag in flags if getattr(pair, flag)), "new")
 
 
 def test_a_narrow_terminal_names_the_columns_that_it_leaves_out(runs):
@@ -55,8 +60,8 @@ def test_a_narrow_terminal_names_the_columns_that_it_leaves_out(runs):
     table, _, note = STYLE.sub("", written).partition("Not shown")
     assert max(map(len, table.splitlines())) <= 60
     assert "lr_transitive" in note
-    for name in runs["paper"].query(top=1):
-        assert (name in table.split()) != (name in re.findall(r"\w+", note)), name
+    for name in runs["paper"].query(top=1).drop(columns=["known", "reported", "known_negative"]):
+        assert (name in table.split()) != (name in re.findall(r"\w+", note.split(".")[0])), name
 
 
 @pytest.mark.parametrize("options", [[], ["--format", "tsv"]], ids=["table", "tsv"])

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.readers.arrow import constant, explode_with, from_rows, matches, put
-from ppidask.readers.files import LINE, File
+from ppidask.readers.files import LINE, TITLE, TITLE_B, File
 from ppidask.readers.formats.format import Format, by_position, rows_match
 from ppidask.readers.numbers import parse_numbers
 
@@ -45,14 +45,14 @@ def _interproscan(file: File, **columns: int) -> pa.Table:
 
 
 def _interproscan_domains(file: File) -> pa.Table:
-    rows = _interproscan(file, domain=4, entry=11)
+    rows = _interproscan(file, domain=4, entry=11, entry_title=12, **{TITLE: 5})
     is_pfam = matches(rows["analysis"], "^pfam$")
     if pc.any(is_pfam).as_py():
         rows = file.drop(rows, pc.invert(is_pfam), "of analyses other than Pfam")
     else:
         file.notes.append("it has no Pfam rows, so its InterPro entries are the domains")
-        rows = put(rows, domain=rows["entry"])
-    return rows.select(["protein", "domain", LINE])
+        rows = put(rows, domain=rows["entry"], **{TITLE: rows["entry_title"]})
+    return rows.select(["protein", "domain", TITLE, LINE])
 
 
 def _interproscan_go(file: File) -> pa.Table:
@@ -98,11 +98,13 @@ def _domtblout(file: File) -> pa.Table:
     protein, family = ("target", "query") if searched else ("query", "target")
     accession = rows[f"{family}_id"]
     domain = pc.if_else(pc.equal(accession, "-"), rows[family], accession)
-    return pa.table({"protein": rows[protein], "domain": domain, LINE: rows[LINE]})
+    found = {"protein": rows[protein], "domain": domain, TITLE: rows[family]}
+    return pa.table(found | {LINE: rows[LINE]})
 
 
 def _pfam_scan(file: File) -> pa.Table:
-    rows = by_position(file, 15, " ", needed=13).read({"protein": 0, "domain": 5, "evalue": 12})
+    columns = {"protein": 0, "domain": 5, TITLE: 6, "evalue": 12}
+    rows = by_position(file, 15, " ", needed=13).read(columns)
     return significant(file, rows, None)  # pfam_scan has applied Pfam's own thresholds
 
 
@@ -113,11 +115,13 @@ def _3did(file: File) -> pa.Table:
         for found in _CONTACT.finditer(block):
             number += block.count(b"\n", done, found.start())
             done = found.start()
-            families = re.findall(r"(PF\d+)[.\d]*@Pfam", found[0].decode(errors="replace"))
-            rows.append((number, *[*families, "", ""][:2]))
+            line = found[0].decode(errors="replace")
+            families = re.findall(r"(PF\d+)[.\d]*@Pfam", line)
+            names = line.partition("(")[0].split()[1:]
+            rows.append((number, *[*families, "", ""][:2], *[*names, "", ""][:2]))
         number += block.count(b"\n", done)
     file.rows_read += len(rows)
-    return from_rows([LINE, "domain_a", "domain_b"], rows)
+    return from_rows([LINE, "domain_a", "domain_b", TITLE, TITLE_B], rows)
 
 
 FORMATS = [

@@ -2,7 +2,7 @@
 // Names reach the page only as text nodes, never as markup.
 (() => {
   const PAGE_ROWS = 15;
-  const STATUS = ["new", "reported", "known"];
+  const STATUS = ["new", "reported", "known", "negative"];
   const byId = (id) => document.getElementById(id);
   const data = JSON.parse(byId("explorer-data").textContent);
   const unpack = (key, Kind) =>
