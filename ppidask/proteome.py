@@ -103,6 +103,14 @@ class Proteome:
         none = [pa.nulls(0, kind) for kind in (pa.string(), pa.string(), pa.int8())]
         return cls(proteins, pa.Table.from_arrays(none, ["alias", "protein", "rank"]))
 
+    @cached_property
+    def familiar_names(self) -> Sequence[str]:
+        """Readers know proteins by their genes' names, where the proteome gives them."""
+        if "gene" not in self.proteins.column_names:
+            return self.names
+        genes = self.proteins["gene"].to_pylist()
+        return [gene or name for gene, name in zip(genes, self.names, strict=True)]
+
     def __len__(self) -> int:
         return len(self.names)
 

@@ -45,7 +45,7 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
     local = np.zeros(len(proteome), np.int32)
     local[shown] = np.arange(len(shown))
     modules = [name for name in best.column_names if name.startswith("lr_")]
-    labels = _labels(proteome)
+    labels = proteome.familiar_names
     data = {
         "names": [proteome.names[protein] for protein in shown.tolist()],
         "genes": []
@@ -63,15 +63,6 @@ def explorer(best: pa.Table, partners: pa.Table, proteome: Proteome, scorer: Sco
         "partnerScores": _packed([values(partners["score"])[rows]], "<f4"),
     }
     return Explorer(data, len(best))
-
-
-def _labels(proteome: Proteome) -> Sequence[str]:
-    """Readers know proteins by their genes' names, where the proteome gives them."""
-    proteins = proteome.proteins
-    if "gene" not in proteins.column_names:
-        return proteome.names
-    genes = proteins["gene"].to_pylist()
-    return [gene or name for gene, name in zip(genes, proteome.names, strict=True)]
 
 
 def _status(pairs: pa.Table) -> Array:

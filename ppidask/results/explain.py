@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from ppidask.model.scorer import Factor, Finding
 
-_MOST_LINES = 3
+_MOST_LINES, _LONG_LINE = 2, 110
 _ROLES = {
     "known": "as known in",
     "known_negative": "as a known negative in",
@@ -65,7 +65,9 @@ class Step:
         fitting = [line for line in measured if says_nothing(line) == is_against]
         if is_against:
             fitting += [line for line in measured if line not in fitting]
-        return (fitting or measured or self.lines)[:_MOST_LINES]
+        lines = (fitting or measured or self.lines)[:_MOST_LINES]
+        # A long line mostly says the same of each protein in turn.
+        return [line.partition("; ")[0] if len(line) > _LONG_LINE else line for line in lines]
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,6 +76,7 @@ class Explanation:
 
     `rank` is None for a pair outside the ranking. `about` has what the proteome's table says of
     each protein, such as its full name. `files` names, by their role, the files that list the pair.
+    `steps_by_gene`, which the text shows, call proteins by their genes' names.
     """
 
     protein_a: str
@@ -92,17 +95,14 @@ class Explanation:
     without_evidence: list[str]
     trained: bool
     probability_note: str
+    steps_by_gene: tuple[Step, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
-        return asdict(self)
-
-    def _by_effect(self) -> list[Step]:
-        """The modules, strongest first, for or against. The adjustment comes last."""
-        return sorted(self.steps, key=lambda step: (step.module == ADJUSTMENT, -step.effect))
+        return {key: value for key, value in asdict(self).items() if key != "steps_by_gene"}
 
     def _rows(self) -> list[tuple[str, float | None, float | None, list[str]]]:
-        rows = [(s.module, s.ratio, s.probability, s.lines) for s in self._by_effect()]
+        rows = [(s.module, s.ratio, s.probability, s.lines) for s in _by_effect(self.steps)]
         if not self.trained:
             return rows
         rows.append(("total", self.score, self.probability, []))
@@ -157,11 +157,11 @@ class Explanation:
     def to_text(self, width: int = 100) -> str:
         """The headline and the reasons that mattered, as a terminal of this width shows them."""
         if not self.trained:
-            lines = [line for step in self.steps for line in step.lines]
+            lines = [line for step in self.steps_by_gene for line in step.lines]
             return escape_controls("\n".join([self.headline, "", *lines]))
         rows: list[list[Any]] = []
         minor, width = [], max(width, 60)
-        for step in self._by_effect():
+        for step in _by_effect(self.steps_by_gene):
             if step.effect < LEAST_EFFECT:
                 minor.append(step)
                 continue
@@ -184,6 +184,11 @@ class Explanation:
         return f"<pre>{html.escape(self.to_text())}</pre>"
 
 
+def _by_effect(steps: tuple[Step, ...]) -> list[Step]:
+    """The modules, strongest first, for or against. The adjustment comes last."""
+    return sorted(steps, key=lambda step: (step.module == ADJUSTMENT, -step.effect))
+
+
 def _probability(odds: float) -> float:
     return odds / (1 + odds)
 
@@ -201,7 +206,10 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
         raise InputError(f"{one!r} and {other!r} are both {names[0]}. Name two different proteins.")
     state, a, b = run.state, pair[:1], pair[1:]
     score, prior = state.scorer.at(a, b), state.scorer.prior_odds
-    factors = state.scorer.explain(int(a[0]), int(b[0]), run.proteome.names)
+    factors, by_gene = (
+        state.scorer.explain(int(a[0]), int(b[0]), called)
+        for called in (run.proteome.names, run.proteome.familiar_names)
+    )
 
     def probability(ratio: float) -> float | None:
         return None if prior is None else _probability(prior * ratio)
@@ -230,4 +238,5 @@ def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
         without_evidence=list(compress(names, ~run.coverage.has_evidence[pair])),
         trained=bool(state.scorer.modules),
         probability_note=probability_note(run.manifest),
+        steps_by_gene=tuple(map(step, by_gene)),
     )

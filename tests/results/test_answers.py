@@ -125,6 +125,15 @@ def test_explain_leads_with_what_mattered(runs):
         assert not {"no", "neither", "not"} & set(leading[0].split()[2:3])
 
 
+def test_the_text_calls_proteins_by_their_genes(runs):
+    run = runs["default"]
+    why = run.explain(*run.query(top=1, novel=True)[PAIR].iloc[0])
+    evidence = why.to_text(2000).split("\n\n")[1]
+    assert (
+        "GENE" in evidence and "SIM" not in evidence and "GENE" not in str(why.to_dict()["steps"])
+    )
+
+
 def test_domains_are_named_by_a_name_column(listed, runs):
     domains = read(runs.job.parent / "domains.tsv")
     domain = domains.domain.mode()[0]
