@@ -77,8 +77,7 @@ def test_query_lists_what_a_walk_down_the_ranking_would(
 def test_partners_past_the_stored_ones_have_the_rankings_values(run, ranking):
     found = run.query(FORMULA, top=N_PROTEINS)
     expected = ranking[(ranking.protein_a == FORMULA) | (ranking.protein_b == FORMULA)]
-    columns = [name for name in found if not name.startswith(("protein", "gene"))]
-    columns = [name for name in columns if name in ranking]
+    columns = [name for name in found if name in ranking and not name.startswith("protein")]
     pd.testing.assert_frame_equal(found[columns], expected[columns].reset_index(drop=True))
 
 
