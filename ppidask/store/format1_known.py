@@ -6,17 +6,24 @@ from typing import Any
 import numpy as np
 
 from ppidask.arrays import Array
-from ppidask.locations import damaged, filesystem, storage_errors
+from ppidask.locations import damaged, filesystem, local_path, storage_errors
+
+
+def _opened(url: str) -> Any:
+    """Only a small part of the archive is read."""
+    if path := local_path(url):
+        return path.open("rb")
+    fs, remote = filesystem(url)
+    return fs.open(remote)
 
 
 def count_known_partners(url: str, n_proteins: int) -> Array:
     """Each protein's number of known partners, from the archive of the run's scorer."""
     from zipfile import BadZipFile
 
-    fs, path = filesystem(url)
     with storage_errors(url, "read"):
         try:
-            with fs.open(path) as file, np.load(file, allow_pickle=False) as arrays:
+            with _opened(url) as file, np.load(file, allow_pickle=False) as arrays:
                 nodes, root = json.loads(arrays["index"].tobytes())
 
                 def child(node: Any, key: str) -> Any:

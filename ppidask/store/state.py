@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ppidask.arrays import Ids
 from ppidask.errors import InputError
@@ -17,7 +17,8 @@ from ppidask.store.snapshot import Snapshot
 from ppidask.urls import redact
 
 
-class PairFile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class PairFile:
     """One file of `known` or `known_negatives`, or one of `evidence.networks`."""
 
     name: str
