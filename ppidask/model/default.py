@@ -288,6 +288,19 @@ class _Trainer:
         return gates.fit_listed(names, rows, rows.score(model))
 
 
+def _in_the_gates_order(model: GatedModel) -> GatedModel:
+    """Without trees, a line must not sink the pairs that pass below those that do not.
+
+    So the latter sink with them. The scores of the former stay as they are.
+    """
+    forest = model.forest
+    if not forest or len(forest.splits) or not model.threshold:
+        return model
+    drop = min(forest.intercept + (forest.slope - 1) * float(np.log(model.threshold)), 0)
+    forest = replace(forest, intercept=forest.intercept - drop)
+    return replace(model, forest=forest, scale=model.scale * float(np.exp(drop)))
+
+
 def _new_pair_factor(in_fold: Floats, as_new: Floats, weight: Floats, n_known: int) -> float:
     """A new pair sees all known pairs, not four fifths as in training, so it scores high.
 
@@ -336,6 +349,7 @@ def train(inputs: Inputs, settings: ModelSettings, modules: list[str], compute: 
         features = features | {TRANSITIVE: Transitive()}
         model = replace(model, features=by_module(features))
     model = replace(model, forest=trainer.fit_forest(model, samples, plan, random))
+    model = _in_the_gates_order(model)
     model = replace(model, listed=trainer.fit_listed(model, samples))
 
     drawn = samples.drawn
