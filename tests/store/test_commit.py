@@ -60,7 +60,7 @@ def test_a_commit_publishes_its_files_and_nothing_else(out):
     written = write(out, OLD)
     assert current(out) == (written, out)
     assert written["files"] == {name: len(data) for name, data in OLD.items()}
-    assert (written["format_version"], written["note"]) == (1, "hello")
+    assert (written["format_version"], written["note"]) == (2, "hello")
     assert on_store(out) == OLD
 
 
@@ -124,6 +124,8 @@ def test_only_the_same_fingerprint_resumes(out):
 KILLED_AT_STEP = """
 import ast, os, sys
 import fsspec.implementations.local, psutil
+from ppidask.locations import write_bytes
+from ppidask.store.commit import staged
 
 def count(event, arguments):
     global left
@@ -156,8 +158,9 @@ def test_a_kill_at_any_step_leaves_one_whole_run_and_a_rerun_finishes(tmp_path, 
             if old:
                 write(out, old)
             print((out, step, NEW), file=writer.stdin, flush=True)
-            if int(writer.stdout.readline()) == 0:
+            if (exit_code := int(writer.stdout.readline())) == 0:
                 break
+            assert exit_code == 9
             try:
                 seen.append(followed(out))
             except InputError:
@@ -249,7 +252,7 @@ def test_each_folder_that_is_no_run_has_its_own_message(tmp_path):
         current(tmp_path)
     with pytest.raises(InputError, match="does not replace"):
         write(tmp_path, NEW, overwrite=True)
-    manifest.write_manifest(str(tmp_path), written | {"format_version": 2})
+    manifest.write_manifest(str(tmp_path), written | {"format_version": 99})
     with pytest.raises(InputError, match="Upgrade ppidask"):
         current(tmp_path)
 
