@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 import ppidask
 from ppidask import InputError
 from ppidask.store.state import load_state
+from tests.support.planted import among, new_pairs
 from tests.support.simulated import PAIR, pairs_of, read, simulated_job, write
 
 pytestmark = pytest.mark.slow
@@ -16,14 +17,15 @@ N = 1200
 GO = ("go", "ontology")
 
 
-def new_pairs(run):
-    ranking = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")
-    return ranking[~ranking.known]
-
-
 def hits(run, job, depth=2000):
     held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
     return len(held_out & set(pairs_of(new_pairs(run)[:depth])))
+
+
+def assert_same_but_for_probabilities(reused, trained):
+    reused, trained = new_pairs(reused), new_pairs(trained)
+    assert reused.probability.isna().all()
+    assert_frame_equal(reused.assign(probability=trained.probability), trained, check_exact=True)
 
 
 def by_chance(job, depth=2000):
@@ -45,15 +47,66 @@ def test_it_finds_more_held_out_pairs_than_the_papers_model(job, run, tmp_path, 
     assert hits(run, job) > 1.1 * hits(paper, job) > 10 * by_chance(job)
 
 
-def test_scores_say_how_many_held_out_pairs_they_hold(job, run):
-    held_out = set(pairs_of(read(job["proteins"].parent / "held_out.tsv")))
-    pairs = new_pairs(run)
-    odds = pairs.score * len(held_out) / len(pairs)
-    found = [pair in held_out for pair in pairs_of(pairs)]
+def claimed_over_found(job, pairs, weight):
+    """By decade of the score: the held-out pairs that it claims, over those that are there.
+
+    `weight` is each pair's prior chance of being held out, up to a constant.
+    """
+    found = among(pairs, read(job["proteins"].parent / "held_out.tsv"))
+    odds = pairs.score * weight * found.sum() / weight.sum()
     decades = pd.DataFrame({"claimed": odds / (1 + odds), "found": found})
-    decades = decades.groupby(np.floor(np.log10(pairs.score))).sum().query("claimed > 50")
+    decades = decades.groupby(np.floor(np.log10(pairs.score))).sum()
+    decades = decades.query("claimed > 50")
     assert len(decades) >= 3
-    assert (decades.claimed / decades.found).between(0.5, 2).all()
+    return decades.claimed / decades.found
+
+
+def test_scores_say_how_many_held_out_pairs_they_hold_at_equal_study(job, run):
+    """Better studied proteins have more pairs to hold out, which the score does not count."""
+    study = 1 + read(job["known"]).stack().value_counts()
+    pairs = new_pairs(run)
+    a, b = (study.reindex(pairs[end], fill_value=1).to_numpy() for end in PAIR)
+    assert claimed_over_found(job, pairs, a * b).between(0.5, 2).all()
+
+
+def test_with_study_bias_kept_scores_say_how_many_held_out_pairs_they_hold(job, tmp_path, client):
+    pairs = new_pairs(ppidask.run(job, tmp_path, client, settings={"model.study_bias": "keep"}))
+    assert claimed_over_found(job, pairs, np.ones(len(pairs))).between(0.5, 2).all()
+
+
+def test_the_ratios_multiply_to_the_score_and_the_best_pairs_need_little_adjustment(run):
+    pairs = new_pairs(run)
+    ratios = pairs.filter(like="lr_").astype(float)
+    np.testing.assert_allclose(ratios.prod(axis=1), pairs.score, rtol=1e-4)
+    assert pairs.lr_adjustment[:1000].between(0.5, 2).all()
+
+
+def test_two_seeds_share_most_of_the_best_pairs(job, run, tmp_path, client):
+    other = ppidask.run(job, tmp_path, client, settings={"model.seed": 1, "output.top": 5000})
+    first, second = new_pairs(run)[:500], new_pairs(other)[:500]
+    assert first.score.tolist() != second.score.tolist()
+    assert among(first, second).mean() > 0.85
+
+
+def test_reused_on_expression_alone_it_has_no_large_tie_and_counts_anticorrelation_against(
+    job, run, tmp_path, client
+):
+    path = job["evidence"]["expression"][0]
+    profile = read(path)
+    mirror = (16 - profile.set_index("protein")[:50]).rename(index="ANTI{}".format).reset_index()
+    profile = pd.concat([profile, mirror])
+    other = {
+        "proteins": pd.DataFrame({"protein": [*profile.protein, "BARE"]}),
+        "evidence": {"expression": write(profile, tmp_path / path.name)},
+    }
+    settings = {"model.reuse": run.url, "output.top": 5000}
+    reused = ppidask.run(other, tmp_path / "run", client, settings=settings)
+    assert new_pairs(reused).score.value_counts().max() < 25
+    opposite, unmeasured = (
+        reused.score(pd.DataFrame({"protein_a": profile.protein[:50].tolist(), "protein_b": b}))
+        for b in (mirror.protein, "BARE")
+    )
+    assert opposite.score.max() < unmeasured.score.min()
 
 
 def test_the_predicted_network_joins_each_protein_to_its_20_best(job, run, tmp_path, client):
@@ -77,7 +130,17 @@ def test_trees_and_the_gate_give_the_same_run_for_any_block_size(job, run, tmp_p
 def test_it_works_with_300_known_pairs_and_little_evidence(job, evidence, tmp_path, client):
     known = read(job["known"]).sample(300, random_state=0)
     small = job | {"known": known, "evidence": {key: job["evidence"][key] for key in evidence}}
-    assert hits(ppidask.run(small, tmp_path, client), job) > 3 * by_chance(job)
+    # So few pairs say little but who has many partners, which removing study bias ignores.
+    settings = {"model.study_bias": "remove" if evidence else "keep", "output.top": 2300}
+    assert hits(ppidask.run(small, tmp_path, client, settings=settings), job) > 3 * by_chance(job)
+
+
+def test_without_trees_the_pairs_that_pass_the_gate_stay_above_the_rest(job, tmp_path, client):
+    """In a sparse network most pairs have no evidence, and tie just below the gate."""
+    small = job | {"known": read(job["known"]).sample(300, random_state=0), "evidence": {}}
+    run = ppidask.run(small, tmp_path, client, settings={"output.top": 2300})
+    assert not len(load_state(run.url).scorer.model.forest.splits)
+    assert new_pairs(run).score.value_counts().max() < 100
 
 
 def test_annotations_that_restate_interactions_change_nothing(job, tmp_path, client):
@@ -119,7 +182,7 @@ def test_the_users_own_scores_count(job, tmp_path, client):
 
 def test_a_model_reused_on_its_own_job_gives_the_same_run(job, run, tmp_path, client):
     again = ppidask.run(job, tmp_path, client, settings={"model.reuse": run.url})
-    assert_frame_equal(new_pairs(again), new_pairs(run), check_exact=True)
+    assert_same_but_for_probabilities(again, run)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -146,7 +209,7 @@ def test_components_are_no_evidence_against_negatives_chosen_by_compartment(job,
     with_components = ppidask.run(job, tmp_path / "with", client, settings=settings)
     reusing = settings | {"model.reuse": with_components.url}
     again = ppidask.run(job, tmp_path / "again", client, settings=reusing)
-    assert_frame_equal(new_pairs(again), new_pairs(with_components))
+    assert_same_but_for_probabilities(again, with_components)
     go = read(job["evidence"]["go"])
     assert (go.aspect == "C").any()
     settings["evidence.go"] = go[go.aspect != "C"]

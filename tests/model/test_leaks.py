@@ -9,9 +9,11 @@ from tests.support.simulated import simulated_job
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def job(tmp_path):
-    return simulated_job(tmp_path / "inputs", 500, negatives={"ratio": 20})
+@pytest.fixture(params=["remove", "keep"])
+def job(request, tmp_path):
+    return simulated_job(
+        tmp_path / "inputs", 500, negatives={"ratio": 20}, study_bias=request.param
+    )
 
 
 def test_with_labels_shuffled_accuracy_falls_to_chance(job, tmp_path, client):
@@ -27,7 +29,8 @@ def test_planted_pairs_score_like_unknown_pairs_of_equal_degrees(job, tmp_path, 
     assert Leaks(job, tmp_path, client).planted(share=0.4)["auroc"] == approx(0.5, abs=0.05)
 
 
-def test_the_checks_catch_a_model_that_memorises_its_labels(job, tmp_path, client):
+def test_the_checks_catch_a_model_that_memorises_its_labels(tmp_path, client):
+    job = simulated_job(tmp_path / "inputs", 500, negatives={"ratio": 20})
     job["model"] |= {"preset": "paper", "modules": ["combined"], "leave_one_out": False}
     leaks = Leaks(job, tmp_path, client)
     assert leaks.shuffled()["lift"] > 2

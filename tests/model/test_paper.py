@@ -107,7 +107,7 @@ def test_every_score_equals_the_oracles(tmp_path, client, seed, case):
     assert [c for c in ranking if c.startswith("lr_")] == [f"lr_{module}" for module in expected]
     for module in expected:
         np.testing.assert_allclose(ranking[f"lr_{module}"], expected[module], rtol=1e-5)
-    odds = expected.prod(axis=1) * settings.prior_odds
+    odds = expected.prod(axis=1) * model.get("prior_odds", 1 / 400)
     np.testing.assert_allclose(ranking.score, expected.prod(axis=1), rtol=1e-5)
     np.testing.assert_allclose(ranking.probability, odds / (1 + odds), rtol=1e-5)
     assert set(pairs_of(ranking[ranking.known])) == data.known

@@ -1,0 +1,47 @@
+"""The module that revealed a pair gets the credit for it, through the gate or through the trees."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ppidask.store.state import load_state
+from tests.support.planted import COMPLEXES, NAMES, SIZE, among, new_pairs, profile, within
+
+pytestmark = pytest.mark.slow
+
+MARKED = NAMES[360:].reshape(8, -1)
+
+
+@pytest.fixture(scope="module", params=["remove", "keep"])
+def run(request, rank):
+    """Complexes share their expression. Other proteins do not, and bind those with their mark."""
+    groups = np.where(np.isin(NAMES, MARKED), np.arange(len(NAMES)), np.arange(len(NAMES)) // SIZE)
+    marks = np.r_[np.random.default_rng(0).integers(8, 10, 360), np.arange(8).repeat(30)]
+    evidence = {
+        "expression": profile(0.8, groups=groups),
+        "ptm": pd.DataFrame({"protein": NAMES, "modification": [f"mark {m}" for m in marks]}),
+    }
+    known = pd.concat([within(COMPLEXES[:40]), within(MARKED).sample(600, random_state=0)])
+    settings = {"model.modules": ["expression", "ptm"], "model.study_bias": request.param}
+    return rank(known, evidence, settings)
+
+
+def credited(pairs):
+    return pairs.filter(like="lr_").idxmax(axis=1)
+
+
+def test_a_module_of_the_gate_gets_the_credit_for_its_pairs(run):
+    best = new_pairs(run)
+    best = best[among(best, within(COMPLEXES[40:60]))]
+    assert len(best) > 250
+    assert (credited(best) == "lr_expression").mean() > 0.95
+    assert (best.lr_expression / best.lr_ptm).median() > 10
+
+
+def test_a_module_that_only_the_trees_read_gets_the_credit_for_its_pairs(run):
+    assert {lookup.module for lookup in load_state(run.url).scorer.model.gate} == {"expression"}
+    best = new_pairs(run)
+    best = best[among(best, within(MARKED))]
+    assert len(best) > 100
+    assert (credited(best) == "lr_ptm").mean() > 0.7  # some are coexpressed by chance
+    assert best.lr_ptm.median() > 3

@@ -1,0 +1,67 @@
+"""A simulated proteome of equal complexes, into which a test plants the evidence that it needs."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+import ppidask
+from tests.support.simulated import PAIR, pairs_of
+
+N_COMPLEXES, SIZE = 100, 6
+NAMES = np.array([f"P{i:03d}" for i in range(N_COMPLEXES * SIZE)])
+COMPLEXES = NAMES.reshape(-1, SIZE)
+
+
+def within(groups):
+    """Every pair of proteins in one group."""
+    return pd.DataFrame([pair for group in groups for pair in combinations(group, 2)], columns=PAIR)
+
+
+TRUE = within(COMPLEXES)
+
+
+def among(pairs, others):
+    """Which of `pairs` are also in `others`."""
+    others = set(pairs_of(others))
+    return np.array([pair in others for pair in pairs_of(pairs)])
+
+
+def false_pairs(count, seed):
+    """Distinct random pairs that are in no complex."""
+    ends = np.sort(np.random.default_rng(seed).integers(len(NAMES), size=(2 * count, 2)))
+    ends = ends[ends[:, 0] // SIZE != ends[:, 1] // SIZE]
+    return pd.DataFrame(NAMES[ends], columns=PAIR).drop_duplicates()[:count]
+
+
+def profile(noise, seed=0, groups=None):
+    """Expression that each complex shares, or each of `groups`: a number for each protein."""
+    random = np.random.default_rng(seed)
+    groups = np.arange(len(NAMES)) // SIZE if groups is None else groups
+    shared, own = random.normal(size=(2, len(NAMES), 30))
+    return pd.DataFrame(shared[groups] + noise * own).add_prefix("sample").assign(protein=NAMES)
+
+
+class Ranker:
+    """Runs jobs on this proteome, each in a folder of its own."""
+
+    def __init__(self, folders, client):
+        self.folders, self.client = folders, client
+
+    def __call__(self, known, evidence, settings=None, **keys):
+        job = {"proteins": pd.DataFrame({"protein": NAMES}), "evidence": evidence, **keys}
+        job |= {} if known is None else {"known": known}
+        small = {"output.top": 6000, "output.partners": 1, "model.negatives.ratio": 30}
+        folder = self.folders.mktemp("run")
+        return ppidask.run(job, folder, self.client, settings=small | (settings or {}))
+
+
+def new_pairs(run):
+    ranking = pd.read_parquet(f"{run.url}/ranking").sort_values("rank")
+    return ranking[~ranking.known]
+
+
+def hits(run, depth, without=TRUE[:0]):
+    """The true pairs among a run's best new ones, not counting those in `without`."""
+    pairs = new_pairs(run)
+    return among(pairs[~among(pairs, without)][:depth], TRUE).sum()
