@@ -71,10 +71,12 @@ def test_the_ranking_and_the_partners_are_the_best_of_all_pairs(run):
     assert partners[["protein", "partner", "score"]].values.tolist() == best.values.tolist()
 
 
-def test_the_ratios_multiply_to_the_score(run):
+def test_the_ratios_multiply_to_the_score(job, run):
     ranking = table(run, "ranking")
     np.testing.assert_allclose(ranking.filter(like="lr_").prod(axis=1), ranking.score, rtol=1e-5)
-    odds = ranking.score / 400
+    partners = read(job["known"]).stack().value_counts().mean()
+    prior = {"paper": 1 / 400, "default": partners / (N_PROTEINS - 1 - partners)}
+    odds = ranking.score * prior[job["model"]["preset"]]
     np.testing.assert_allclose(ranking.probability, odds / (1 + odds), rtol=1e-6)
 
 

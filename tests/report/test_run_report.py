@@ -10,7 +10,7 @@ import pytest
 
 from ppidask.report.blocks import Page, Section, Table, render_page
 from ppidask.report.charts import Axis, Bar, BarChart, Line, LineChart
-from ppidask.store.state import load_model
+from ppidask.store.state import load_card
 from tests.support.queried_runs import SCRIPT
 
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -95,7 +95,9 @@ def test_the_headline_figures_follow_from_the_ranking(runs, preset):
         depth = int(re.search(r"best ([\d,]+)", recovered[2])[1].replace(",", ""))
         cutoff = ranking.score[~ranking.known].iloc[depth - 1]
         # The ranking scales known pairs down, like new ones; the report has them as in their folds.
-        in_fold = ranking.score[ranking.known] / load_model(runs[preset].url).new_pair_factor
+        in_fold = np.sort(load_card(runs[preset].url).known_scores)
+        factors = np.sort(ranking.score[ranking.known]) / in_fold
+        assert factors == pytest.approx(np.clip(factors[0], 0.5, 1), rel=1e-5)
         assert recovered[0] == f"{(in_fold > cutoff).mean():.1%}"
 
 
