@@ -95,8 +95,8 @@ def signals(inputs: Inputs) -> list[Signal]:
     return [
         Signal("pooled", _pooled(correlations), gate=True),
         *(Signal(f"in {p.name}", c) for p, c in zip(inputs.expression, correlations, strict=True)),
-        Signal("lower level", OwnValues(level, "minimum", "profile-level"), rising=False),
-        Signal("higher level", OwnValues(level, "maximum", "profile-level"), rising=False),
+        Signal("lower level", OwnValues(level, "minimum", "profile-level"), measures_study=True),
+        Signal("higher level", OwnValues(level, "maximum", "profile-level"), measures_study=True),
     ]
 
 

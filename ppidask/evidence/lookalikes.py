@@ -103,10 +103,11 @@ def signals() -> list[Signal]:
         return [signal(name, pick, gate), lesser]
 
     def of_each(name: str, pick: Callable[[_Analysis], Floats]) -> list[Signal]:
-        return [
+        both = [
             signal(f"lower {name}", lambda x: OwnValues(pick(x).astype("f"), "minimum", name)),
             signal(f"higher {name}", lambda x: OwnValues(pick(x).astype("f"), "maximum", name)),
         ]
+        return [replace(each, measures_study=True) for each in both]
 
     def of_rank(rank: int) -> list[Signal]:
         return [

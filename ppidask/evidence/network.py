@@ -1,5 +1,8 @@
 """The known network: paths between two proteins, and the partners of those like them."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from ppidask.arrays import Sparse
@@ -17,8 +20,8 @@ def fit_votes(known: Sparse) -> Feature:
     return lookalikes.votes(lookalikes.similarities(known, exponent=3, shrinkage=3), known)
 
 
-def _degree(known: Sparse) -> np.ndarray:
-    return row_sizes(known).astype(np.float32)
+def _fit_degree(join: Any, known: Sparse) -> Feature:
+    return OwnValues(row_sizes(known).astype(np.float32), join, "degree")
 
 
 def signals(alone: bool) -> list[Signal]:
@@ -30,17 +33,7 @@ def signals(alone: bool) -> list[Signal]:
         Signal("MPS", MaximumSimilarity),
     ]
     if not alone:  # beside other evidence, degrees only favour the well studied
-        return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes)]
-    return [
-        *found,
-        Signal(
-            "lower degree", lambda k: OwnValues(_degree(k), "minimum", "degree"), True, rising=False
-        ),
-        Signal(
-            "higher degree",
-            lambda k: OwnValues(_degree(k), "maximum", "degree"),
-            True,
-            rising=False,
-        ),
-        *lookalikes.signals(),
-    ]
+        return [*found, Signal("votes by rare partners", lookalikes.fit_rare_votes, gate=True)]
+    for name, join in (("lower degree", "minimum"), ("higher degree", "maximum")):
+        found.append(Signal(name, partial(_fit_degree, join), gate=True, measures_study=True))
+    return [*found, *lookalikes.signals()]

@@ -28,8 +28,9 @@ class Signal:
     `feature` is a `Feature`, a function of the known network's adjacency matrix, or a `Learner`.
     The last two are fitted once without each fold, so that no pair's value draws on its own label.
     Signals in the `gate` are computed for all pairs, and the others only for pairs that pass it.
-    A signal is `rising` if a higher value never speaks against an interaction. A `listed` one is a
-    file's own score for the pairs that it lists, and is weighed last, apart from the others.
+    A signal is `rising` if a higher value never speaks against an interaction. One that
+    `measures_study` says how much, or how easily, a protein is studied, and is left out when that
+    bias is removed. A `listed` one is a file's own score for its pairs, and is weighed last.
     Raise `version` whenever the values change: saved models then stop using the signal.
     """
 
@@ -37,6 +38,7 @@ class Signal:
     feature: Feature | Callable[[Sparse], Feature] | Learner
     gate: bool = False
     rising: bool = True
+    measures_study: bool = False
     listed: bool = False
     version: int = 1
 

@@ -57,6 +57,11 @@ class Sample:
     def with_values(self, values: dict[str, Floats]) -> Sample:
         return replace(self, values=self.values | values)
 
+    @property
+    def mass(self) -> float:
+        """The total weight of the pairs that the rows stand for."""
+        return float((self.labels.weight * self.population).sum(dtype=np.float64))
+
     def with_weights(self, weight: Array) -> Sample:
         return replace(self, labels=replace(self.labels, weight=weight.astype(np.float32)))
 

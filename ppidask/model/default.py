@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,12 @@ from ppidask.evidence.signals import Signal
 from ppidask.features import Feature
 from ppidask.features.products import ListedPairs
 from ppidask.inputs import Inputs
-from ppidask.kernels.logistic import fit_logistic
 from ppidask.model import gate as gates
+from ppidask.model.boosting import fit_forest
 from ppidask.model.crossfit import CrossFit, Sample, gather_signals, module_of
-from ppidask.model.forest import Forest, fit_line, grow_trees
+from ppidask.model.forest import Forest
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
 from ppidask.model.hard_negatives import HardNegatives
-from ppidask.model.logistic import bins_for
 from ppidask.model.lookups import Lookup
 from ppidask.model.negatives import count_negatives, evidence_of, never_negative, sample_negatives
 from ppidask.model.product import ProductScorer
@@ -38,9 +36,6 @@ _MOST_POSITIVES = 60_000
 _RANDOM_NEGATIVES = 200_000
 _MOST_HARD_NEGATIVES, _HARD_PER_KNOWN = 160_000, 12
 _MOST_LISTED = 40_000
-_TREE_BINS = 29
-_LEAST_FOR_TREES = 200  # pairs of each class
-_CEILING = 0.4  # a quantile of the positives
 _NETWORK_CUTOFF = 1.0
 _WITHOUT_KNOWN = 0.2
 """Removing study bias, this share of the gate is the fit that reads no known pair."""
@@ -59,7 +54,7 @@ class Budget:
     def of(cls, signals: Iterable[str]) -> Budget:
         if set(map(module_of, signals)) == {"network"}:
             return cls(True, 10, 320_000_000, 160_000)
-        return cls(False, 5, 40_000_000, 10_000)
+        return cls(False, 5, 200_000_000, 10_000)
 
 
 def by_module(ids: Iterable[str]) -> dict[str, tuple[str, ...]]:
@@ -202,7 +197,7 @@ class _Trainer:
     def fit_forest(
         self, model: GatedModel, samples: _Samples, plan: HardNegatives, random: Sample
     ) -> Forest | None:
-        """Trees for the pairs that pass the gate, or only a line if those are few."""
+        """Trees for the pairs that pass the gate, if both classes have some."""
 
         def passing(sample: Sample) -> Sample:
             return sample[sample.product(model.gate) > model.threshold]
@@ -210,76 +205,28 @@ class _Trainer:
         positives, drawn = passing(samples.positives), passing(samples.drawn)
         if not (len(positives) and len(drawn)):
             return None
-        rows = positives + drawn
-        gate, positive = rows.product(model.gate), rows.labels.positive
         # The drawn pairs keep weights near 1. An offset then undoes the way that they were drawn.
-        chance = plan.chance(gate)
-        mass = (samples.drawn.labels.weight * samples.drawn.population).sum(dtype=np.float64)
-        odds = model.scale * samples.positives.labels.weight.sum(dtype=np.float64) / mass / chance
-        rows = rows.with_weights(
-            rows.labels.weight * np.where(positive, 1, rows.population * chance)
-        )
-        has_trees = min(len(positives), len(drawn)) >= _LEAST_FOR_TREES
-        # Features of the network alone measure nearly one thing, so their product overshoots.
-        is_capped = self.budget.alone and has_trees and not self.weighting.removes
-        ceiling = float(np.quantile(gate[positive], _CEILING)) if is_capped else np.inf
-        intercept, slope = fit_line(np.minimum(gate, ceiling), rows.labels, logarithm(odds))
-
-        def line(score: Floats) -> Floats:
-            return intercept + slope * logarithm(np.minimum(score, ceiling))
-
-        start = logarithm(odds) + line(gate)
-        if (tested := samples.tested) and len(tested := passing(tested)):
-            labels, own = tested.labels, line(tested.product(model.gate))
-            (level,) = fit_logistic(
-                np.ones((1, len(own))), labels.positive, 0.1, own, labels.weight
-            )
-            rows, start = rows + tested, np.r_[start, own + level]
+        rows = positives + drawn
+        chance = plan.chance(rows.product(model.gate))
+        factor = np.where(rows.labels.positive, 1, rows.population * chance)
+        odds = model.scale * samples.positives.mass / samples.drawn.mass / chance
         listed = self._ids(lambda signal: signal.listed)
-        columns = {name: column for name, column in rows.values.items() if name not in listed}
-        columns[GATE], positive = rows.product(model.gate), rows.labels.positive
-        bins = tuple(bins_for(k, v[positive], v[~positive], _TREE_BINS) for k, v in columns.items())
-        neutral = np.array(
-            [self._neutral(b.states(random.values.get(b.feature, np.zeros(1)))) for b in bins],
-            np.uint8,
+        return fit_forest(
+            rows.with_weights(rows.labels.weight * factor),
+            logarithm(odds),
+            passing(samples.tested) if samples.tested else None,
+            random,
+            model.gate,
+            {name: self._is_rising(name) for name in [*rows.values, GATE] if name not in listed},
+            self.settings,
+            self.budget.alone,
         )
-        states = np.array(
-            [b.states(columns[b.feature], s) for b, s in zip(bins, neutral, strict=True)]
-        )
-        n_trees, settings = self._tree_settings(len(positives), columns)
-        trees = grow_trees(states, rows.labels, start, n_trees * has_trees, settings)
-        return Forest(bins, neutral, intercept, slope, *trees, ceiling)
-
-    def _neutral(self, of_random: Any) -> int:
-        """The state of a missing value if that may count, and else of the median random pair."""
-        present = np.sort(of_random[of_random > 0])
-        missing_counts = not self.weighting.removes and len(present) < len(of_random)
-        return 0 if missing_counts or not len(present) else int(present[len(present) // 2])
-
-    def _tree_settings(
-        self, n_positives: int, features: Iterable[str]
-    ) -> tuple[int, dict[str, Any]]:
-        n_leaves = int(np.clip(n_positives // 200, 4, 32))
-        settings: dict[str, Any] = {"seed": self.settings.seed, "num_leaves": n_leaves}
-        if self.weighting.removes:
-            return 60, settings | {
-                "monotone_constraints": [int(self._is_rising(name)) for name in features],
-                "num_leaves": min(n_leaves, 8),
-                "learning_rate": 0.05,
-                "bagging_fraction": 1.0,
-                "extra_trees": True,
-                "feature_fraction": 0.4,
-            }
-        if self.budget.alone:
-            return 250, settings | {"min_gain_to_split": 0}
-        return int(np.clip(n_positives // 40, 120, 250)), settings
 
     def fit_listed(self, model: GatedModel, samples: _Samples) -> tuple[Lookup, ...]:
         if not (names := self._ids(lambda signal: signal.listed)):
             return ()
         known, drawn = samples.known, samples.drawn
-        mass = (drawn.labels.weight * drawn.population).sum(dtype=np.float64)
-        scale = gates.NEGATIVES_PER_POSITIVE * known.labels.weight.sum(dtype=np.float64) / mass
+        scale = gates.NEGATIVES_PER_POSITIVE * known.mass / drawn.mass
         is_listed = np.flatnonzero(~np.isnan([known.values[name] for name in names]).all(axis=0))
         others = samples.listed
         rows = known[is_listed] + others.with_weights(
@@ -301,15 +248,18 @@ def _in_the_gates_order(model: GatedModel) -> GatedModel:
     return replace(model, forest=forest, scale=model.scale * float(np.exp(drop)))
 
 
-def _new_pair_factor(in_fold: Floats, as_new: Floats, weight: Floats, n_known: int) -> float:
-    """A new pair sees all known pairs, not four fifths as in training, so it scores high.
+def _new_pair_factor(
+    drawn: Sample, in_fold: Floats, as_new: Floats, cap: float, removes: bool
+) -> float:
+    """The factor that makes the scores of new pairs true likelihood ratios.
 
-    The mean likelihood ratio of negatives cannot depend on that. Capping it at even odds keeps
-    a few pairs from deciding the mean.
+    A new pair sees all known pairs, where a training pair saw fewer, so it scores high. But the
+    mean ratio of negatives cannot depend on that. Cutting ratios at `cap` keeps a few pairs from
+    deciding the mean.
     """
-    cap = weight.sum() / n_known
-    means = [float((weight * np.minimum(scores, cap)).sum()) for scores in (in_fold, as_new)]
-    return float(np.clip(means[0] / means[1], 0.5, 1))
+    weight = drawn.population * drawn.labels.weight**2  # matched by study, and no more weighted
+    trained, new = (np.average(np.minimum(each, cap), weights=weight) for each in (in_fold, as_new))
+    return float(np.clip(1 / new, 0.1, 1) if removes else np.clip(trained / new, 0.5, 1))
 
 
 def _ratio_table(lookup: Lookup, known: Sample, random: Sample) -> RatioTable:
@@ -322,8 +272,8 @@ def _ratio_table(lookup: Lookup, known: Sample, random: Sample) -> RatioTable:
 def train(inputs: Inputs, settings: ModelSettings, modules: list[str], compute: Compute) -> Trained:
     """Train the default model with these modules."""
     signals = gather_signals(evidence_of(inputs, settings), modules, compute.map)
-    if removes := settings.study_bias == "remove":  # a protein's own number of partners is study
-        signals = {name: s for name, s in signals.items() if s.rising or not s.reads_network}
+    if removes := settings.study_bias == "remove":
+        signals = {name: signal for name, signal in signals.items() if not signal.measures_study}
     if not signals:
         raise InputError(f"model.modules: {', '.join(modules)} found no usable evidence.")
     budget = Budget.of(signals)
@@ -356,9 +306,8 @@ def train(inputs: Inputs, settings: ModelSettings, modules: list[str], compute: 
     known_scores, scores, new_scores = compute.map(
         lambda sample: sample.score(model), [samples.known, drawn, crossfit.as_new(drawn)]
     )
-    factor = _new_pair_factor(
-        scores, new_scores, drawn.population * drawn.labels.weight, len(known)
-    )
+    even_odds = float(drawn.population.sum()) / len(known)
+    factor = _new_pair_factor(drawn, scores, new_scores, even_odds, removes)
     model = replace(model, scale=model.scale * factor)
     held_out = {name: known.values[name] for name in crossfit.from_labels}
     prior_odds = settings.prior_odds or estimate_prior_odds(inputs)

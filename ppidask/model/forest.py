@@ -1,40 +1,19 @@
-"""Boosted trees that correct a score: grown by LightGBM, then kept and run as small arrays."""
+"""Boosted trees that correct a score, kept and run as small arrays."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ppidask.arrays import Array, Floats, States, logarithm
-from ppidask.kernels.logistic import fit_logistic
+from ppidask.arrays import Array, Floats, States
 from ppidask.kernels.simd import LANES
 from ppidask.kernels.trees import add_credits, forest_at
-from ppidask.labels import Labels
 from ppidask.model.lookups import Bins, Values
 
 _LEAF = 128
-_SETTINGS = {
-    "objective": "binary",
-    "learning_rate": 0.12,
-    "extra_trees": True,  # random thresholds: smoother, and less able to learn a pair by heart
-    "feature_fraction": 0.4,
-    "bagging_fraction": 0.4,
-    "bagging_freq": 5,
-    "min_sum_hessian_in_leaf": 5,
-    "lambda_l2": 30,
-    "min_gain_to_split": 0.2,
-    "min_data_in_bin": 1,
-    "bin_construct_sample_cnt": 30_000,
-    "force_col_wise": True,
-    "deterministic": True,
-    "num_threads": 2,  # fixed, so that the trees cannot depend on the machine
-    "verbosity": -1,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,48 +89,3 @@ class Forest:
         out = np.zeros((states.shape[1], leaf_credits.shape[2]), np.float32)
         add_credits(states, self._for_kernel[0], leaf_credits, out)
         return out
-
-
-def fit_line(score: Floats, labels: Labels, offset: Array) -> tuple[float, float]:
-    """The intercept and slope that make a line in log `score` the log likelihood ratio.
-
-    This is Platt's scaling, drawn toward no change, which is all that a few pairs can support. The
-    rows' log odds are that log ratio plus `offset`.
-    """
-    x = logarithm(score).astype(np.float64)
-    centre = x.mean()
-    terms = np.array([np.ones_like(x), x - centre])
-    change = fit_logistic(terms, labels.positive, 2, offset + x, labels.weight)
-    slope = max(1 + change[1], 0.1)  # never reverse the order
-    return float(change[0] + (1 - slope) * centre), float(slope)
-
-
-def grow_trees(
-    states: States, labels: Labels, start: Array, n_trees: int, settings: dict[str, Any]
-) -> tuple[Array, Floats]:
-    """A `Forest`'s splits and leaves, which LightGBM boosts from the log odds `start`."""
-    n_leaves, trees = settings["num_leaves"], []
-    if n_trees:
-        # OpenMP's threads wait by spinning, so long that a busy machine takes ten times the time.
-        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-        import lightgbm
-
-        rows = states.T.astype(np.float32)
-        data = lightgbm.Dataset(rows, labels.positive, weight=labels.weight, init_score=start)
-        booster = lightgbm.train(_SETTINGS | settings, data, n_trees)
-        trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-        trees = [tree for tree in trees if "split_index" in tree]
-    splits = np.zeros((len(trees), n_leaves - 1, 4), np.int32)
-    leaves = np.zeros((len(trees), n_leaves), np.float32)
-    for index, tree in enumerate(trees):
-        _flatten(tree, splits[index], leaves[index])
-    return splits, leaves
-
-
-def _flatten(node: dict[str, Any], splits: Array, leaves: Floats) -> int:
-    if "split_index" not in node:
-        leaves[node["leaf_index"]] = node["leaf_value"]
-        return ~int(node["leaf_index"])
-    left, right = (_flatten(node[side], splits, leaves) for side in ("left_child", "right_child"))
-    splits[node["split_index"]] = node["split_feature"], int(node["threshold"]), left, right
-    return int(node["split_index"])

@@ -75,9 +75,8 @@ def blank_tables(rising: Mapping[str, bool], known: Sample, random: Sample) -> l
 
 def balanced(known: Sample, drawn: Sample) -> Sample:
     """Both, with the drawn pairs weighing `NEGATIVES_PER_POSITIVE` times the known ones."""
-    weight = drawn.labels.weight * drawn.population
-    scale = known.labels.weight.sum(dtype=np.float64) / weight.sum(dtype=np.float64)
-    return known + drawn.with_weights(weight * np.float32(NEGATIVES_PER_POSITIVE * scale))
+    scale = NEGATIVES_PER_POSITIVE * known.mass / drawn.mass
+    return known + drawn.with_weights(drawn.labels.weight * drawn.population * scale)
 
 
 def fit_tables(

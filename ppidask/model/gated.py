@@ -173,7 +173,10 @@ class GatedScorer:
             Factor(module, ratios[module], findings(own, self.features, values, (a, b), names))
             for module, own in self.model.features.items()
         ]
-        adjustment, reason = ratios[ADJUSTMENT], "the part of the score that no module accounts for"
+        adjustment, reason = (
+            ratios[ADJUSTMENT],
+            "what no module accounts for: a pair with no evidence scores below 1",
+        )
         if self.held_out and self.known.holds(*pair)[0]:
             reason += (
                 "; this known pair is scored without itself and its fold of the other known pairs"

@@ -15,7 +15,9 @@ from ppidask.model.negatives import joins, negative_pools, never_negative
 from ppidask.model.study_bias import Weighting
 from ppidask.settings import ModelSettings
 
-_PATCH = (64, 1024)
+_STRIP_ROWS = 4
+"""Few, since the members of a family have neighbouring names and must not all go or stay."""
+_STRIP_CELLS = 2**17
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _N_SEARCHES = 8
 
@@ -24,7 +26,7 @@ _N_SEARCHES = 8
 class HardNegatives:
     """A plan for drawing pairs whose `gate` score exceeds `threshold`.
 
-    A `share` of all pairs is searched, in patches spread evenly. A pair that is found is kept in
+    A `share` of all pairs is searched, in strips spread evenly. A pair that is found is kept in
     proportion to its importance, which is its score times its weight, and always from `cutoff` up.
     """
 
@@ -52,15 +54,13 @@ class HardNegatives:
 
     def draw(self, crossfit: CrossFit, weighting: Weighting, settings: ModelSettings) -> Sample:
         """Search with the features that a ranking uses. The sample has each fold's values."""
-        inputs, (height, width) = weighting.inputs, _PATCH
-        n, pools, barred = (
-            inputs.n_proteins,
-            negative_pools(inputs, settings),
-            never_negative(inputs),
-        )
+        inputs, n = weighting.inputs, weighting.inputs.n_proteins
+        pools, barred = negative_pools(inputs, settings), never_negative(inputs)
+        height = _STRIP_ROWS if self.share < 1 else 128
+        width = _STRIP_CELLS // height
         corners = np.array([(i, j) for i in range(0, n, height) for j in range(i, n, width)])
         spread = (np.arange(len(corners)) * _GOLDEN_RATIO + settings.seed / np.pi) % 1
-        searches = np.array_split(corners[spread < self.share], _N_SEARCHES)
+        searches = [corners[spread < self.share][i::_N_SEARCHES] for i in range(_N_SEARCHES)]
 
         def search(index: int) -> list[Array]:
             found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]

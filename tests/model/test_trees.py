@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from ppidask.labels import Labels
-from ppidask.model.forest import Forest, grow_trees
+from ppidask.model.boosting import grow_trees
+from ppidask.model.forest import Forest
 
 
 @pytest.fixture
