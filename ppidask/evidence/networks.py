@@ -12,7 +12,7 @@ from ppidask.features import Feature
 from ppidask.features.products import SparseProduct
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import as_csr, row_sizes, scaled
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, union
 from ppidask.readers import arrays
 from ppidask.readers.schemas import INTERACTIONS
 from ppidask.topology.graph import edges_to_read
@@ -23,7 +23,7 @@ _SHRINKAGE = 3.0  # unshared partners added to each protein's, so that one share
 def fit_shared_partners(network: Sparse, name: str) -> Feature:
     """The cosine of two proteins' partners, in which a partner counts less the more it has."""
     degree = row_sizes(network)
-    rows = scaled(network, by_column=power(degree + 1, -0.25))
+    rows = scaled(network, by_column=power(degree + 1, -0.5))
     squares = (rows * rows).sum(axis=1)
     rows = scaled(
         rows, power(squares + _SHRINKAGE * squares.sum() / max(network.nnz, 1) + 1e-9, -0.5)
@@ -60,7 +60,8 @@ def signals(inputs: Inputs) -> list[Signal]:
             subject=name,
         )
         found += [Signal(f"listed in {name}", listed, listed=True), *_topology(name, edges, inputs)]
-    return found
+    joined = union(inputs.known, *inputs.networks.values())
+    return found + _topology("all networks", joined, inputs)
 
 
 KIND = Kind(

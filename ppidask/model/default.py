@@ -20,7 +20,7 @@ from ppidask.model.forest import Forest
 from ppidask.model.gated import GATE, GatedModel, GatedScorer
 from ppidask.model.hard_negatives import HardNegatives
 from ppidask.model.lookups import Lookup
-from ppidask.model.negatives import count_negatives, evidence_of, never_negative, sample_negatives
+from ppidask.model.negatives import count_negatives, evidence_of, sample_negatives
 from ppidask.model.product import ProductScorer
 from ppidask.model.scorer import ModelCard, RatioTable
 from ppidask.model.study_bias import Weighting
@@ -153,11 +153,11 @@ class _Trainer:
         return random[as_new.product(gate) <= threshold] + hard, plan
 
     def draw_listed(self) -> Sample:
-        """A sample of the pairs that files list and that could be negatives."""
+        """A sample of the pairs that files list and that are not known."""
         features = [self.crossfit.whole[name] for name in self._ids(lambda s: s.listed)]
         cells = [f.matrix.tocoo().coords for f in features if isinstance(f, ListedPairs)]
         pairs = Pairs.of(*np.hstack([np.empty((2, 0), np.int32), *cells]))
-        pairs = pairs[~never_negative(self.inputs).holds(pairs.a, pairs.b)]
+        pairs = pairs[~self.inputs.known.holds(pairs.a, pairs.b)]
         step = 1 + len(pairs) // _MOST_LISTED
         pairs = pairs[::step]
         return self.crossfit.sample(self.weighting.drawn(pairs.a, pairs.b), step)

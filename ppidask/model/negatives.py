@@ -11,7 +11,7 @@ from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.localization import found_in, without_places
 from ppidask.inputs import Inputs
 from ppidask.kernels.sparse import row_sizes
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, union
 from ppidask.settings import ModelSettings
 
 MAX_NEGATIVES = 100_000_000
@@ -75,8 +75,7 @@ def _distinct_sorted(population: int, count: int, rng: np.random.Generator) -> A
 
 def never_negative(inputs: Inputs) -> Pairs:
     """The pairs that some source says interact."""
-    known, reported = inputs.known, inputs.reported
-    return Pairs.of(np.r_[known.a, reported.a], np.r_[known.b, reported.b])
+    return union(inputs.known, inputs.reported, *inputs.networks.values())
 
 
 def negative_pools(
