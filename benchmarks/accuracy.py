@@ -1,4 +1,4 @@
-"""Judge both presets on held-out pairs and outside screens, a human model on yeast, and more.
+"""Judge both presets on held-out pairs and complexes, and a human model on yeast.
 
 python benchmarks/accuracy.py ../shared [--seed 0] [--only holdout transfer complexes]
 
@@ -22,20 +22,19 @@ import ppidask
 from ppidask.job import load_inputs, load_job
 from ppidask.pairs import Pairs
 
-SCREENS = ("bioplex", "opencell", "huri")
 DEPTHS = (1_000, 10_000, 50_000)
 
 
 def holdout(shared: Path, scratch: Path, seed: int) -> None:
     judge, data = (sys.executable, shared / "yardsticks/holdout.py"), shared / "data"
-    screens = [data / f"human/interactions/{name}.tsv.gz" for name in SCREENS]
-    no_transitive = ["model.modules=expression,orthology,combined"]
-    for title, job, network, settings, outside in [
-        ("human paper", "human/paper.toml", "hprd", [], screens),
-        ("human paper without transitive", "human/paper.toml", "hprd", no_transitive, screens),
-        ("human default", "human/job.toml", "hprd", [], screens),
-        ("yeast paper", "yeast/job.toml", "dip_24k", ["model.preset=paper"], []),
-        ("yeast default", "yeast/job.toml", "dip_24k", [], []),
+    keep = ["model.study_bias=keep"]
+    for title, job, network, settings in [
+        ("human paper", "human/paper.toml", "hprd", []),
+        ("human default", "human/job.toml", "hprd", []),
+        ("human keep", "human/job.toml", "hprd", keep),
+        ("yeast paper", "yeast/job.toml", "dip_24k", ["model.preset=paper"]),
+        ("yeast default", "yeast/job.toml", "dip_24k", []),
+        ("yeast keep", "yeast/job.toml", "dip_24k", keep),
     ]:
         split, out = scratch / network, scratch / title.replace(" ", "-")
         edges = (data / job).parent / f"interactions/{network}.tsv.gz"
@@ -44,7 +43,7 @@ def holdout(shared: Path, scratch: Path, seed: int) -> None:
         measure([*PPIDASK, "run", data / job, "--out", out, *changes])
         n = ppidask.open_run(out).manifest["counts"]["proteins"]
         calibration = ["--proteins", n]
-        judged = measure([*judge, "measure", split, out / "ranking", *outside, *calibration])
+        judged = measure([*judge, "measure", split, out / "ranking", *calibration])
         print(title, judged.stdout.strip(), flush=True)
 
 

@@ -1,0 +1,157 @@
+"""Judge the default model by what other experiments found.
+
+python benchmarks/discovery.py ../shared [--only hits ablation additions seeds binders]
+
+The folder holds data/ and yardsticks/discovery.py, a judge that shares no code with ppidask. Each
+judge's figures are its hits among the best 10,000 new pairs, and among the best 10,000 that have a
+protein with no known partner.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import measure
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import mannwhitneyu
+
+import ppidask
+
+PAIR = ["protein_a", "protein_b"]
+KNOWN = {
+    "human": "human/interactions/hprd",
+    "yeast": "yeast/interactions/biogrid",
+    "ecoli": "ecoli/complexes/complex_portal",
+}
+READ_KNOWN = {"network", "partners", "paralogs", "triangle"}
+
+
+class Discovery:
+    def __init__(self, shared: Path, scratch: Path) -> None:
+        self.shared, self.scratch, self.runs = shared, scratch, {}
+
+    def file(self, name: str) -> Path:
+        return self.shared / "data" / f"{name}.tsv.gz"
+
+    def run(self, organism: str, title: str = "default", **settings):
+        """Each organism and title is run once."""
+        if (name := f"{organism} {title}") not in self.runs:
+            settings = {"known": self.file(KNOWN[organism]), "output.partners": 0} | settings
+            job = self.shared / "data" / organism / "job.toml"
+            self.runs[name] = ppidask.run(job, self.scratch / name, settings=settings)
+        return self.runs[name]
+
+    def judge(self, organism: str, title: str = "default", given=(), **settings) -> None:
+        """`given` are more files whose pairs do not count."""
+        ranking = f"{self.run(organism, title, **settings).url}/ranking"
+        files = map(self.file, [KNOWN[organism], *given])
+        script = self.shared / "yardsticks/discovery.py"
+        found = json.loads(measure([sys.executable, script, organism, ranking, *files]).stdout)
+        hubs = found.pop("hub_share")
+        hits = {judge: [each["10000"], each["unstudied"]] for judge, each in found.items()}
+        outside = "".join(f", outside {Path(name).name}" for name in given)
+        print(f"{organism} {title}{outside}", json.dumps(hits | {"hub_share": hubs}), flush=True)
+
+    def hits(self) -> None:
+        for organism in KNOWN:
+            self.judge(organism)
+        screens = [f"human/interactions/{name}" for name in ("bioplex", "huri")]
+        networks = {Path(name).name: self.file(name) for name in screens}
+        self.judge("human", given=screens)
+        self.judge("human", "with networks", screens, **{"evidence.networks": networks})
+
+    def ablation(self) -> None:
+        for organism in KNOWN:
+            modules = [m for m in self.run(organism).manifest["modules"] if m not in READ_KNOWN]
+            self.judge(organism, "without modules that read known", **{"model.modules": modules})
+
+    def additions(self) -> None:
+        """Does a second gold standard, or a network that contains `known`, do harm outside it?"""
+        corum, irefindex = "human/complexes/corum", "human/interactions/irefindex"
+        self.judge("human", given=[corum])
+        self.judge("human", "with CORUM", [corum], known=[*map(self.file, [KNOWN["human"], corum])])
+        self.judge("human", given=[irefindex])
+        network = {"evidence.networks.irefindex": self.file(irefindex)}
+        self.judge("human", "with iRefIndex", [irefindex], **network)
+
+    def seeds(self) -> None:
+        for organism in ("human", "yeast"):
+            runs = self.run(organism), self.run(organism, "seed 1", **{"model.seed": 1})
+            first, second = (run.query(top=300, novel=True) for run in runs)
+            found = {"shared of 300": len(first.merge(second, on=PAIR))}
+            found["median adjustment"] = round(float(first.lr_adjustment.median()), 2)
+            print(f"{organism} seeds", json.dumps(found), flush=True)
+
+    def binders(self) -> None:
+        """Tell contacts from Negatome's pairs, and from the other pairs of solved complexes.
+
+        A complex is solved if it has three members or more, and each touches another in the PDB.
+        Proteins fall into two folds, with overlapping complexes whole. The trained job scores the
+        pairs within each fold after training on all others. No pair of HPRD counts.
+        """
+
+        def pairs(name: str) -> set[tuple[str, str]]:
+            rows = pd.read_csv(self.file(f"human/interactions/{name}"), sep="\t")[PAIR]
+            return set(map(tuple, np.sort(rows.to_numpy(str)).tolist()))
+
+        def frame(chosen) -> pd.DataFrame:
+            return pd.DataFrame(sorted(chosen), columns=PAIR)
+
+        contacts, hprd = pairs("pdb_contacts"), pairs("hprd")
+        negatome, together = pairs("negatome") - contacts, set()
+        corum = pd.read_csv(self.file("human/complexes/corum"), sep="\t")
+        for _, members in corum.groupby("complex").protein:
+            within = set(combinations(sorted(set(members)), 2))
+            touching = {protein for pair in within & contacts for protein in pair}
+            together |= within if len(within) > 1 and touching == set(members) else set()
+        names = pd.Index(self.run("human").proteins.protein)
+        ends = [names.get_indexer(frame(together)[end]) for end in PAIR]
+        _, group = connected_components(
+            coo_array((np.ones(len(together)), ends), (len(names),) * 2)
+        )
+        fold = dict(
+            zip(names, np.random.default_rng(0).integers(2, size=len(names))[group], strict=True)
+        )
+
+        labelled, scores = (
+            contacts | negatome | together,
+            {"default": [], "trained on contacts": []},
+        )
+        for index in range(2):
+            hidden = {pair for pair in labelled if fold[pair[0]] == fold[pair[1]] == index}
+            negatives = [frame(each - contacts - hidden) for each in (together, negatome)]
+            labels = {"known": frame(contacts - hidden), "known_negatives": negatives}
+            trained = self.run("human", f"contacts {index}", **labels, **{"output.top": 10})
+            for title, run in zip(scores, (self.run("human"), trained), strict=True):
+                scores[title].append(run.score(frame(hidden - hprd)))
+        for title, parts in scores.items():
+            score, found = pd.concat(parts).set_index(PAIR).score, {}
+            for name, true, false in [
+                ("against Negatome", contacts, negatome),
+                ("within complexes", contacts & together, together - contacts),
+            ]:
+                x, y = (score[score.index.isin(each)] for each in (true, false))
+                found[name] = [round(mannwhitneyu(x, y)[0] / len(x) / len(y), 3), len(x), len(y)]
+            print(f"contacts, {title}", json.dumps(found), flush=True)
+
+
+def main() -> None:
+    parts = ["hits", "ablation", "additions", "seeds", "binders"]
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        discovery = Discovery(args.shared.resolve(), Path(folder))
+        for part in args.only:
+            getattr(discovery, part)()
+
+
+if __name__ == "__main__":
+    main()
