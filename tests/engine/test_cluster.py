@@ -107,6 +107,7 @@ def test_clusters_that_overlap_leave_the_process_as_it_was(tmp_path):
         """
 import copy, logging, dask, numpy, threadpoolctl
 from contextlib import ExitStack
+from ppidask.engine.cluster import connect
 
 def settings():
     log = logging.getLogger("distributed")

@@ -303,6 +303,6 @@ def test_patterns_are_counted_once_each(tmp_path):
         elif len(open_ends) == 1:
             lines[categories, labels[min({*trio} - {*open_ends[0]})]] += 1
     job = load_job(job)
-    counts = pattern_counts(METHODS["triangle-rate"].fit(load_inputs(job), job.method).priors[0])
+    counts = pattern_counts(METHODS["triangle-rate"].fit(load_inputs(job), job.method).tables[0])
     for pattern, expected in {"triangles": triangles, "lines": lines}.items():
         assert sorted(counts[pattern][counts[pattern] > 0]) == sorted(expected.values())
