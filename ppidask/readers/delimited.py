@@ -1,14 +1,12 @@
-"""Delimited text as Arrow columns, a block at a time, with each row's line number.
-
-Arrow parses regular blocks. A block with ragged rows or line breaks in cells goes row by row.
-"""
+"""Delimited text as Arrow columns, a block at a time, with each row's line number."""
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
-from typing import Literal
+from itertools import pairwise
+from typing import Any, Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -16,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from ppidask.errors import InputError
-from ppidask.readers.arrow import Column, as_text, from_rows, per_value
-from ppidask.readers.files import BLOCK_BYTES, LINE, File, split_lines
+from ppidask.arrays import Array
+from ppidask.readers.arrow import Column, as_text, per_value, put
+from ppidask.readers.files import BLOCK_BYTES, LINE, File
 
 SPACES = " \t\xa0\u200b\u202f\u3000\ufeff"
 
@@ -47,7 +45,6 @@ def plain(column: Column) -> Column:
     return per_value(column, lambda cell: normalize("NFC", cell).strip(SPACES).replace("\xa0", " "))
 
 
-_LINE_END = re.compile(rb"\r\n|\r|\n")
 STREAM_ERROR = "Error encountered when streaming"
 
 
@@ -109,6 +106,7 @@ class DelimitedText:
     def batches(
         self, columns: Mapping[str, int | None], numeric: Collection[str] = (), trim: bool = True
     ) -> Iterator[pa.Table]:
+        numeric = () if self.file.source.decimal == "," else numeric
         kinds = {0: pa.string()} | {
             position: pa.float32() if name in numeric else pa.string()
             for name, position in columns.items()
@@ -116,30 +114,28 @@ class DelimitedText:
         }
         line, misfits = self.skip + 1, list[int]()
         for block in self._blocks():
-            within = {at: kind for at, kind in kinds.items() if at < len(self.names)}
-            table = self._parse_regular(block, within, line)
-            irregular = table is None  # Arrow also turns down cells that are not UTF-8
-            if table is None:
-                lines = split_lines(block.decode(errors="replace"))
-                table = self._parse_rows(lines, list(kinds), line, misfits)
-                line += len(lines)
-            else:
-                line += len(table)
-            if self.stop is not None:
-                table = table.filter(pc.field(LINE) < self.stop)
+            if STREAM_ERROR.encode() in block[-500:]:
+                raise self.file.error(
+                    f'it ends in the server\'s message "{STREAM_ERROR} data", so rows are missing. '
+                    "Download it again."
+                )
+            block = self._without_padding(block)
+            try:
+                table, line = self._rows(block, kinds, line, misfits)
+            except pa.ArrowInvalid:  # `parse_numbers` reads numbers that are spelled otherwise
+                table, line = self._rows(block, dict.fromkeys(kinds, pa.string()), line, misfits)
             table = self._clean(table, trim)
             self.file.rows_read += len(table)
             empty = pa.repeat("", len(table))
             found = dict(zip(table.column_names, table.columns, strict=True))
             chosen = [found.get(str(at), empty) for at in columns.values()]
             batch = pa.Table.from_arrays([*chosen, table[LINE]], [*columns, LINE])
-            if irregular:  # a number that is not UTF-8 is reported as no number
-                numbers = [name for name in columns if name in numeric or name == "value"]
-                self.file.decoded(batch.drop_columns(numbers))
+            if b"\xbd" in block:  # part of U+FFFD; a damaged number is reported as no number
+                self.file.decoded(batch.drop_columns([*{*numeric, "value"} & columns.keys()]))
             yield batch
         if misfits:
             self.file.rows_read += len(misfits)
-            self.file.warn_of_lines(misfits, f"left out: not {len(self.names)} fields")
+            self.file.warn_of_lines(sorted(misfits), f"left out: not {len(self.names)} fields")
 
     def _from_table(
         self, table: pa.Table, columns: Mapping[str, int | None], numeric: Collection[str]
@@ -155,105 +151,117 @@ class DelimitedText:
         return pa.Table.from_arrays([*chosen, np.arange(1, len(table) + 1)], [*columns, LINE])
 
     def _blocks(self) -> Iterator[bytes]:
-        """Blocks after the skipped lines, none of which ends inside quotes."""
-        skip, held = self.skip, b""
-        for block in self.file.blocks():
+        """At least one block, after the skipped lines. None ends inside quotes."""
+        skip, held, any_given = self.skip, b"", False
+        # Small blocks stay in the cache, but each costs a little for every column.
+        for block in self.file.blocks(BLOCK_BYTES // (4 if len(self.names) < 100 else 1)):
             if skip:
-                ends = [found.end() for found in islice(_LINE_END.finditer(block), skip)]
-                skip -= len(ends)
-                block = b"" if skip else block[ends[-1] :]
-            held = held + block if held else block
+                *skipped, block = block.split(b"\n", skip)
+                skip -= len(skipped)
+            held += block
             inside = self.quoted and b'"' in held and held.count(b'"') % 2
             if held and not (inside and len(held) < 3 * BLOCK_BYTES):
                 yield held
-                held = b""
-        yield held
+                held, any_given = b"", True
+        if held or not any_given:
+            yield held or b"\n"
 
-    def _parse_regular(
-        self, block: bytes, kinds: dict[int, pa.DataType], line: int
-    ) -> pa.Table | None:
-        has_quotes = self.quoted and b'"' in block
-        if not block or (has_quotes and f'{self.delimiter} "'.encode() in block):
-            return None
-        if self.delimiter == " " and any(gap in block for gap in (b"  ", b"\t", b"\n ")):
-            return None
-        types = {str(position): kind for position, kind in kinds.items()}
-        try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(block),
-                arrow_csv.ReadOptions(
-                    column_names=list(map(str, range(len(self.names)))), block_size=4 << 20
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=self.delimiter,
-                    quote_char='"' if has_quotes else False,
-                    ignore_empty_lines=False,
-                ),
-                arrow_csv.ConvertOptions(column_types=types, include_columns=list(types)),
-            )
-        except pa.ArrowInvalid:
-            text = dict.fromkeys(kinds, pa.string())
-            return None if text == kinds else self._parse_regular(block, text, line)
-        if has_quotes and (len(table) != len(block.splitlines()) or block.count(b'"') % 2):
-            return None
-        return table.append_column(LINE, pa.array(np.arange(line, line + len(table))))
+    def _without_padding(self, block: bytes) -> bytes:
+        """Columns may be lined up with spaces, and people type one before a quoted cell."""
+        quote = rb'("[^"]*")' if self.quoted and b'"' in block else rb"(\b\B)"
+        if self.delimiter == " ":
+            if any(gap in block for gap in (b"  ", b"\t", b"\n ", b" \n")) or block[:1] == b" ":
+                gaps = quote + rb"|^[ \t]+|[ \t]+$|[ \t]+(?=[ \t])"
+                return re.sub(b"(?m)" + gaps, rb"\1", block).replace(b"\t", b" ")
+        elif self.quoted and (mark := self.delimiter.encode()) + b' "' in block:
+            return re.sub(quote + rb'|(?<=[%b]) +(?=")' % mark, rb"\1", block)
+        return block
 
-    def _parse_rows(
-        self, lines: list[str], positions: list[int], first: int, misfits: list[int]
+    def _parse(
+        self, text: bytes, width: int, kinds: dict[int, pa.DataType], others: list[Any]
     ) -> pa.Table:
-        width, rows = len(self.names), []
-        padding = [""] * (max(positions) + 1)
-        for line, cells in self._split(lines, first):
-            if self.stop is not None and line >= self.stop:
-                break
-            if cells and STREAM_ERROR in cells[-1]:
-                raise self._cut_off()
-            if len(cells) < self.min_fields or (self.long_rows == "drop" and len(cells) > width):
-                if "".join(cells).strip(SPACES):
-                    misfits.append(line)
+        """The rows that have `width` fields. Those that have not are added to `others`."""
+
+        def set_aside(row: Any) -> str:
+            others.append(row)
+            return "skip"
+
+        types = {str(position): kind for position, kind in kinds.items()}
+        names = list(map(str, range(width)))
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text),
+            # Arrow numbers the rows that it sets aside only on one thread.
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ParseOptions(
+                delimiter=self.delimiter,
+                quote_char='"' if self.quoted else False,
+                newlines_in_values=self.quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=types, include_columns=list(types), include_missing_columns=True
+            ),
+        )
+        for position in (at for at in kinds if at >= width and kinds[at] == pa.string()):
+            table = put(table, **{str(position): pa.repeat("", len(table))})
+        return table
+
+    def _rows(
+        self, block: bytes, kinds: dict[int, pa.DataType], first: int, misfits: list[int]
+    ) -> tuple[pa.Table, int]:
+        """A block's rows, each parsed at its own width, and the line that follows them."""
+        width, others, by_width = len(self.names), list[Any](), defaultdict(list)
+        table = self._parse(block, width, kinds, others)
+        lines = self._first_lines(block, len(table) + len(others), first)
+        usual = np.delete(lines[:-1], [row.number - 1 for row in others])
+        parts, left_out = [table.append_column(LINE, pa.array(usual))], []
+        for row in others:
+            line, size = int(lines[row.number - 1]), row.actual_columns
+            is_comment = self.comment and re.match(self.comment, row.text)
+            is_blank = not row.text.strip(SPACES + self.delimiter)
+            if is_comment or is_blank or line >= (self.stop or line + 1):
                 continue
-            if self.long_rows == "refuse" and "".join(cells[width:]).strip(SPACES):
+            if size < self.min_fields or (self.long_rows == "drop" and size > width):
+                left_out.append(line)
+                continue
+            if self.long_rows == "refuse" and any(split_cells(row.text, self.delimiter)[width:]):
                 raise self.file.error(
-                    f"{len(cells)} fields, but the table has {width} columns. Remove the extra "
+                    f"{size} fields, but the table has {width} columns. Remove the extra "
                     f"field, or put quotes round a value that holds {self.delimiter!r}.",
                     line,
                 )
-            cells += padding[len(cells) :]
-            rows.append([line, *(cells[position] for position in positions)])
-        return from_rows([LINE, *map(str, positions)], rows)
+            by_width[size].append((line, row.text + "\n"))
+        for size, rows in by_width.items():
+            numbers, texts = zip(*rows, strict=True)
+            part = self._parse("".join(texts).encode(), size, kinds, [])
+            parts.append(part.append_column(LINE, pa.array(numbers)))
+        table = pa.concat_tables(parts).sort_by(LINE) if by_width else parts[0]
+        misfits += left_out
+        return table.filter(pc.field(LINE) < self.stop) if self.stop else table, int(lines[-1])
 
-    def _cut_off(self) -> InputError:
-        return self.file.error(
-            f'it ends in the server\'s message "{STREAM_ERROR} data", so rows are missing. '
-            "Download it again."
-        )
-
-    def _split(self, lines: list[str], first: int) -> Iterable[tuple[int, list[str]]]:
-        if self.comment:
-            is_comment = re.compile(self.comment).match
-            lines = ["" if is_comment(line) else line for line in lines]
-        if not (self.quoted and any('"' in line for line in lines)):
-            delimiter = None if self.delimiter == " " else self.delimiter
-            yield from enumerate((line.split(delimiter) for line in lines), first)
-            return
-        ended = (line + "\n" for line in lines)
-        reader = csv.reader(ended, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        while (start := reader.line_num) < len(lines):
-            try:
-                cells = next(reader)
-                # Two stray quotes would swallow the whole rows between them.
-                stray = reader.line_num > start + 1 and all(
-                    line.count(self.delimiter) == len(self.names) - 1
-                    for line in lines[start : reader.line_num]
-                )
-            except csv.Error:
-                cells = split_cells(lines[start], self.delimiter)
-                stray = reader.line_num > start + 1 or lines[start].count('"') % 2 == 1
-            if stray:
-                raise self.file.error(
-                    'a quote (") opens here and does not close. Close or remove it.', first + start
-                )
-            yield first + start, cells
+    def _first_lines(self, block: bytes, n_rows: int, first: int) -> Array:
+        """The line on which each row starts, then the next. A quoted cell may hold line breaks."""
+        last, mark = block[block.rfind(b"\n", 0, -1) + 1 :], self.delimiter.encode()
+        ends_open = last.count(b'"') % 2 and re.search(rb'(^|[%b])"' % mark, last)
+        if not (self.quoted and b'"' in block) or (block.count(b"\n") == n_rows and not ends_open):
+            return np.arange(first, first + n_rows + 1)
+        lines = block.split(b"\n")[:-1]
+        in_quotes = np.cumsum([0, *(line.count(b'"') for line in lines)]) % 2
+        starts = np.flatnonzero(in_quotes == 0)
+        # Two stray quotes would swallow the whole rows between them.
+        stray = [
+            start
+            for start, end in pairwise(starts)
+            if end > start + 1
+            and all(line.count(mark) >= len(self.names) - 1 for line in lines[start:end])
+        ]
+        if stray or in_quotes[-1] or len(starts) != n_rows + 1:
+            line = stray[0] if stray else starts[-1] if in_quotes[-1] else in_quotes.argmax() - 1
+            raise self.file.error(
+                'a quote (") opens here and does not close. Close or remove it.', first + line
+            )
+        return starts + first
 
     def _clean(self, table: pa.Table, trim: bool) -> pa.Table:
         """Trim cells, and drop blank rows and comments."""
@@ -263,8 +271,6 @@ class DelimitedText:
             ]
             table = pa.Table.from_arrays(trimmed, table.column_names)
         lead = table["0"] if table["0"].type == pa.string() else as_text(table["0"])
-        if len(table) and STREAM_ERROR in "".join(lead[-3:].to_pylist()):
-            raise self._cut_off()
         unwanted = pc.equal(lead, "")
         for column in table.drop_columns([LINE]).columns:
             if not pc.any(unwanted).as_py():

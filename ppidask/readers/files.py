@@ -4,19 +4,19 @@ import csv
 import hashlib
 import io
 import os
-import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from difflib import get_close_matches
 from fnmatch import fnmatch
 from functools import cached_property
 from json import JSONDecodeError
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, AnyStr
 
+import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 from xopen import xopen
@@ -65,13 +65,9 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_LINE_END = re.compile(r"\r\n|\r|\n")
-
-
-def split_lines(text: str) -> list[str]:
-    """Split at line ends alone: `str.splitlines` also breaks at form feeds and the like."""
-    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
-    return lines if lines[-1] else lines[:-1]
+_ENCODINGS = "ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"
+"""What databases write, and Excel on Windows. Each keeps different ids different."""
+_ENCODING_SAMPLE_BYTES = 4 << 20
 
 
 class File:
@@ -121,16 +117,16 @@ class File:
         self.warn(f"line{'s' if len(lines) > 1 else ''} {listed}{more} {what}")
 
     def decoded(self, table: pa.Table) -> pa.Table:
-        """Refuse cells that were not UTF-8: they have lost letters, so two ids could merge.
+        """Refuse cells that have lost letters, by which two ids could merge.
 
-        Such bytes do no harm in the comments and columns that are never read.
+        That does no harm in the comments and columns that are never read.
         """
         for column in table.columns:
             if column.type == pa.string():
                 row = pc.index(pc.match_substring(column, "\ufffd"), True).as_py()
                 if row >= 0:
                     raise self.error(
-                        f"{column[row].as_py()[:40]!r} is not UTF-8 text. "
+                        f"{column[row].as_py()[:40]!r} has a damaged letter. "
                         "Save the file as CSV UTF-8, or as .xlsx.",
                         table[LINE][row].as_py(),
                     )
@@ -168,7 +164,7 @@ class File:
 
     def _open(self, stack: ExitStack) -> Any:
         if self._text is not None:
-            return pa.BufferReader(self._text)
+            return io.BytesIO(self._text)
         if self._member is not None:
             archive = stack.enter_context(zipfile.ZipFile(self.path))
             return stack.enter_context(archive.open(self._member))
@@ -177,9 +173,9 @@ class File:
         nameless = stack.enter_context(os.fdopen(packed.fileno(), "rb", closefd=False))
         return stack.enter_context(xopen(nameless, "rb", threads=0))
 
-    def _read(self, stream: IO[bytes], size: int) -> bytes:
+    def _read(self, read: Callable[[int], AnyStr], size: int) -> AnyStr:
         try:
-            return stream.read(size)
+            return read(size)
         except MemoryError:
             raise
         except Exception as error:  # each codec has errors of its own
@@ -195,30 +191,32 @@ class File:
                 "limit. If it is a real table, unpack it first."
             )
 
-    def blocks(self, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
-        """The unpacked bytes, in blocks of whole lines."""
+    @cached_property
+    def _encoding(self) -> str:
         with ExitStack() as stack:
-            stream, unpacked = self._open(stack), 0
-            rest = [self._read(stream, 3).removeprefix(b"\xef\xbb\xbf")]
-            while block := self._read(stream, size):
-                unpacked += len(block)
-                self._refuse_past_limits(unpacked)
-                end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-                if end:
-                    yield b"".join([*rest, memoryview(block)[:end]])
-                    rest = []
-                rest.append(block[end:])
-                if sum(map(len, rest)) > MAX_LINE_BYTES:
+            sample = self._read(self._open(stack).read, _ENCODING_SAMPLE_BYTES)
+        found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+        return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
+        """The text as UTF-8, in blocks of whole lines, each ended by a line feed alone."""
+        with ExitStack() as stack:
+            text, unpacked = io.TextIOWrapper(self._open(stack), self._encoding, "replace"), 0
+            stack.enter_context(text)
+            while block := self._read(text.read, size):
+                block += self._read(text.readline, MAX_LINE_BYTES)
+                if len(block) - block.rfind("\n", 0, -1) > MAX_LINE_BYTES:
                     raise self.error(
                         f"a line is over the limit of {MAX_LINE_BYTES >> 20} MiB. "
                         "Check that this is a text table."
                     )
-            if any(rest):
-                yield b"".join(rest)
+                unpacked += len(block)
+                self._refuse_past_limits(unpacked)
+                yield (block if block[-1] == "\n" else block + "\n").encode()
 
     def lines(self) -> Iterator[str]:
         for block in self.blocks():
-            yield from split_lines(block.decode(errors="replace"))
+            yield from block.decode().split("\n")[:-1]
 
     @cached_property
     def head(self) -> list[str]:
@@ -228,7 +226,7 @@ class File:
             with closing(self.blocks(1 << 15)) as blocks:
                 size = 0
                 for block in blocks:
-                    lines += split_lines(block.decode(errors="replace"))
+                    lines += block.decode().split("\n")[:-1]
                     size += len(block)
                     if len(lines) >= 200 or size > (1 << 17 if len(lines) > 20 else BLOCK_BYTES):
                         break

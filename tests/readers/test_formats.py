@@ -83,7 +83,6 @@ def test_a_gaf_row_with_a_field_too_many_is_reported_and_left_out(tmp_path, capl
         (SERIES.format(""), "expression", "GEO table has no rows"),
         (SERIES.format("1\t1\t2\n")[:-25], "expression", "cut off"),
         (gzip.compress(UNIPROT.encode())[:-30], "domains", "cut off"),
-        (UNIPROT.encode("utf-16"), "domains", "not UTF-8"),
         (EXAMPLES["gaf"][2], "domains", "gaf format, which gives go"),
         ("", "go", "empty"),
     ],

@@ -53,14 +53,19 @@ def test_a_tar_archive_is_refused_by_name(tmp_path):
         ("protein\tsample\tvalue\na\tx\t1\na\té1\t1\na\tè1\t2\n", "expression"),
     ],
 )
-def test_ids_that_are_not_utf8_never_merge(tmp_path, text, kind):
-    with pytest.raises(InputError, match=r"line 3: .* is not UTF-8"):
-        read_table(write(tmp_path, text.encode("cp1252")), kind)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_excels_encodings_read_as_utf8_does(tmp_path, text, kind, encoding):
+    expected = read_table(write(tmp_path, text.encode()), kind)
+    found = read_table(write(tmp_path, text.replace("\n", "\r\n").encode(encoding)), kind)
+    assert found.equals(expected)
+    assert {"é1", "è1"} <= {*found.columns, *found.to_numpy().ravel()}
 
 
-def test_other_text_need_not_be_utf8(tmp_path):
-    text = "# 5 µM\nnote\tprotein_a\tprotein_b\nvérifié\ta\tb\n".encode("cp1252")
+def test_ids_that_lost_a_letter_never_merge(tmp_path):
+    text = "note\tprotein_a\tprotein_b\nv\ufffdrifi\ufffd\ta\tb\n"
     assert rows(read_table(write(tmp_path, text), "interactions")) == [("a", "b")]
+    with pytest.raises(InputError, match=r"line 3: .* has a damaged letter"):
+        read_table(write(tmp_path, text + "\t\ufffd1\t\ufffd1\n"), "interactions")
 
 
 def test_scores_that_would_tie_are_refused_where_they_count(load):

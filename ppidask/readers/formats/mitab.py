@@ -24,7 +24,7 @@ _COLUMNS = {"id_a": 0, "id_b": 1, "alt_a": 2, "alt_b": 3, "alias_a": 4, "alias_b
 _COLUMNS |= {"taxon_a": 9, "taxon_b": 10, "method": 6, "type": 11, "score": 14}
 _COLUMNS |= {"molecule_a": 20, "molecule_b": 21, "negative": 35}
 
-_BLOCKS_AT_ONCE = 12
+_BLOCKS_AT_ONCE = 48
 _HEADER = re.compile(r"#?\s*(ID\(?s?\)? interactor A|uidA)\t", re.IGNORECASE)
 _NOT_PROTEIN = re.compile(r"-?$|(chebi|complex|rnacentral|pubchem|chembl|drugbank)\b", re.I)
 _ID = re.compile(
