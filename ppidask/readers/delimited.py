@@ -259,7 +259,7 @@ class DelimitedText:
         if stray or in_quotes[-1] or len(starts) != n_rows + 1:
             line = stray[0] if stray else starts[-1] if in_quotes[-1] else in_quotes.argmax() - 1
             raise self.file.error(
-                'a quote (") opens here and does not close. Close or remove it.', first + line
+                'a quote (") opens here and does not close. Close or remove it.', first + int(line)
             )
         return starts + first
 
