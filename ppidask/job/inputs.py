@@ -68,8 +68,12 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     ours = [key.key for key in keys if not key.holds.theirs]
     inline = [name for side in job.between or () if isinstance(side, tuple) for name in side]
     proteome = _proteome(job, {key: files[key] for key in ours}, [*inline, *also_named])
-    known = [_labelled(each, proteome, job.method.weighted) for each in files["known"]]
-    negatives = [_labelled(each, proteome, ranked=False) for each in files["known_negatives"]]
+    labelled = [
+        file
+        for each in (*files["known"], *files["known_negatives"])
+        for file in _labelled(each, proteome, job.method.weighted and each.key == "known")
+    ]
+    known, negatives = ([f for f in labelled if f.positive is side] for side in (True, False))
     inputs = Inputs(
         proteome,
         union(*(file.pairs for file in known)),
@@ -107,10 +111,15 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     return replace(inputs, readings=tuple(each for m in every for each in m.reports()))
 
 
-def _labelled(matched: MatchedInput, proteome: Proteome, ranked: bool) -> LabelledFile:
-    source, pairs = matched.parsed.file.source, arrays.pairs([matched], proteome, ranked)
+def _labelled(matched: MatchedInput, proteome: Proteome, ranked: bool) -> list[LabelledFile]:
+    """A file of `known` that marks some pairs as negative counts as two files."""
+    source = matched.parsed.file.source
     name = source.name or file_name(source.path or source.location)
-    return LabelledFile(name, pairs, matched.key == "known", source.weight)
+    pairs, negatives = arrays.by_label(matched, proteome, ranked)
+    own = LabelledFile(name, pairs, matched.key == "known", source.weight)
+    if not len(negatives):
+        return [own]
+    return [own, LabelledFile(f"{name} (negatives)", negatives, False, source.weight)]
 
 
 def _own_keys(job: Job) -> list[JobKey]:

@@ -15,7 +15,7 @@ from ppidask.kernels.sparse import as_csr, from_cells, row_sizes, symmetric
 from ppidask.pairs import Pairs
 from ppidask.proteome import Proteome
 from ppidask.readers.arrow import Column, chunked, encode
-from ppidask.readers.files import BITS, LINE
+from ppidask.readers.files import BITS, LINE, NEGATIVE
 from ppidask.readers.ids import Files, MatchedInput, resolve_cells
 from ppidask.readers.tables import pairs_within
 
@@ -74,6 +74,22 @@ def pairs(files: Files, proteome: Proteome, ranked: bool = False) -> Pairs:
     for matched in files if ranked else ():
         _refuse_tiny_scores(matched)
     return Pairs.of(a, b, None if np.isnan(scores).all() else scores)
+
+
+def by_label(matched: MatchedInput, proteome: Proteome, ranked: bool) -> tuple[Pairs, Pairs]:
+    """A file's pairs, and apart from them those that it marks as negative."""
+    table = matched.parsed.table
+    if NEGATIVE not in table.column_names:
+        return pairs([matched], proteome, ranked), Pairs.of()
+    used, (a, b) = matched.match(proteome, "protein_a", "protein_b")
+    matched.leave_out(a == b, "of a protein with itself")
+    if ranked:
+        _refuse_tiny_scores(matched)
+    no = table[NEGATIVE].to_numpy()[used]
+    scores = _scores(matched, used)[~no]
+    return Pairs.of(a[~no], b[~no], None if np.isnan(scores).all() else scores), Pairs.of(
+        a[no], b[no]
+    )
 
 
 def complexes(files: Files, proteome: Proteome) -> Sparse | None:

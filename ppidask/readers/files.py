@@ -53,7 +53,9 @@ BITS = "#bits"
 """A hidden column: an alignment's bit score."""
 TITLE, TITLE_B = "#title", "#title_b"
 """Hidden columns: the name of a row's domain, and of its second one."""
-HIDDEN = LINE, TAXON, RANK, NOT_PROTEIN, BITS, TITLE, TITLE_B
+NEGATIVE = "#negative"
+"""A hidden column: whether a pair was shown not to interact."""
+HIDDEN = LINE, NEGATIVE, TAXON, RANK, NOT_PROTEIN, BITS, TITLE, TITLE_B
 
 BLOCK_BYTES = 8 << 20
 _DAMAGE = (

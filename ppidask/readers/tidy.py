@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from ppidask.readers.arrow import is_empty, matches, per_value, put
 from ppidask.readers.files import File, opened
-from ppidask.readers.formats import recognise
+from ppidask.readers.formats import open_or_refuse, recognise
 from ppidask.readers.formats.gene_ontology import aspect_letter
 from ppidask.readers.formats.profiles import through_platform
+from ppidask.readers.labels import by_label, by_score, with_label
 from ppidask.readers.numbers import parse_numbers
 from ppidask.readers.schemas import COMPLEXES, INTERACTIONS, PLATFORM, Schema
 from ppidask.readers.tables import has_header_of, read_plain
@@ -56,9 +57,12 @@ def read(source: Source, kind: Schema, label: str = "", as_typed: bool = False) 
     row and column of a plain table.
     """
     with opened(source, label) as file, ThreadPoolExecutor(1) as background:
+        open_or_refuse(file)
         _refuse_non_table(file)
         sha256 = background.submit(file.checksum if label else str)
         native = recognise(file, kind)
+        if native is not None and as_typed and native.keeps_columns:
+            native = None
         if native is not None:
             kind = kind if kind.name in native.readers else COMPLEXES
             table = native.readers[kind.name](file)
@@ -66,7 +70,8 @@ def read(source: Source, kind: Schema, label: str = "", as_typed: bool = False) 
             unnamed = kind is INTERACTIONS and not has_header_of(file, kind)
             if unnamed and (source.format == "complexes" or has_header_of(file, COMPLEXES)):
                 kind = COMPLEXES
-            table = read_plain(file, kind, as_typed and kind is INTERACTIONS)
+            wanted = with_label(file) if kind is INTERACTIONS and not as_typed else kind
+            table = read_plain(file, wanted, as_typed and kind is INTERACTIONS)
         if unused := sorted(source.columns.keys() - file.columns_taken):
             raise file.error(
                 f"`columns` cannot set {unused[0]!r} here. The columns of {kind.name} are "
@@ -76,6 +81,8 @@ def read(source: Source, kind: Schema, label: str = "", as_typed: bool = False) 
             if not file.rows_read:
                 raise file.error("it has a header but no rows. Check that it was saved whole.")
             table = _tidied(file, table, kind)
+            table = by_label(file, table, native is None) if kind is INTERACTIONS else table
+            table = by_score(file, table)
         platform = None
         if source.platform is not None:
             platform = read(source.platform, PLATFORM, label and f"{label}.platform")
@@ -140,7 +147,7 @@ _USUAL |= dict.fromkeys(("domain", "domain_a", "domain_b"), r"^PF\d+$")
 
 
 def _tidied(file: File, table: pa.Table, kind: Schema) -> pa.Table:
-    """What holds for every format: one spelling, filled cells, real numbers, the least score."""
+    """What holds for every format: one spelling, filled cells, real numbers."""
     present = [name for name in kind.columns if name in table.column_names]
     if "aspect" in present:
         spellings = pc.unique(table["aspect"]).to_pylist()
@@ -165,12 +172,5 @@ def _tidied(file: File, table: pa.Table, kind: Schema) -> pa.Table:
         table = table.drop_columns(["score"])
     if kind.check is not None:
         table = kind.check(file, table)
-    if (least := file.source.min_score) is not None:
-        if "score" not in table.column_names:
-            raise file.error(
-                '`min_score` needs a score. Name it with columns = {score = "HEADER"}.'
-            )
-        below = pc.less(table["score"], least).fill_null(True)
-        table = file.drop(table, below, f"scoring under {least:g}")
     present = [name for name in present if name in table.column_names]
     return table.select([*present, *(name for name in table.column_names if name not in present)])

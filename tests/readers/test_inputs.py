@@ -188,7 +188,7 @@ def test_complexes_between_and_other_organisms(load, tmp_path):
             {"evidence__go": "G1\tGO:1\n", "evidence__ontology": "GO:1\tGO:2\nGO:2\tGO:1\n"},
             "ancestors",
         ),
-        ({"known": tsv(mitab("x:G1", "x:G2", negative="true"))}, "1 shown not to interact"),
+        ({"known": tsv(mitab("G1", "G2", negative="true"))}, "1 shown not to interact"),
         ({"between": [["G1"], ["G2-lon"]]}, "Did you mean G2-long"),
         ({"proteins": tsv(*([i] for i in range(1_000_001)))}, "limit is 1,000,000"),
     ],

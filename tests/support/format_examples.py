@@ -350,6 +350,87 @@ EXAMPLES = {
         [("P00001", "4932.YA"), ("YA", "4932.YA")],
     ),
 }
+_PROFILE = [("P1", 1.5, 2), ("P2;P3", 3, 4)]
+_EGGNOG = "## emapper\n#query\tseed_ortholog\tGOs\tPFAMs\n"
+_EGGNOG += "a\t1.b\tGO:0000001,GO:0000002\tX,Y_2\nc\t1.d\t-\t-\n"
+EXAMPLES |= {
+    "maxquant": (
+        "maxquant",
+        "expression",
+        "Majority protein IDs\tPeptides\tIntensity a\tLFQ intensity a\tLFQ intensity b\tReverse\n"
+        "P1\t9\t7\t1.5\t2\t\nP2;P3\t9\t7\t3\t4\t\nP4\t9\t7\t5\t6\t+\n",
+        _PROFILE,
+    ),
+    "fragpipe": (
+        "fragpipe",
+        "expression",
+        "Protein\tProtein ID\tProtein Probability\ta Intensity\ta Unique Intensity\tb Intensity\n"
+        "sp|P1|A\tP1\t1\t1.5\t7\t2\ncontam_sp|P2|B\tP2\t1\t3\t7\t4\n",
+        _PROFILE[:1],
+    ),
+    "diann": (
+        "diann",
+        "expression",
+        "Protein.Group\tGenes\tN.Sequences\ta.raw\tb.raw\nP1\tG1\t9\t1.5\t2\nP2;P3\t\t9\t3\t4\n",
+        _PROFILE,
+    ),
+    "diann report": (
+        "diann-report",
+        "expression",
+        "Run\tProtein.Group\tPG.MaxLFQ\tRT\na\tP1\t1.5\t7\na\tP1\t1.5\t8\nb\tP1\t2\t9\n",
+        _PROFILE[:1],
+    ),
+    "spectronaut": (
+        "spectronaut",
+        "expression",
+        "R.FileName\tPG.ProteinGroups\tPG.Qvalue\tPG.Quantity\na\tP1\t0\t1.5\nb\tP1\t0\t2\n",
+        _PROFILE[:1],
+    ),
+    "spectronaut pivot": (
+        "spectronaut-pivot",
+        "expression",
+        "PG.ProteinGroups\tPG.Qvalue\t[1] a.PG.Quantity\t[2] b.PG.Quantity\nP1\t0\t1.5\t2\n",
+        _PROFILE[:1],
+    ),
+    "depmap": (
+        "depmap",
+        "expression",
+        "ModelID,G1 (101),G2 (102)\nACH-1,1.5,3\nACH-2,2,4\n",
+        [("G1", 1.5, 2), ("G2", 3, 4)],
+    ),
+    "saint": (
+        "saint",
+        "interactions",
+        "Bait\tPrey\tPreyGene\tAvgP\tSaintScore\tBFDR\na\tb\tB\t0.5\t1\t0\na\tc\tC\t0\t0.25\t0.6\n",
+        [("a", "b", 1), ("a", "c", 0.25)],
+    ),
+    "alphapulldown": (
+        "alphapulldown",
+        "pairs",
+        "jobs,iptm_ptm,iptm\nA_1_and_B_10-90,0.7,0.5\nA_and_B_and_C,0.1,0.1\nA_homo_2er,1,1\n",
+        [("A_1", "B", 0.5)],
+    ),
+    "cytoscape": (
+        "cytoscape",
+        "interactions",
+        "SUID,interaction,name\n1,interacts with,l(2)gl (interacts with) b\n2,pd,a (pd) c\n",
+        [("l(2)gl", "b")],
+    ),
+    "eggnog go": (
+        "eggnog-mapper",
+        "go",
+        _EGGNOG,
+        [("a", "GO:0000001", "IEA"), ("a", "GO:0000002", "IEA")],
+    ),
+    "eggnog domains": ("eggnog-mapper", "domains", _EGGNOG, [("a", "X"), ("a", "Y_2")]),
+    "gmt": ("gmt", "complexes", "x\tna\ta\tb\ny\tna\tc\n", [("x", "a"), ("x", "b"), ("y", "c")]),
+    "complex lines": (
+        "complex-lines",
+        "interactions",
+        "a\tb\tc\nc\td\na\tb\tc\td\n",
+        [("a", "b"), ("a", "c"), ("a", "d"), ("b", "c"), ("b", "d"), ("c", "d")],
+    ),
+}
 
 TIDY = {
     "proteins": [("protein", "gene"), ("P1", "G1"), ("007", "G2"), ("nan", "G3")],

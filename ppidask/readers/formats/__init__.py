@@ -1,5 +1,7 @@
 """The files of databases and tools, recognised by content."""
 
+import re
+
 from ppidask.readers.files import File
 from ppidask.readers.formats import (
     complexes,
@@ -11,18 +13,51 @@ from ppidask.readers.formats import (
     locations,
     mitab,
     profiles,
+    proteomics,
     uniprot,
 )
 from ppidask.readers.formats.format import Format
+from ppidask.readers.formats.hdf5 import hdf5_table
 from ppidask.readers.schemas import INTERACTIONS, Schema
 from ppidask.readers.tables import has_header_of
 
 # Formats with a mark of their own come before those known only by their shape.
-_MODULES = mitab, gene_ontology, profiles, ids, complexes, uniprot, locations, domains, homologs
-FORMATS: dict[str, Format] = {
-    each.name: each for module in (*_MODULES, interactions) for each in module.FORMATS
+_MODULES = mitab, gene_ontology, proteomics, profiles, ids, complexes, uniprot, locations, domains
+_ALL = [each for module in (*_MODULES, homologs, interactions) for each in module.FORMATS]
+FORMATS: dict[str, Format] = {each.name: each for each in (*_ALL, *complexes.LISTS)}
+_AS_TABLE = "Save it as a table: text, .xlsx or Parquet"
+_UNREAD = {
+    r"\xd0\xcf\x11\xe0": ("an Excel 97-2003 workbook", "Save it as .xlsx"),
+    r"RD[XA]\d\n|X\n\0\0\0[\2\3]": ("R's own format", _AS_TABLE),
+    r"\x80[\2-\5]": ("a Python pickle", _AS_TABLE),
+    r"\x93NUMPY": ("a NumPy array, with no ids", _AS_TABLE),
+    r"SQLite format|ARROW1\0": ("SQLite or Feather", _AS_TABLE),
+    r"%PDF-": ("a PDF", _AS_TABLE),
+    r"%%MatrixMarket": ("Matrix Market, with no ids", _AS_TABLE),
+    r"!gpa?d?-version": ("GPAD", "Give the GAF file"),
+    r"!gpi-version": ("GPI", "Give the GAF file"),
+    r"ID   \w+ +(Unr|R)eviewed;": ("UniProt's flat file", "Give its TSV or FASTA"),
+    r"LOCUS {5}": ("GenBank's flat file", "Give FASTA"),
+    r"##gff-version": ("GFF", _AS_TABLE),
+    r"MTD\tmzTab": ("mzTab", _AS_TABLE),
+    r"(N\d+\.H)?OG\d{7}: ": ("a list of orthogroups with no species", "Give Orthogroups.tsv"),
 }
 _PLAIN = ("table", "complexes")
+
+
+def open_or_refuse(file: File) -> None:
+    """Load HDF5 as a table, and refuse by its name a format that ppidask does not read."""
+    if file.table is not None:
+        return
+    with file.path.open("rb") as stored:
+        start = stored.read(64).decode("latin-1")
+    if start.startswith("\x89HDF"):
+        file.table = hdf5_table(file)
+        return
+    for text in (lambda: start, lambda: "\n".join(file.head[:2])):  # the second is unpacked
+        for mark, (name, remedy) in _UNREAD.items():
+            if file.source.format is None and re.match(mark, text()):
+                raise file.error(f"it is {name}, which ppidask does not read. {remedy}.")
 
 
 def _is_tidy(file: File, kind: Schema) -> bool:
@@ -40,9 +75,13 @@ def recognise(file: File, kind: Schema) -> Format | None:
     if stated is not None and stated not in FORMATS:
         raise file.error(f"no format {stated!r}. Choose among {', '.join([*_PLAIN, *FORMATS])}.")
     for name, found in FORMATS.items():
-        if name == stated or (stated is None and found.fits(file)):
-            from_complexes = kind is INTERACTIONS and "complexes" in found.readers
-            if kind.name in found.readers or from_complexes:
+        gives = kind.name in found.readers or (
+            kind is INTERACTIONS and "complexes" in found.readers
+        )
+        if name == stated or (
+            stated is None and (gives or not found.by_shape) and found.fits(file)
+        ):
+            if gives:
                 return found
             by_header = len(kind.required) > 1 and has_header_of(file, kind)
             if stated is None and (file.source.columns or by_header):

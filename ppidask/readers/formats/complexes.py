@@ -1,16 +1,20 @@
-"""CORUM and the Complex Portal."""
+"""CORUM, the Complex Portal, GMT, and lists with one complex to a line."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
+from ppidask.download import file_name
 from ppidask.proteome import UNIPROT, parent
-from ppidask.readers.arrow import OR, explode_with, join, per_value, put
+from ppidask.readers.arrow import OR, explode_with, from_rows, join, per_value, put
+from ppidask.readers.delimited import split_cells
 from ppidask.readers.files import LINE, TAXON, File
-from ppidask.readers.formats.format import Format, has_header, under_header
+from ppidask.readers.formats.format import Format
+from ppidask.readers.formats.layout import Layout, declared
+from ppidask.readers.schemas import COMPLEXES, INTERACTIONS
+from ppidask.readers.tables import has_header_of
 
-_CORUM = ("ComplexID", "subunits(UniProt IDs)"), ("complex_id", "subunits_uniprot_id")
-_PORTAL = ("Complex ac", "Recommended name")
 _CORUM_TAXA = {"human": 9606, "mouse": 10090, "rat": 10116, "bovine": 9913, "pig": 9823}
 _CORUM_TAXA |= {"rabbit": 9986, "dog": 9615, "hamster": 10029, "": ""}  # type: ignore[dict-item]
 _MAMMALS = 40674
@@ -28,34 +32,76 @@ def _corum_members(cells: str) -> list[str]:
     ]
 
 
-def _corum(file: File) -> pa.Table:
-    sheet = under_header(file, *_CORUM, quoted=True)
-    rows = sheet.read(
-        {
-            "complex": sheet.need("ComplexID"),
-            "protein": sheet.need(*(names[1] for names in _CORUM)),
-            "genes": sheet.find("subunits(Gene name)"),
-            "organism": sheet.find("Organism"),
-        }
-    )
+def _corum(_: File, rows: pa.Table) -> pa.Table:
     taxa = per_value(rows["organism"], lambda name: str(_CORUM_TAXA.get(name.lower(), _MAMMALS)))
     rows = put(rows, protein=join(OR, rows["protein"], rows["genes"]), **{TAXON: taxa})
     return explode_with(rows.select(["complex", "protein", LINE, TAXON]), "protein", _corum_members)
 
 
-def _portal(file: File) -> pa.Table:
-    sheet = under_header(file, _PORTAL)
-    members = sheet.need(
-        "Expanded participant list", "Identifiers (and stoichiometry) of molecules in complex"
-    )
-    taxon = sheet.find("Taxonomy identifier")
-    rows = sheet.read({"complex": sheet.need(_PORTAL[0]), "protein": members, TAXON: taxon})
-    return explode_with(
+_SUBUNITS = "subunits(UniProt IDs)|subunits_uniprot_id"
+_CORUM = Layout(
+    ["ComplexID|complex_id", _SUBUNITS],
+    {"complex": "ComplexID", "protein": _SUBUNITS}
+    | {"genes": "subunits(Gene name)?", "organism": "Organism?"},
+    then=_corum,
+    quoted=True,
+)
+_MEMBERS = "Expanded participant list|Identifiers (and stoichiometry) of molecules in complex"
+_PORTAL = Layout(
+    ["Complex ac", "Recommended name"],
+    {"complex": "Complex ac", "protein": _MEMBERS, TAXON: "Taxonomy identifier?"},
+    then=lambda _, rows: explode_with(
         rows, "protein", lambda cell: [parent(i) + OR + i for i in _ACCESSION.findall(cell)]
-    )
+    ),
+)
 
 
-FORMATS = [
-    Format("corum", lambda file: any(has_header(*n)(file) for n in _CORUM), {"complexes": _corum}),
-    Format("complex-portal", has_header(*_PORTAL), {"complexes": _portal}),
+def _lines(file: File, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    text = "".join(line for line in file.head if not line.startswith("#"))
+    delimiter = next((mark for mark in "\t;," if mark in text), " ")
+    for number, line in enumerate(lines, 1):
+        if not line.startswith("#") and any(cells := split_cells(line, delimiter)):
+            yield number, cells
+
+
+def _fits_gmt(file: File) -> bool:
+    rows = [cells for _, cells in _lines(file, file.head)]
+    described = (cells[2:] and re.match(r"https?://|na$", cells[1], re.I) for cells in rows)
+    return ".gmt" in file_name(file.source.path or "").lower() or (bool(rows) and all(described))
+
+
+def _fits_lines(file: File) -> bool:
+    """Lines of ids, unequal in length. A title, or a header over row names, is not one of them."""
+    rows = [[*filter(None, cells)] for _, cells in _lines(file, file.head)]
+    sizes = [len(cells) for cells in rows if len(cells) > 1]
+    if len(set(sizes)) < 2 or set(sizes[1:]) in ({2}, {sizes[0] + 1}):
+        return False
+    ids = [cell for cells in rows if len(cells) > 1 for cell in cells]
+    named = all(re.fullmatch(r"(?![\d.,eE+-]+$)[^\s;,]+", cell) for cell in ids)
+    headed = has_header_of(file, INTERACTIONS) or has_header_of(file, COMPLEXES)
+    if headed or file.source.columns or not (named or all(map(str.isdigit, ids))):
+        return False
+    if len(set(sizes)) == 2 and min(sizes) == 2:
+        raise file.error(
+            f"its lines have 2 or {max(sizes)} fields, so they may be complexes, or pairs with "
+            'notes. Say which with format = "complex-lines" or format = "table".'
+        )
+    return True
+
+
+def _sets(file: File, named: bool, column: str = "complex") -> pa.Table:
+    """A GMT line starts with the set's name and its description."""
+    members = []
+    for number, cells in _lines(file, file.lines()):
+        file.rows_read += 1
+        name, ids = (cells[0], cells[2:]) if named else (f"line {number}", cells)
+        members += [(number, name, each) for each in ids if each] or [(number, name, "")]
+    return from_rows([LINE, column, "protein"], members)
+
+
+_GMT = {"complexes": lambda f: _sets(f, True), "categories": lambda f: _sets(f, True, "category")}
+FORMATS = [declared("corum", complexes=_CORUM), declared("complex-portal", complexes=_PORTAL)]
+LISTS = [
+    Format("gmt", _fits_gmt, _GMT, by_shape=True),
+    Format("complex-lines", _fits_lines, {"complexes": lambda f: _sets(f, False)}, by_shape=True),
 ]

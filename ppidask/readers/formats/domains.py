@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ppidask.readers.arrow import constant, explode_with, from_rows, matches, put
 from ppidask.readers.files import LINE, TITLE, TITLE_B, File
 from ppidask.readers.formats.format import Format, by_position, rows_match
+from ppidask.readers.formats.layout import Layout
 from ppidask.readers.numbers import parse_numbers
 
 SIGNIFICANT = 1e-5
@@ -102,10 +103,14 @@ def _domtblout(file: File) -> pa.Table:
     return pa.table(found | {LINE: rows[LINE]})
 
 
-def _pfam_scan(file: File) -> pa.Table:
-    columns = {"protein": 0, "domain": 5, TITLE: 6, "evalue": 12}
-    rows = by_position(file, 15, " ", needed=13).read(columns)
-    return significant(file, rows, None)  # pfam_scan has applied Pfam's own thresholds
+_PFAM_SCAN = Layout(
+    [],
+    {"protein": 0, "domain": 5, TITLE: 6, "evalue": 12},
+    then=lambda file, rows: significant(file, rows, None),  # Pfam's own thresholds have applied
+    width=15,
+    min_fields=13,
+    delimiter=" ",
+)
 
 
 def _3did(file: File) -> pa.Table:
@@ -139,7 +144,7 @@ FORMATS = [
         rows_match(r"(\S+ +\S+ +\d+ +){2}(\S+ +){3}(\d+ +){2}(\S+ +){4}(\d+ +){6}"),
         {"domains": _domtblout},
     ),
-    Format("pfam-scan", rows_match(r"\S+\s+(\d+\s+){4}P[FB]\d+"), {"domains": _pfam_scan}),
+    Format("pfam-scan", rows_match(r"\S+\s+(\d+\s+){4}P[FB]\d+"), {"domains": _PFAM_SCAN}),
     Format(
         "3did", lambda file: any(s[:4] == "#=ID" for s in file.head[:5]), {"domain_contacts": _3did}
     ),

@@ -13,11 +13,17 @@ from ppidask.readers.files import File
 
 @dataclass(frozen=True)
 class Format:
-    """`readers` gives a tidy table, with `files.LINE`, for each kind that the format holds."""
+    """`readers` gives a tidy table, with `files.LINE`, for each kind that the format holds.
+
+    Other tables may look like one known `by_shape`, so it is tried only for the kinds that it
+    holds. With `keeps_columns`, a screen in this format keeps all its columns, as a plain table.
+    """
 
     name: str
     fits: Callable[[File], object]
     readers: dict[str, Callable[[File], pa.Table]]
+    by_shape: bool = False
+    keeps_columns: bool = False
 
 
 def keeps_proximity(file: File) -> bool:

@@ -1,16 +1,18 @@
-"""GAF, OBO and SGD's GO slim."""
+"""GAF, OBO, SGD's GO slim and eggNOG-mapper."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.arrow import any_of, extract, from_rows, join, matches, put
+from ppidask.readers.arrow import any_of, constant, extract, from_rows, join, matches, put
 from ppidask.readers.delimited import DelimitedText, squash
 from ppidask.readers.files import LINE, NOT_PROTEIN, TAXON, File
-from ppidask.readers.formats.format import Format, by_position, rows_match
+from ppidask.readers.formats.format import Format, rows_match
+from ppidask.readers.formats.layout import Layout, Rows, declared
 
 _GAF_COLUMNS = {"protein": 1, "symbol": 2, "qualifier": 3, "term": 4, "evidence": 6, "aspect": 8}
 _GAF_COLUMNS |= {"synonyms": 10, "type": 11, "taxon": 12}
@@ -89,13 +91,26 @@ def _fits_obo(file: File) -> bool:
     return any(line.startswith(("format-version:", "[Term]")) for line in file.head[:50])
 
 
-def _slim(file: File) -> pa.Table:
-    columns = {"protein": 0, "gene": 1, "sgd": 2, "aspect": 3, "category": 4, "term": 5, "type": 6}
-    rows = by_position(file, 7).read(columns)
-    rows = file.drop(rows, pc.invert(matches(rows["type"], "^ORF")), "not of an ORF")
-    rows = file.drop(rows, matches(rows["term"], f"{_ROOTS}|^$"), "with a root term or none")
-    return put(rows, protein=any_of(rows["protein"], rows["protein"], rows["sgd"], rows["gene"]))
-
+_SLIM = Layout(
+    [],
+    {"protein": (0, 0, 2, 1), "term": 5, "aspect": 3},
+    [
+        Rows(6, "^ORF", "not of an ORF", unless=True),
+        Rows(5, f"{_ROOTS}|^$", "with a root term or none"),
+    ],
+    width=7,
+)
+_QUERY = "query|query_name"
+_EGGNOG_GO = Layout(
+    ["seed_ortholog|seed_eggNOG_ortholog", _QUERY],
+    {"protein": _QUERY, "term": "GOs|GO_terms"},
+    items={"term": r"GO:\d{7}"},
+    then=lambda _, rows: put(rows, evidence=constant(rows, "IEA")),
+    long_rows=True,  # version 2.0 has no headers for its last columns
+)
+_EGGNOG_DOMAINS = Layout(
+    _EGGNOG_GO.marks, {"protein": _QUERY, "domain": "PFAMs"}, items={"domain": r"\w[^,]*"}
+)
 
 FORMATS = [
     Format("gaf", _fits_gaf, {"go": _gaf}),
@@ -104,8 +119,9 @@ FORMATS = [
         "sgd-slim",
         rows_match(r"([^\t]*\t){2}S\d{9}\t[PFC]\t"),
         {
-            "go": lambda file: _slim(file).select(["protein", "term", "aspect", LINE]),
-            "categories": lambda file: _slim(file).select(["protein", "category", LINE]),
+            "go": _SLIM,
+            "categories": replace(_SLIM, columns={"protein": (0, 0, 2, 1), "category": 4}),
         },
     ),
+    declared("eggnog-mapper", go=_EGGNOG_GO, domains=_EGGNOG_DOMAINS),
 ]

@@ -159,5 +159,6 @@ FORMATS = [
             rf"[^\t]+\t[^\t]*[A-Za-z][^\t]*\t[\d.]+\t(\d+\t){{7}}{_NUMBER}\t *{_NUMBER}(\t|$)"
         ),
         {"orthologs": _blast, "paralogs": lambda file: _as_paralogs(_blast(file))},
+        by_shape=True,
     ),
 ]

@@ -1,26 +1,22 @@
-"""BioGRID, HPRD, STRING, BioPlex and SIF. HuRI's two columns are a plain table."""
+"""BioGRID, HPRD, STRING, BioPlex, SAINT, AlphaPulldown, and Cytoscape's SIF and edge table."""
 
 import re
+from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ppidask.download import file_name
-from ppidask.readers.arrow import OR, any_of, extract, from_rows, join, matches, put, replace
+from ppidask.readers.arrow import extract, from_rows, put
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import (
     Format,
-    by_position,
+    find_header,
     first_rows,
-    has_header,
     keeps_proximity,
     rows_match,
-    under_header,
 )
+from ppidask.readers.formats.layout import Layout, Rows, declared
 
-_BIOGRID = ("Entrez Gene Interactor A", "Experimental System Type")
-_STRING = ("protein1", "protein2", "combined_score")
-_BIOPLEX = ("GeneA", "GeneB", "UniprotA", "SymbolA")
 _BINDING = re.compile(r"pp|ppi|physical|interacts[-_ ]with|in-complex-with|bind(s|ing)?", re.I)
 _NOT_BINDING = re.compile(
     r"pd|pr|pm|mp|rc|cr|gl|gi|genetic|(controls|consumption|catalysis|chemical|reacts|used)-.*",
@@ -28,76 +24,74 @@ _NOT_BINDING = re.compile(
 )
 
 
-def _pair_table(rows: pa.Table, **more: object) -> pa.Table:
-    kept = [name for name in ("protein_a", "protein_b", "score", LINE) if name in rows.column_names]
-    return put(rows.select(kept), **more)
+def _sides(*headings: str) -> dict[str, tuple[str, ...]]:
+    return {f"protein_{side}": tuple(each.format(side) for each in headings) for side in "ab"}
 
 
-def _biogrid(file: File) -> pa.Table:
-    sheet = under_header(file, _BIOGRID)
-    sheet.min_fields = 17
-    columns = {"system": sheet.need("Experimental System"), "type": sheet.need(_BIOGRID[1])}
-    wanted: dict[str, int | None] = dict(columns)
-    for side in "ab":
-        wanted |= {
-            f"protein_{side}": sheet.need(f"Entrez Gene Interactor {side}"),
-            f"uniprot_{side}": sheet.find(f"SWISS-PROT Accessions Interactor {side}"),
-            f"orf_{side}": sheet.find(f"Systematic Name Interactor {side}"),
-            f"symbol_{side}": sheet.find(f"Official Symbol Interactor {side}"),
-            f"taxon_{side}": sheet.find(
-                f"Organism ID Interactor {side}", f"Organism Interactor {side}"
-            ),
-        }
-    rows = sheet.read(wanted)
-    rows = file.drop(rows, pc.invert(matches(rows["type"], "^physical$")), "genetic")
-    rows = file.drop(rows, matches(rows["system"], "-RNA$"), "with an RNA partner")
-    rows = file.drop(rows, matches(rows["system"], "^Co-localization$"), "colocalization")
-    if file.label and not keeps_proximity(file):  # only in a job: BioGRID calls it physical
-        rows = file.drop(rows, matches(rows["system"], "^Proximity Label"), "proximity")
-    sides = {}
-    for side in "ab":
-        gene, uniprot, orf, symbol = (
-            rows[f"{name}_{side}"] for name in ("protein", "uniprot", "orf", "symbol")
-        )
-        name = pc.if_else(pc.equal(gene, "-"), symbol, gene)
-        sides[f"protein_{side}"] = any_of(
-            name, gene, pc.replace_substring(uniprot, "|", OR), orf, symbol
-        )
-    return _pair_table(rows, **sides, **{TAXON: join("|", rows["taxon_a"], rows["taxon_b"])})
-
-
-def _hprd(file: File) -> pa.Table:
-    columns = {"protein_a": 0, "refseq_a": 2, "protein_b": 3, "refseq_b": 5}
-    rows, sides = by_position(file, 8, needed=6).read(columns), {}
-    for side in "ab":
-        symbol, refseq = rows[f"protein_{side}"], rows[f"refseq_{side}"]
-        name = pc.if_else(pc.equal(symbol, "-"), refseq, symbol)
-        sides[f"protein_{side}"] = any_of(name, refseq, symbol)  # its symbols are old
-    return _pair_table(rows, **sides)
-
-
-def _string(file: File) -> pa.Table:
-    sheet = under_header(file, _STRING)
-    rows = sheet.read(
-        dict(zip(("protein_a", "protein_b", "score"), map(sheet.need, _STRING), strict=True))
-    )
-    if sheet.find("coexpression") or "protein.links" in file_name(file.source.path or ""):
+def _string_links(file: File, rows: pa.Table) -> pa.Table:
+    if find_header(file, "coexpression") or "protein.links" in file_name(file.source.path or ""):
         file.warn("these STRING links are functional: only its physical.links are about binding")
-    if file.source.min_score is None:
-        file.notes.append("links of every score are kept; `min_score = 700` keeps confident ones")
-    return _pair_table(rows, **{TAXON: extract(rows["protein_a"], r"^(?P<it>\d+)\.")})
+    return put(rows, **{TAXON: extract(rows["protein_a"], r"^(?P<it>\d+)\.")})
 
 
-def _bioplex(file: File) -> pa.Table:
-    sheet = under_header(file, _BIOPLEX)
-    stems = {"protein": "Gene", "uniprot": "Uniprot", "symbol": "Symbol"}
-    columns = {f"{name}_{s}": sheet.find(stem + s) for name, stem in stems.items() for s in "ab"}
-    rows = sheet.read({**columns, "score": sheet.find("pInt", "p(Interaction)")})
-    sides = {}
-    for side in "ab":
-        gene, uniprot, symbol = (rows[f"{name}_{side}"] for name in stems)
-        sides[f"protein_{side}"] = any_of(gene, replace(uniprot, "^UNKNOWN$"), gene, symbol)
-    return _pair_table(rows, **sides)
+_SYSTEM, _ENTREZ = "Experimental System", "Entrez Gene Interactor {}"
+_NAMES = "SWISS-PROT Accessions", "Systematic Name", "Official Symbol"
+_BIOGRID = Layout(
+    [_ENTREZ.format("A"), "Experimental System Type", _SYSTEM],
+    {
+        **_sides(_ENTREZ, _ENTREZ, *(name + " Interactor {}" for name in _NAMES)),
+        TAXON: tuple(f"Organism ID Interactor {s}|Organism Interactor {s}?" for s in "AB"),
+    },
+    [
+        Rows("Experimental System Type", "^physical$", "genetic", unless=True),
+        Rows(_SYSTEM, "-RNA$", "with an RNA partner"),
+        Rows(_SYSTEM, "^Co-localization$", "colocalization"),
+        # Only in a job: BioGRID calls it physical.
+        Rows(_SYSTEM, "^Proximity", "proximity", when=lambda f: f.label and not keeps_proximity(f)),
+    ],
+    min_fields=17,
+)
+# Its symbols are old, so RefSeq is tried first.
+_HPRD = Layout([], {"protein_a": (0, 2, 0), "protein_b": (3, 5, 3)}, width=8, min_fields=6)
+_STRING = Layout(
+    ["protein1", "protein2", "combined_score"],
+    {"protein_a": "protein1", "protein_b": "protein2", "score": "combined_score"},
+    cutoff=("combined_score", 700),
+    then=_string_links,
+)
+_BIOPLEX = Layout(
+    ["GeneA", "GeneB", "UniprotA", "SymbolA"],
+    {**_sides("Gene{}", "Uniprot{}", "Gene{}", "Symbol{}"), "score": "pInt|p(Interaction)?"},
+)
+_SAINT = Layout(
+    ["SaintScore|AvgP", "Bait", "Prey"],
+    {"protein_a": "Bait", "protein_b": ("Prey", "Prey", "PreyGene"), "score": "SaintScore|AvgP"},
+    cutoff=("SaintScore|AvgP", 0.8),
+)
+_RESIDUES = r"(?:_\d+-\d+)*"
+_ALPHAPULLDOWN = Layout(
+    ["jobs", "iptm|iptm_ptm"],
+    {"protein_a": "jobs", "protein_b": "jobs", "score": "iptm|iptm_ptm"},
+    [
+        Rows("jobs", "_and_.*_and_", "of over two chains"),
+        Rows("jobs", "_and_", "with no second protein", unless=True),
+    ],
+    items={"protein_a": rf"^(.+?){_RESIDUES}_and_", "protein_b": rf"_and_(.+?){_RESIDUES}$"},
+    cutoff=("iptm|iptm_ptm", 0.8),
+)
+_EDGE, _RELATION = "shared name|name", "interaction|shared interaction"
+_CYTOSCAPE = Layout(
+    ["shared name|SUID", _EDGE, _RELATION],
+    {"protein_a": _EDGE, "protein_b": _EDGE, "score": "score|weight|stringdb::score?"},
+    [Rows(_RELATION, f"^({_NOT_BINDING.pattern})$", "of a type that is not binding")],
+    items={"protein_a": r"^(.+?) \(.*\) .", "protein_b": r"^.+ \(.*\) (.+)"},
+)
+
+
+def _scored(name: str, layout: Layout, keeps_columns: bool = False) -> Format:
+    """As evidence, every score counts."""
+    every_row = replace(layout, cutoff=None)
+    return declared(name, interactions=layout, pairs=every_row, keeps_columns=keeps_columns)
 
 
 def _sif_delimiter(file: File) -> str | None:
@@ -140,9 +134,12 @@ def _sif(file: File) -> pa.Table:
 
 
 FORMATS = [
-    Format("biogrid", has_header(*_BIOGRID), {"interactions": _biogrid}),
-    Format("hprd", rows_match(r"([^\t]+\t\d{5}\t(-|[A-Z]P_[\d.]+)\t){2}"), {"interactions": _hprd}),
-    Format("string", has_header(*_STRING), {"interactions": _string, "pairs": _string}),
-    Format("bioplex", has_header(*_BIOPLEX), {"interactions": _bioplex, "pairs": _bioplex}),
+    declared("biogrid", interactions=_BIOGRID),
+    Format("hprd", rows_match(r"([^\t]+\t\d{5}\t(-|[A-Z]P_[\d.]+)\t){2}"), {"interactions": _HPRD}),
+    _scored("string", _STRING),
+    _scored("bioplex", _BIOPLEX),
+    _scored("saint", _SAINT, keeps_columns=True),
+    _scored("alphapulldown", _ALPHAPULLDOWN),
+    _scored("cytoscape", _CYTOSCAPE),
     Format("sif", _fits_sif, {"interactions": _sif}),
 ]

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from ppidask.proteome import parent
 from ppidask.readers.arrow import OR, Column, encode, join, per_value, put
 from ppidask.readers.delimited import DelimitedText
-from ppidask.readers.files import LINE, TAXON, File
+from ppidask.readers.files import LINE, NEGATIVE, TAXON, File
 from ppidask.readers.formats.format import Format, keeps_proximity
 
 _COLUMNS = {"id_a": 0, "id_b": 1, "alt_a": 2, "alt_b": 3, "alias_a": 4, "alias_b": 5}
@@ -101,14 +101,12 @@ def _score(cell: str) -> str:
     return found[1] if found else ""
 
 
-def _positives(file: File, rows: pa.Table) -> pa.Table:
-    negative = _flag(rows["negative"], lambda cell: cell.strip(' "').lower() == "true")
+def _about_binding(file: File, rows: pa.Table) -> pa.Table:
     other = pc.or_(*(_flag(rows[f"molecule_{side}"], _is_other_molecule) for side in "ab"))
     for side in "ab":
         ids = rows[f"id_{side}"]
         other = pc.or_(other, pc.match_substring_regex(ids, f"(?i)^ *(?:{_NOT_PROTEIN.pattern})"))
     kinds = {
-        "shown not to interact": negative,
         "with a partner that is no protein": other,
         "colocalization, genetic, functional or predicted": _flag(rows["type"], _is_not_binding),
     }
@@ -144,17 +142,15 @@ def _read(file: File) -> pa.Table:
     codes: defaultdict[str, int] = defaultdict(count().__next__)
     parts = []
     for batch in _gathered(sheet.batches(_COLUMNS, trim=False)):
-        rows = _positives(file, batch)
+        rows = _about_binding(file, batch)
         sides = [join("\t", rows[f"id_{s}"], rows[f"alt_{s}"], rows[f"alias_{s}"]) for s in "ab"]
         local, cells = encode(pa.chunked_array(sides[0].chunks + sides[1].chunks, pa.string()))
         a, b = np.array([codes[cell] for cell in cells], np.int32)[local].reshape(2, -1)
         taxa = per_value(join("\t", rows["taxon_a"], rows["taxon_b"]), _taxa)
         score = per_value(rows["score"], _score)
-        parts.append(
-            pa.table(
-                {"protein_a": a, "protein_b": b, "score": score, LINE: rows[LINE], TAXON: taxa}
-            )
-        )
+        negative = _flag(rows["negative"], lambda cell: cell.strip(' "').lower() == "true")
+        hidden = {LINE: rows[LINE], TAXON: taxa, NEGATIVE: negative}
+        parts.append(pa.table({"protein_a": a, "protein_b": b, "score": score, **hidden}))
     table, names = pa.concat_tables(parts), pa.array(list(map(_interactor, codes)), pa.string())
     named = {
         side: pa.DictionaryArray.from_arrays(table[side].combine_chunks(), names)

@@ -1,4 +1,4 @@
-"""GCT, GEO's series matrix and SOFT, PCL, and the long form that the Human Protein Atlas uses."""
+"""GCT, GEO's series matrix and SOFT, PCL, DepMap, and the long form of the Human Protein Atlas."""
 
 import re
 from collections.abc import Callable
@@ -7,15 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ppidask.readers.arrow import any_of, encode, is_empty, matches, put, shown
+from ppidask.readers.arrow import OR, any_of, encode, is_empty, matches, put, shown
 from ppidask.readers.delimited import DelimitedText, split_cells, squash
 from ppidask.readers.files import LINE, MAX_PROFILE_VALUES, File
 from ppidask.readers.formats.format import Format, find_header, has_header, under_header
+from ppidask.readers.formats.layout import Layout
 from ppidask.readers.numbers import parse_numbers
 from ppidask.readers.tables import distinct_names, read_matrix, refuse_too_many_samples
 
-_LONG_SAMPLES = "Tissue", "Sample", "Cell line", "Cell type", "Brain region", "Immune cell"
-_LONG_VALUES = "nTPM", "Value", "NX", "nCPM", "pTPM", "TPM", "Expression"
+_SAMPLE = "Tissue|Sample|Cell line|Cell type|Brain region|Immune cell"
+_VALUE = "nTPM|Value|NX|nCPM|pTPM|TPM|Expression"
+_DEPMAP_GENE = re.compile(r"(\S+) \((\d+|ENSG\d+|Unknown)\)")
 _GENE_HEADERS = "Gene symbol", "Symbol", "ORF", "Platform_ORF", "Gene ID", "ENTREZ_GENE_ID"
 
 
@@ -117,18 +119,35 @@ def _pcl(file: File) -> pa.Table:
     return _with_symbols(table.filter(pc.invert(weights)))
 
 
-def _long_grid(file: File) -> DelimitedText | None:
-    sheet = find_header(file, "Gene") or find_header(file, "protein")
-    if sheet is None or len(sheet.names) > 8:
-        return None
-    return sheet if None not in (sheet.find(*_LONG_SAMPLES), sheet.find(*_LONG_VALUES)) else None
+def _depmap_sheet(file: File) -> DelimitedText | None:
+    """A table with a row for each cell line, and columns such as `TP53 (7157)`."""
+    genes = re.findall(r'[^\s,;"]+ \(\d+\)', "".join(file.head[:5])[:2000])
+    names = genes if file.table is None else file.table.column_names[-1:]
+    sheet = find_header(file, names[0]) if names and _DEPMAP_GENE.fullmatch(names[0]) else None
+    found = [_DEPMAP_GENE.fullmatch(name) for name in sheet.names] if sheet else []
+    # Replicates are headed alike, as in `liver (1)` and `liver (2)`, but they share their parts.
+    parts = [part for each in found if each and each[2] != "Unknown" for part in each.groups()]
+    distinct = len(set(parts)) > 0.95 * len(parts) > 2 and max(map(len, parts[1::2])) > 2
+    return sheet if distinct and len(parts) > len(found) else None
 
 
-def _long(file: File) -> pa.Table:
-    sheet = _long_grid(file) or under_header(file, ("Gene", "Tissue", "nTPM"))
-    columns = {"protein": sheet.need("Gene", "protein"), "#symbol": sheet.find("Gene name")}
-    columns |= {"sample": sheet.need(*_LONG_SAMPLES), "value": sheet.need(*_LONG_VALUES)}
-    rows = parse_numbers(file, _with_symbols(sheet.read(columns)), ["value"], gaps=True)
+def _depmap(file: File) -> pa.Table:
+    sheet = _depmap_sheet(file) or under_header(file, ("ModelID",))
+    genes = [at for at, name in enumerate(sheet.names) if _DEPMAP_GENE.fullmatch(name)]
+    rows = read_matrix(sheet, {"protein": sheet.find("ModelID", "DepMap_ID") or 0}, genes)
+    refuse_too_many_samples(file, len(rows))
+    by_gene = rows.drop_columns(["protein", LINE])
+    values = np.stack([column.to_numpy() for column in by_gene.columns], 1).astype(np.float32)
+    ids = [_DEPMAP_GENE.sub(rf"\1{OR}\2{OR}\1", name) for name in by_gene.column_names]
+    file.notes.append(f"its {len(ids):,} columns of genes turned into rows")
+    file.rows_read = len(ids)
+    samples = distinct_names(["protein"], rows["protein"].to_pylist())
+    return pa.table([ids, *values, np.arange(1, len(ids) + 1)], ["protein", *samples, LINE])
+
+
+def pivoted(file: File, rows: pa.Table) -> pa.Table:
+    """A profile from rows of `protein`, `sample` and `value`."""
+    rows = parse_numbers(file, rows, ["value"], gaps=True)
     (genes, proteins), (samples, names) = encode(rows["protein"]), encode(rows["sample"])
     refuse_too_many_samples(file, len(names))
     size = len(proteins) * len(names)
@@ -150,6 +169,18 @@ def _long(file: File) -> pa.Table:
     return pa.table(arrays, ["protein", *headers, LINE])
 
 
+_GENE = "Gene|protein"
+_LONG = Layout(
+    [_GENE, _SAMPLE, _VALUE],
+    {"protein": (_GENE, _GENE, "Gene name"), "sample": _SAMPLE, "value": _VALUE},
+    then=pivoted,
+)
+
+
+def _fits_long(file: File) -> bool:
+    return (sheet := _LONG.sheet(file)) is not None and len(sheet.names) <= 8
+
+
 def _starts(*marks: str) -> Callable[[File], bool]:
     return lambda file: any(line.lstrip('"').lower().startswith(marks) for line in file.head[:2])
 
@@ -165,5 +196,6 @@ FORMATS = [
     ),
     Format("geo-matrix", _starts("!series_"), {"expression": _series_matrix}),
     Format("pcl", has_header("GWEIGHT", "NAME"), {"expression": _pcl}),
-    Format("long", _long_grid, {"expression": _long}),
+    Format("long", _fits_long, {"expression": _LONG}),
+    Format("depmap", _depmap_sheet, {"expression": _depmap}, by_shape=True),
 ]

@@ -1,0 +1,142 @@
+"""A tool's table as a declaration, and the one reader of all such tables."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.arrow import OR, any_of, explode_with, join, matches, put, replace
+from ppidask.readers.delimited import DelimitedText
+from ppidask.readers.files import LINE, TAXON, File
+from ppidask.readers.formats.format import Format, by_position, find_header
+from ppidask.readers.numbers import parse_numbers
+from ppidask.readers.tables import distinct_names, read_matrix
+
+Heading = str | int
+"""A position from 0, or a header. `|` parts its spellings, and a final `?` makes it optional."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to leave out: those whose cell matches, or with `unless` those whose cell fails."""
+
+    column: Heading
+    pattern: str
+    why: str
+    unless: bool = False
+    when: Callable[[File], object] = bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Called with a file, it gives the tidy table.
+
+    marks: The headers that it is recognised by. A table with none has a `width`.
+    columns: Each tidy column's heading. A tuple has the id to show, then those to try in turn.
+    samples: Patterns for a profile's headers, whose group names the sample. The first found wins.
+    items: For a column whose cells hold lists or more than the value, the pattern of each value.
+    cutoff: The column and least value at which the tool's users accept an interaction.
+    then: Whatever else the format needs.
+    """
+
+    marks: Sequence[str]
+    columns: Mapping[str, Heading | tuple[Heading, ...]]
+    leave_out: Sequence[Rows] = ()
+    samples: Sequence[str] = ()
+    items: Mapping[str, str] = field(default_factory=dict)
+    cutoff: tuple[str, float] | None = None
+    then: Callable[[File, pa.Table], pa.Table] = lambda _, table: table
+    width: int = 0
+    min_fields: int = 0
+    delimiter: str = "\t"
+    quoted: bool = False
+    long_rows: bool = False
+
+    def sheet(self, file: File) -> DelimitedText | None:
+        if not self.marks:
+            return by_position(file, self.width, self.delimiter, self.min_fields)
+        for first in self.marks[0].split("|"):
+            sheet = find_header(file, first, quoted=self.quoted)
+            if sheet and None not in (sheet.find(*mark.split("|")) for mark in self.marks):
+                sheet.min_fields = self.min_fields
+                sheet.long_rows = "keep" if self.long_rows else sheet.long_rows
+                return sheet if not self.samples or self._samples(sheet) else None
+        return None
+
+    def _samples(self, sheet: DelimitedText) -> dict[int, str]:
+        for pattern in self.samples:
+            found = (re.fullmatch(pattern, name) for name in sheet.names)
+            if samples := {at: each[1] for at, each in enumerate(found) if each}:
+                return samples
+        return {}
+
+    def __call__(self, file: File) -> pa.Table:
+        if (sheet := self.sheet(file)) is None:
+            lacking = ", ".join([*self.marks, *["samples"][: len(self.samples)]])
+            raise file.error(f"it lacks some of the columns {lacking}. Check its `format`.")
+        columns = {n: at if isinstance(at, tuple) else (at,) for n, at in self.columns.items()}
+        flags = [rows.column for rows in self.leave_out] + [*(self.cutoff or ())[:1]]
+        others = [*flags, *(at for ids in columns.values() for at in ids[1:])]
+        wanted = {f"#{at}": _position(sheet, at, optional=True) for at in others}
+        for name, ids in columns.items():
+            wanted[name] = _position(sheet, ids[0], optional=name in file.source.columns)
+        table = self._read(sheet, wanted)
+        for rows in (rows for rows in self.leave_out if rows.when(file)):
+            found = matches(table[f"#{rows.column}"], rows.pattern)
+            table = file.drop(table, pc.invert(found) if rows.unless else found, rows.why)
+        if self.cutoff and gives_positives(file) and file.source.min_score is None:
+            table = _accepted(file, table, f"#{self.cutoff[0]}", self.cutoff[1])
+        for name, ids in columns.items():
+            table = put(table, **{name: _joined(table, name, ids)}) if ids[1:] else table
+        table = table.drop_columns(list({f"#{at}" for at in others}))
+        for name, pattern in self.items.items():
+            lines = table[LINE]
+            table = explode_with(table, name, re.compile(pattern).findall)
+            if n_empty := pc.sum(pc.invert(pc.is_in(lines, table[LINE]))).as_py():
+                file.left_out[f"with no {name}"] += n_empty
+        return self.then(file, table)
+
+    def _read(self, sheet: DelimitedText, wanted: dict[str, int | None]) -> pa.Table:
+        if not (samples := self._samples(sheet)):
+            return sheet.read(wanted)
+        sheet.file.notes.append(f"its samples are columns such as {sheet.names[min(samples)]!r}")
+        for at, name in zip(samples, distinct_names([], list(samples.values())), strict=True):
+            sheet.names[at] = name
+        return read_matrix(sheet, wanted, list(samples))
+
+
+def gives_positives(file: File) -> bool:
+    """Whether a job takes each of the file's pairs to interact."""
+    return bool(file.label) and not file.label.endswith("negatives")
+
+
+def _position(sheet: DelimitedText, heading: Heading, optional: bool) -> int | None:
+    if isinstance(heading, int):
+        return heading
+    return (sheet.find if optional or heading[-1] == "?" else sheet.need)(*heading.split("|"))
+
+
+def _joined(table: pa.Table, name: str, ids: tuple[Heading, ...]) -> pa.ChunkedArray:
+    if name == TAXON:
+        return join("|", table[name], table[f"#{ids[1]}"])
+    others = {at: replace(table[f"#{at}"], "^UNKNOWN$") for at in ids if at != ids[0]}
+    tried = [replace(others[at], r"\|", OR) if at in others else table[name] for at in ids[1:]]
+    return any_of(
+        pc.if_else(pc.equal(table[name], "-"), [*others.values()][-1], table[name]), *tried
+    )
+
+
+def _accepted(file: File, table: pa.Table, score: str, least: float) -> pa.Table:
+    file.notes.append(
+        f"kept the rows with {score[1:].partition('|')[0]} of at least {least:g}, the usual "
+        "cut-off; `min_score` sets another"
+    )
+    weak = pc.less(parse_numbers(file, table, [score])[score], least).fill_null(True)
+    return file.drop(table, weak, f"scoring under {least:g}")
+
+
+def declared(name: str, *, keeps_columns: bool = False, **layouts: Layout) -> Format:
+    """A format with a layout for each kind that it gives, recognised by the first one's marks."""
+    return Format(name, next(iter(layouts.values())).sheet, dict(layouts), False, keeps_columns)

@@ -1,0 +1,90 @@
+"""Which rows of a table of pairs count: by their labels, and by `min_score`."""
+
+import re
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ppidask.readers.arrow import is_empty, matches, put
+from ppidask.readers.files import LINE, NEGATIVE, File
+from ppidask.readers.formats.format import find_header, first_rows
+from ppidask.readers.schemas import INTERACTIONS, SCORE, Schema
+from ppidask.readers.tables import has_header_of
+
+_HEADERS = (
+    "label labels class y interacts interacting interact interaction is_interaction "
+    "is_interacting is_positive positive truth ground_truth gold ppi target"
+)
+_NEGATED = "negative is_negative non_interacting"
+_NO = r"^(0([.,]0*)?|-1([.,]0*)?|false|f|no?|neg(ative)?|no[nt]?[-_ ]?interact\w*)$"
+_YES = r"^(\+?1([.,]0*)?|true|t|y(es)?|pos(itive)?|interact\w*)$"
+_UNHEADED = re.compile(r"([^\t,; ]+[\t,; ]+){2}(true|false|yes|no|positive|negative)\s*", re.I)
+
+
+def with_label(file: File) -> Schema:
+    """The schema for a plain table of interactions, with its column of labels if it has one."""
+    if all(map(_UNHEADED.fullmatch, first_rows(file) or [""])):
+        return replace(INTERACTIONS, optional={"label": _HEADERS})
+    for name, headers in (("negative", _NEGATED), ("label", _HEADERS)):
+        if name in file.source.columns or any(find_header(file, h) for h in headers.split()):
+            return replace(INTERACTIONS, optional=SCORE | {"label": _HEADERS, name: headers})
+    return INTERACTIONS
+
+
+def _negative_rows(file: File, table: pa.Table, name: str) -> pa.Table:
+    no, yes = (matches(table[name], words) for words in (_NO, _YES))
+    negative, blank = yes if name == "negative" else no, is_empty(table[name])
+    if not pc.any(negative).as_py():
+        return table.drop_columns([name])
+    if (row := pc.index(pc.or_(pc.or_(no, yes), blank), False).as_py()) >= 0:
+        raise file.error(
+            f"its labels mark some pairs as negative, but {table[name][row].as_py()[:40]!r} is "
+            "neither 1 nor 0. Mend it, or rename the column if it holds no labels.",
+            table[LINE][row].as_py(),
+        )
+    table = put(table.drop_columns([name]), **{NEGATIVE: negative})
+    return table if name == "negative" else file.drop(table, blank, "with no label")
+
+
+def by_label(file: File, table: pa.Table, is_plain: bool) -> pa.Table:
+    """Negative rows stay, marked, in `known`. A key for negatives takes those rows alone."""
+    for name in {"label", "negative"} & set(table.column_names):
+        table = _negative_rows(file, table, name)
+    unstated = NEGATIVE not in table.column_names and file.source.min_score is None
+    if is_plain and unstated and "score" in table.column_names:
+        is_binary = set(pc.unique(table["score"]).to_pylist()) in ({0, 1}, {-1, 1})
+        if is_binary and (file.label or not has_header_of(file, INTERACTIONS)):
+            file.warn("its two scores are taken as labels; `min_score` takes them as scores")
+            table = put(table.drop_columns(["score"]), **{NEGATIVE: pc.less(table["score"], 1)})
+    if NEGATIVE not in table.column_names:
+        return table
+    negative = table[NEGATIVE]
+    if not (count := pc.sum(negative).as_py()):
+        return table.drop_columns([NEGATIVE])
+    if file.label == "known":
+        file.notes.append(f"{count:,} shown not to interact, which serve as known negatives")
+        return table
+    table = table.drop_columns([NEGATIVE])
+    if file.label.endswith("negatives"):
+        return file.drop(table, pc.invert(negative), "shown to interact")
+    return file.drop(table, negative, "shown not to interact")
+
+
+def by_score(file: File, table: pa.Table) -> pa.Table:
+    """The rows that pass `min_score`, which asks nothing of those labelled negative."""
+    if (least := file.source.min_score) is None:
+        return table
+    if "score" not in table.column_names:
+        raise file.error('`min_score` needs a score. Name it with columns = {score = "HEADER"}.')
+    scores = table["score"]
+    largest = pc.max(scores).as_py() or 0
+    if 0 < least < 1 and largest > 100 and pc.all(pc.equal(pc.floor(scores), scores)).as_py():
+        raise file.error(
+            f"its scores are whole numbers up to {largest:g}, so `min_score = {least:g}` keeps "
+            f"all but 0. On a scale to 1000, such as STRING's, give {1000 * least:g}."
+        )
+    below = pc.less(scores, least).fill_null(True)
+    if NEGATIVE in table.column_names:
+        below = pc.and_not(below, table[NEGATIVE])
+    return file.drop(table, below, f"scoring under {least:g}")
