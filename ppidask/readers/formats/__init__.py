@@ -54,10 +54,9 @@ def open_or_refuse(file: File) -> None:
     if start.startswith("\x89HDF"):
         file.table = hdf5_table(file)
         return
-    for text in (lambda: start, lambda: "\n".join(file.head[:2])):  # the second is unpacked
-        for mark, (name, remedy) in _UNREAD.items():
-            if file.source.format is None and re.match(mark, text()):
-                raise file.error(f"it is {name}, which ppidask does not read. {remedy}.")
+    for mark, (name, remedy) in _UNREAD.items():
+        if file.source.format is None and any(re.match(mark, s) for s in (start, *file.head[:1])):
+            raise file.error(f"it is {name}, which ppidask does not read. {remedy}.")
 
 
 def _is_tidy(file: File, kind: Schema) -> bool:

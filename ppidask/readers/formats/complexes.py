@@ -77,13 +77,14 @@ def _fits_lines(file: File) -> bool:
     if len(set(sizes)) < 2 or set(sizes[1:]) in ({2}, {sizes[0] + 1}):
         return False
     ids = [cell for cells in rows if len(cells) > 1 for cell in cells]
-    named = all(re.fullmatch(r"(?![\d.,eE+-]+$)[^\s;,]+", cell) for cell in ids)
+    named = all(re.fullmatch(r"(?!-?\.?\d[\d.eE+-]*$)[^\s;,]+", cell) for cell in ids)
     headed = has_header_of(file, INTERACTIONS) or has_header_of(file, COMPLEXES)
     if headed or file.source.columns or not (named or all(map(str.isdigit, ids))):
         return False
-    if len(set(sizes)) == 2 and min(sizes) == 2:
+    thirds = [cells[2] for cells in rows if cells[2:]]  # notes repeat, and members seldom do
+    if set(sizes) == {2, max(sizes)} or 2 * len(set(thirds)) < len(thirds):
         raise file.error(
-            f"its lines have 2 or {max(sizes)} fields, so they may be complexes, or pairs with "
+            "its lines differ in length, so they may be complexes, or pairs with "
             'notes. Say which with format = "complex-lines" or format = "table".'
         )
     return True
