@@ -29,6 +29,7 @@ _PREFIXED = re.compile(
     r"|(\d+)\.0",  # an Entrez id that passed through a float
     re.IGNORECASE,
 )
+_WITH_ID = re.compile(rf"([^\s|]+)(?: ?\((\d+|ENS[\w.]+|{UNIPROT})\)|\|(\d+))")
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
 EXCEL_DAMAGE = re.compile(
     rf"\d\d?[-./ ] ?{_MONTH}(?:[-./ ]\d+)?|(?-i:Mar|Sep|Oct|Dec|Feb|Apr|Nov)-\d\d"
@@ -38,8 +39,8 @@ EXCEL_DAMAGE = re.compile(
 )
 
 
-is_decorated = re.compile(r"[-.:|_]").search
-"""Whether an id can have a prefix, a version or an isoform at all."""
+is_decorated = re.compile(r"[-.:|_;(]").search
+"""Whether an id can have a prefix, a version, an isoform or several parts at all."""
 UNKNOWN, AMBIGUOUS = -1, -2
 
 
@@ -70,6 +71,13 @@ def unprefixed(name: str) -> str:
     return found[found.lastindex or 0] if found else name
 
 
+def parts(name: str) -> list[str]:
+    """The ids in `TP53 (7157)` or in a protein group, `A;B`: the firmest or leading one first."""
+    if found := _WITH_ID.fullmatch(name):
+        return [found[2] or found[3], found[1]]
+    return [part.strip() for part in name.split(";") if part.strip()]
+
+
 def _as_stored(name: Any) -> str:
     """An id as the readers spell it: with composed accents, and plain spaces only within it."""
     return normalize("NFC", str(name)).strip().replace("\xa0", " ")
@@ -77,8 +85,8 @@ def _as_stored(name: Any) -> str:
 
 def strings(values: Sequence[str]) -> pa.Array:
     text = "".join(values)
-    parts = values if text.isascii() else [value.encode(errors="replace") for value in values]
-    offsets = np.fromiter(chain([0], map(len, parts)), np.int32).cumsum(dtype=np.int32)
+    cells = values if text.isascii() else [value.encode(errors="replace") for value in values]
+    offsets = np.fromiter(chain([0], map(len, cells)), np.int32).cumsum(dtype=np.int32)
     buffers = pa.py_buffer(offsets), pa.py_buffer(text.encode(errors="replace"))
     return pa.StringArray.from_buffers(len(values), *buffers)
 
@@ -159,8 +167,8 @@ class Proteome:
             return {}
         simpler = {}
         for text in filter(is_decorated, ids):
-            bare = unprefixed(text)
-            simpler[text] = bare, unversioned(bare), parent(bare)
+            bare = map(unprefixed, parts(text))
+            simpler[text] = [form for i in bare for form in (i, unversioned(i), parent(i))]
         entries = self._entries(set(map(str.upper, chain(ids, *simpler.values()))))
         meanings = {}
         for text in ids if entries else ():

@@ -173,7 +173,12 @@ def _read_paralogs(files: Files, inputs: Inputs) -> Homologs:
 
 
 def _read_orthologs(files: Files, inputs: Inputs) -> Homologs:
-    return arrays.orthologs(part(files, "map"), inputs.proteome, *read_organism(files))
+    theirs, organism = read_organism(files)
+    found = arrays.orthologs(part(files, "map"), inputs.proteome, theirs, organism)
+    for each in part(files, "interactions"):
+        mapped = found.map[:, theirs.resolve(each.proteins_used())]
+        each.reach = int(np.count_nonzero(row_sizes(mapped)))
+    return found
 
 
 PARALOGS = Kind("paralogs", ParalogKeys, _read_paralogs, paralog_signals)

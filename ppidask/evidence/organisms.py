@@ -41,6 +41,9 @@ def read_organism(files: Files) -> tuple[Proteome, Organism]:
     keep_one_organism(networks + labels, (), Proteome.of(map(shown, mapped)) if maps else None)
     named: list[Sequence[str]] = [mapped, *(distinct_ids([each]) for each in networks + labels)]
     theirs = named_proteome(named, part(files, "aliases"))
+    for each in files:
+        if each not in maps:
+            each.reach = 0  # its proteins are not the job's
     if maps:
         require_overlap(networks, mapped, theirs, f"the orthologs of `{maps[0].key}`")
     if labels:

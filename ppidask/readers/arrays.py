@@ -158,6 +158,8 @@ def domain_contacts(files: Files, domains: Annotation | None) -> Sparse:
         matched.used = (a >= 0) & (b >= 0)
         if not matched.used.all():
             file.left_out["with a domain that no protein has"] += int((~matched.used).sum())
+        carriers = domains.has[:, np.union1d(a[matched.used], b[matched.used])]
+        matched.reach = int(np.count_nonzero(row_sizes(carriers)))
         sides.append((a[matched.used], b[matched.used]))
     a, b = map(np.concatenate, zip(*sides, strict=True))
     return symmetric(a, b, len(labels))

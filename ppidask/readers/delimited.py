@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 from unicodedata import normalize
@@ -84,6 +85,19 @@ class DelimitedText:
             listed = ", ".join(filter(None, self.names[:12])) or f"1 to {len(self.names)}"
             raise self.file.error(f"it has no column {choice!r}. Its columns are {listed}.")
         return position
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """Each column's filled cells among the first rows."""
+        if (table := self.file.table) is not None:
+            return [
+                [] if column.type.num_fields else list(filter(None, as_text(column).to_pylist()))
+                for column in table[:30].columns
+            ]
+        lines = self.file.head[self.skip : self.skip + 30]
+        kept = (line for line in lines if not (self.comment and re.match(self.comment, line)))
+        rows = [row for line in kept if (row := split_cells(line, self.delimiter)) != self.names]
+        return [[row[i] for row in rows if any(row[i : i + 1])] for i in range(len(self.names))]
 
     def read(self, columns: Mapping[str, int | None], numeric: Collection[str] = ()) -> pa.Table:
         """These columns, trimmed, and LINE. A position of None gives an empty column.
@@ -200,7 +214,10 @@ class DelimitedText:
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(
-                column_types=types, include_columns=list(types), include_missing_columns=True
+                column_types=types,
+                include_columns=list(types),
+                include_missing_columns=True,
+                check_utf8=False,
             ),
         )
         for position in (at for at in kinds if at >= width and kinds[at] == pa.string()):

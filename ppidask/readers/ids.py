@@ -71,6 +71,10 @@ class MatchedInput:
     covered: int = 0
     seen: Flags | None = None
     proteome: Proteome | None = None
+    found: list[Ids] = field(default_factory=list)
+    """The proteins of the used rows, for each column of ids."""
+    reach: int | None = None
+    """How many of the job's proteins it bears on, where it was not matched to them."""
 
     def match(self, proteome: Proteome, *columns: str) -> tuple[Flags, list[Ids]]:
         """Which rows have all these ids in the proteome, and those rows' proteins."""
@@ -98,7 +102,14 @@ class MatchedInput:
             lines = table[LINE].to_numpy()
             self.rows_unmatched = _n_lines(lines) - _n_lines(lines[used])
             self._report_doubtful(sorted(ambiguous))
-        return used, [proteins[used] for proteins in found]
+        self.found = [proteins[used] for proteins in found]
+        return used, self.found
+
+    def proteins_used(self) -> list[str]:
+        """The names of the proteins in the used rows."""
+        names = self.proteome.names if self.proteome else ()
+        counts = sum(np.bincount(proteins, minlength=len(names)) for proteins in self.found)
+        return [names[i] for i in np.flatnonzero(counts)]
 
     def _report_doubtful(self, ambiguous: list[str]) -> None:
         damaged = [name for name in self.unmatched if EXCEL_DAMAGE.fullmatch(name)]
@@ -112,6 +123,7 @@ class MatchedInput:
         if self.used is not None and unwanted.any():
             self.used = self.used.copy()
             self.used[np.flatnonzero(self.used)[unwanted]] = False
+            self.found = [proteins[~unwanted] for proteins in self.found]
             self.parsed.file.left_out[what] += int(unwanted.sum())
 
     def reports(self) -> list[InputReport]:
@@ -127,12 +139,12 @@ class MatchedInput:
             rows_used=_n_lines(lines if self.used is None else lines[self.used]),
             rows_unmatched=self.rows_unmatched,
             unmatched_examples=tuple(name[:60] for name in self.unmatched[:5]),
-            proteins_covered=self.covered,
+            proteins_covered=len(self.proteins_used()) if self.reach is None else self.reach,
             notes=tuple(parsed.notes),
         )
         if parsed.platform is None:
             return [own]
-        platform = MatchedInput(f"{self.key}.platform", parsed.platform, covered=self.covered)
+        platform = MatchedInput(f"{self.key}.platform", parsed.platform, reach=own.proteins_covered)
         return [own, *platform.reports()]
 
 

@@ -15,6 +15,7 @@ from ppidask.proteome import (
     Proteome,
     Rank,
     is_decorated,
+    parts,
     unprefixed,
     unversioned,
 )
@@ -48,9 +49,13 @@ def _assemble(proteins: pa.Table, aliases: Iterable[pa.Table]) -> Proteome:
 
 
 def _bare_forms(names: Sequence[str]) -> pa.Table:
-    """Let `NP_000537.3` and `sp|P04637|P53_HUMAN` be found without their version or prefix."""
-    bare = {name: unversioned(unprefixed(name)) for name in filter(is_decorated, names)}
-    return _aliases(list(bare.values()), list(bare), Rank.ID)
+    """Let `NP_000537.3`, `sp|P04637|P53_HUMAN` and `TP53 (7157)` be found by their bare ids."""
+    bare = [
+        (unversioned(unprefixed(part)), name)
+        for name in filter(is_decorated, names)
+        for part in parts(name)[: 1 if ";" in name else 2]
+    ]
+    return _aliases([alias for alias, _ in bare], [name for _, name in bare], Rank.ID)
 
 
 def listed_proteome(files: Sequence[MatchedInput]) -> Proteome:
@@ -62,8 +67,8 @@ def listed_proteome(files: Sequence[MatchedInput]) -> Proteome:
         table = file.drop_faulty(table, damaged, f"Excel damaged the id, as in {example}")
         names = pc.replace_substring_regex(table["protein"], r"^(ENS.*)_PAR_Y$", r"\1")
         matched.parsed.table = put(table, protein=names)
-        matched.covered = pc.count_distinct(names).as_py()
-        if n_repeats := len(names) - matched.covered:
+        matched.reach = pc.count_distinct(names).as_py()
+        if n_repeats := len(names) - matched.reach:
             file.notes.append(f"{n_repeats:,} row(s) joined to another of the same name")
     tables = [matched.parsed.table for matched in files]
     table = pa.concat_tables(tables, promote_options="default")
@@ -172,4 +177,6 @@ def named_proteome(id_lists: Iterable[Sequence[str]], aliases: Sequence[MatchedI
             proteome = _assemble(proteins, [known, added, _bare_forms(names)])
     refuse_too_many(len(named), "the job's inputs")
     proteins, known = Proteome.of(named).proteins, proteome.aliases
+    for matched in aliases:
+        matched.reach = len(named.intersection(matched.proteins_used()))
     return _assemble(proteins, [known.filter(pc.is_in(known["protein"], proteins["protein"]))])

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ppidask.arrays import Array
-from ppidask.readers.arrow import explode, is_empty, matches
+from ppidask.readers.arrow import explode, is_empty, matches, put, replace
 from ppidask.readers.delimited import DelimitedText, split_cells, squash
 from ppidask.readers.files import HIDDEN, LINE, MAX_DERIVED_PAIRS, MAX_SAMPLES, TAXON, TITLE, File
 from ppidask.readers.numbers import GAP, parse_numbers
@@ -24,6 +24,17 @@ _HEADER_WORD = re.compile(
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(V|Column ?)\d+")
+_TWO_SIDES = re.compile(
+    r"([a-z][a-z_. ]{2,})(1\t\1(2)|[aA]\t\1[bB])|([A-Z][a-z]{4,}[_. ]?)1\t\4(2)"
+)
+"""Headers such as entity1 and entity2."""
+_ACCESSION = re.compile(r"[A-Z_]+\d{4,}")
+_INTEGER = re.compile(r"\d+(\.0)?")
+_MEASUREMENT = re.compile(r"[+−-]?\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]\d+|[−-]\d+", re.IGNORECASE)
+_ID_HEADER = re.compile(r"gene|prot|entrez|ncbi|locus|probe|name|symbol|accession|orf|^id|id$")
+_ROW_HEADER = re.compile(r"|unnamed0|x1?|1|v1|(row|line)?(id|index|n[or]?|num(ber)?)|row(names?)?")
+
+_ID_COLUMNS = {"protein", "protein_a", "protein_b", "ortholog"}
 
 Rows = list[tuple[int, list[str]]]
 
@@ -80,7 +91,10 @@ def _named_header(file: File, kind: Schema) -> tuple[str, int] | None:
 
 def _delimiter(file: File, single_column: bool) -> str:
     lines = [line for line in file.head if line.strip() and not re.match(COMMENT, line)][-50:]
-    counts = {mark: sum(len(split_cells(line, mark)) > 1 for line in lines) for mark in "\t;,"}
+    widths = {mark: [len(split_cells(line, mark)) for line in lines] for mark in "\t;,"}
+    counts = {mark: sum(width > 1 for width in widths[mark]) for mark in widths}
+    if len(set(widths[","])) == 1 < min(widths[","]) and widths[";"][0] == 1 and not counts["\t"]:
+        return ","  # the semicolons are in cells, since the first row has none
     best = max(counts.values())
     if 2 * best >= len(lines) or single_column:
         # Decimal commas and lists in cells make commas as common as the real delimiter.
@@ -92,6 +106,9 @@ def _delimiter(file: File, single_column: bool) -> str:
 def _looks_like_header(cells: list[str], below: Rows, is_profile: bool) -> bool:
     if all(_NUMBERED.fullmatch(cell) for cell in cells):
         return not any(cell in row for cell in cells for _, row in below)
+    has_words = any(re.search("[a-z]{2}", cell) for _, row in below for cell in row[:2])
+    if _TWO_SIDES.fullmatch("\t".join(cells[:2])) and below and not has_words:
+        return True
     if not cells[0] or any(_HEADER_WORD.search(cell.replace("_", " ")) for cell in cells[:2]):
         described = sum(bool(_HEADER_WORD.search(" ".join(row[:2]))) for _, row in below)
         if not cells[0] or 2 * described <= len(below):
@@ -126,8 +143,12 @@ def find_layout(file: File, kind: Schema) -> tuple[DelimitedText, bool]:
         return DelimitedText(file, names, delimiter, start - 1, True, COMMENT, "keep"), False
     if below and all(len(cells) == len(names) + 1 for cells in below) and any(c[-1] for c in below):
         # R writes no header over row names. Elsewhere an extra field is an error.
-        numbered = all(cells[0].isdigit() for cells in below)
-        if numbered or (kind.name == "expression" and "protein" not in named_columns(names, kind)):
+        firsts = [cells[0] for cells in below]
+        unnamed = kind.name == "expression" and "protein" not in named_columns(names, kind)
+        # A row's name is its number, or made from one, as in y2h.1.
+        numbered = all(re.fullmatch(r"(.+\.)?\d{1,9}", cell) for cell in firsts)
+        counted = all(map(str.isdigit, firsts)) or not _ACCESSION.match(firsts[0])
+        if unnamed or (numbered and counted):
             names = ["", *names]
     return DelimitedText(file, names, delimiter, start, True, COMMENT), True
 
@@ -149,15 +170,65 @@ def _guess_start(file: File, kind: Schema, delimiter: str) -> tuple[int, bool]:
     first = next((i for i, count in enumerate(filled) if count >= min(least, usual)), 0)
     number, cells = rows[first]
     below = rows[first + 1 : first + 31]
-    if is_profile:
-        if below and all(len(row) == len(cells) + 1 and row[-1] for _, row in below):
-            return number, True
-        above = [row for row in every_row if row[0] == number - 1 and len(row[1]) == len(cells)]
-        if above and above[0][1][0].startswith("#") and all(map(_VALUE.match, cells[1:])):
+    if is_profile and below and all(len(row) == len(cells) + 1 and row[-1] for _, row in below):
+        return number, True
+    # Many tools write their header as the last comment.
+    above = [row for n, row in every_row if n == number - 1 and len(row) == len(cells) > 1]
+    if above and re.match(COMMENT, above[0][0]):
+        by_shape = all(map(_VALUE.match, cells[1:])) if is_profile else delimiter == "\t"
+        is_row = any(a == b or _VALUE.match(a) for a, b in zip(above[0], cells, strict=True))
+        if by_shape and (is_profile or (len(cells) > len(kind.required) and not is_row)):
             return number - 1, True
     # A protein that recurs is data, whatever it is called.
     recurs = any(cell and cell in row[:2] for cell in cells[:2] for _, row in below)
     return number, (is_profile or not recurs) and _looks_like_header(cells, below, is_profile)
+
+
+def _holds_text(cells: list[str]) -> bool:
+    return 2 * sum(not _VALUE.match(cell) for cell in cells) > len(cells)
+
+
+def _row_numbers(sheet: DelimitedText, kind: Schema, has_header: bool) -> list[int]:
+    """[0] if the first column numbers the rows. Such numbers would pass for Entrez ids."""
+    first, *others = sheet.sample or [[]]
+    header = squash(sheet.names[0]) if has_header else ""
+    if not first or not all(map(str.isdecimal, first)) or not _ROW_HEADER.fullmatch(header):
+        return []
+    counts = first in ([str(i + start) for i in range(len(first))] for start in (0, 1))
+    has_ids = sum(map(_holds_text, others)) >= len(kind.required.keys() - {*kind.numbers})
+    if not has_header or header == "id":
+        return [0] if counts and has_ids and len(first) > 2 else []
+    if (
+        kind.name != "expression"
+        or counts
+        or any(map(_ID_HEADER.search, map(squash, sheet.names[1:2])))
+    ):
+        return [0] if len(others) >= len(kind.required) else []
+    if has_ids:  # R and pandas keep the numbers of rows that were sorted or filtered
+        raise sheet.file.error(
+            "its first column may hold row numbers or Entrez ids. Say which column has the ids, "
+            'by header or number: {path = "...", columns = {protein = 2}}.'
+        )
+    return []
+
+
+def _is_square(sheet: DelimitedText) -> bool:
+    first, *others = sheet.sample
+    return len(first) > 1 and {*first} <= {*sheet.names} and not any(map(_holds_text, others))
+
+
+def _refuse_measurements(sheet: DelimitedText, name: str, at: int, is_guess: bool) -> None:
+    """Whole numbers may be Entrez ids. In a profile a header has to say so."""
+    cells, header = sheet.sample[at], squash(sheet.names[at])
+    measured = [c for c in cells if _MEASUREMENT.fullmatch(c) and not _INTEGER.fullmatch(c)]
+    is_profile = name == "protein" and len(sheet.names) > 2
+    unnamed = is_guess and is_profile and (at or header) and not _ID_HEADER.search(header)
+    if cells and not _holds_text(cells) and (unnamed or 5 * len(measured) > len(cells)):
+        raise sheet.file.error(
+            f"it has no column of ids for `{name}`: column {at + 1} holds numbers such as "
+            f'{(measured or cells)[0]}. Add one, or choose it with {{path = "...", '
+            f"columns = {{{name} = NUMBER}}}}."
+        )
 
 
 def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[str, int]:
@@ -165,15 +236,21 @@ def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[s
     file, names = sheet.file, sheet.names
     chosen = {name: sheet.chosen(name) for name in file.source.columns if name in kind.columns}
     named = named_columns(names, kind) if has_header else {}
-    if (
+    counters = [] if chosen else _row_numbers(sheet, kind, has_header)
+    if counters:
+        file.notes.append("its first column numbers the rows, and is not used")
+        named = named_columns(["", *names[1:]], kind) if has_header else {}
+    elif (
         kind.name == "expression"
         and not names[0]
         and squash(names[named.get("protein", 0)]) != "protein"
     ):
         named = {}
+    if has_header and kind.sides and not named and _is_square(sheet):
+        raise file.error("it is a matrix of proteins by proteins. Give a row for each pair.")
     found = {name: at for name, at in named.items() if at not in chosen.values()} | chosen
     missing = [name for name in kind.required if name not in found]
-    spare = [i for i in range(len(names)) if i not in found.values()]
+    spare = [i for i in range(len(names)) if i not in [*found.values(), *counters]]
     if has_header and kind.name != "expression":
         spare = [i for i in spare if names[i] or len(spare) == len(missing)]
     is_guess = has_header and len(kind.required) > 1 and bool(missing)
@@ -185,6 +262,8 @@ def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[s
             f'or choose with {{path = "...", columns = {{{example}}}}}.'
         )
     found |= zip(missing if has_header or chosen else kind.columns, spare, strict=False)
+    for name in _ID_COLUMNS.intersection(found).difference(chosen):
+        _refuse_measurements(sheet, name, found[name], is_guess=name in missing and has_header)
     if missing and not has_header:
         file.notes.append(f"no header: columns taken in order as {', '.join(found)}")
     elif is_guess and (kind.sides or len(missing) > 1):
@@ -200,13 +279,40 @@ _SHOWN_COLUMNS = "gene", "name", "description", "sequence"
 """The columns of `proteins` that results and exports look up by name."""
 
 
+_LIST_MARKS = {
+    "term": r"[;,|]",
+    "protein": r"[;,]",
+    "ortholog": r"[;,]",
+    "alias": r"[;|]|,\b",
+    "domain": r"[;|]|,\b",
+    "compartment": r"[;|]|,\b",
+}
+"""What separates a cell's values. In a name, a comma is followed by a space."""
+_TELLING = re.compile(
+    r"type|evidence|method|system|organism|species|taxi?[do]|negat|qualifier|status|fdr|"
+    r"[pqe]val|padj|prob|conf|score|reverse|decoy|contamin|signif|valid"
+)
+
+
+def _report_unused(sheet: DelimitedText, used: set[int], has_header: bool) -> None:
+    """Every row counts alike, whatever such a column says about it."""
+    unused = [at for at, cells in enumerate(sheet.sample) if cells and at not in used]
+    names = [sheet.names[at] or str(at + 1) for at in unused if at or sheet.names[at]]
+    if names:
+        telling = [name for name in names if _TELLING.search(squash(name))]
+        listed = ", ".join(list(dict.fromkeys(telling + names))[:8]) + ", ..." * (len(names) > 8)
+        tell = sheet.file.warn if telling or not has_header else sheet.file.notes.append
+        tell(f"column(s) {listed} are not used, so every row counts whatever they hold")
+
+
 def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table:
     """With `every_column`, the file's other columns follow the tidy ones, under their headers."""
     sheet, has_header = find_layout(file, kind)
     columns = find_columns(sheet, kind, has_header)
     if kind.name == "expression":
         if not has_header:
-            sheet.names = [f"sample_{i}" for i in range(len(sheet.names))]
+            ids = columns["protein"]
+            sheet.names = [f"sample_{i - ids}" * (i > ids) for i in range(len(sheet.names))]
         return read_matrix(sheet, columns, _sample_columns(sheet, columns["protein"]))
     if every_column:
         columns = {name: at for name, at in columns.items() if name in kind.required}
@@ -220,6 +326,7 @@ def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table
     if title is not None and title not in columns.values():
         hidden[TITLE] = title
     table = sheet.read(columns | hidden)
+    _report_unused(sheet, {*columns.values(), *hidden.values()}, has_header)
     if has_header:
         table = _without_headers_and_totals(sheet, table, columns)
     elif kind.name == "proteins" and len(table) == 1 and not file.source.columns:
@@ -227,9 +334,14 @@ def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table
         return pa.table({"protein": cells, LINE: table[LINE].to_pylist() * len(cells)})
     if every_column:
         return table if file.table is None else _with_own_types(table, file.table, columns)
-    if kind.listed and pc.any(pc.match_substring(table[kind.listed], ";")).as_py():
-        table = file.drop(table, is_empty(table[kind.listed]), f"with no {kind.listed}")
-        table = explode(table, kind.listed, ";")
+    for name in (name for name in kind.required if name in (kind.listed, "alias", "ortholog")):
+        marks = _LIST_MARKS.get(name, ";")
+        if name == "protein" and squash(sheet.names[columns[name]]).endswith("s"):
+            marks += r"|\s"  # under a plural header, such as `members`
+        if name == "term":
+            table = put(table, term=replace(table["term"], r"(\d) +(GO:)", r"\1;\2"))
+        if pc.any(matches(table[name], marks)).as_py():
+            table = explode(file.drop(table, is_empty(table[name]), f"with no {name}"), name, marks)
     if "score" in kind.optional and "score" in columns:
         numeric = pc.mean(matches(table["score"], f"{_DIGITS}|{GAP}")).as_py() or 0
         if numeric < 0.5 or pc.all(is_empty(table["score"])).as_py():
@@ -244,7 +356,8 @@ def _sample_columns(sheet: DelimitedText, ids: int) -> list[int]:
     located = sheet.find("chr", "chrom", "chromosome", "seqnames", "contig", "strand") is not None
     samples, others = [], []
     for position, name in enumerate(sheet.names):
-        if position != ids and (name or position > ids):
+        is_counter = position == 0 and _ROW_HEADER.fullmatch(squash(name))
+        if position != ids and (name or position > ids) and not is_counter:
             key = squash(name) or "-"
             if _NOT_SAMPLES.fullmatch(key) or (located and key in ("start", "end")):
                 others.append(repr(name))

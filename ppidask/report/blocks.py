@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Readings = Sequence[Mapping[str, Any]]
 
+LEAST_USED_SHARE = 0.02
 NOTABLE_SHARE = 0.05
 
 
@@ -145,7 +146,7 @@ def _file(reading: Mapping[str, Any]) -> str:
 
 
 def input_problems(readings: Readings) -> list[str]:
-    """The inputs that were of no use, or lost a notable share of their rows to unknown ids."""
+    """The inputs that were of almost no use, or lost a notable share of rows to unknown ids."""
     problems = []
     for reading in readings:
         which = f"{reading['key']} ({_file(reading)})"
@@ -158,6 +159,11 @@ def input_problems(readings: Readings) -> list[str]:
             )
         elif not reading["rows_used"]:
             problems.append(f"{which}: no row was used.")
+        elif (used := reading["rows_used"]) < LEAST_USED_SHARE * reading["rows_read"]:
+            problems.append(
+                f"{which}: only {used:,} of its {reading['rows_read']:,} rows could be used; "
+                "the notes from reading say why."
+            )
     return problems
 
 

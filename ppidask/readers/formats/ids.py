@@ -31,22 +31,30 @@ _STRING_LOOSE = (
 )
 
 
+_HEADER_IDS = re.compile(
+    r"\b(?:gene:|transcript:|(?:protein_id|locus_tag|GeneID|UniProtKB/[\w-]+)[=:])([^\s\],;]+)"
+)
+"""The other ids of a protein in Ensembl's and NCBI's headers."""
+
+
 def _fasta_record(line: int, header: str, residues: list[str]) -> tuple[int | str, ...]:
     name, _, rest = header[1:].strip().replace("\t", " ").partition(" ")
+    name, *more = name.split("|") if name.startswith("ENS") else [name]  # GENCODE joins its ids
     gene = re.search(r"\b(?:GN=|gene_symbol:|gene=)([^\s\]]+)", rest)
     taxon = re.search(r"\bOX=(\d+)", rest)
     return (
         line,
         unprefixed(name) if name.startswith(("sp|", "tr|")) else name,
-        gene[1] if gene else "",
+        gene[1] if gene else "".join(more[5:6]),
         rest.partition(" OS=")[0],
         "".join("".join(residues).split()).rstrip("*").upper(),
         taxon[1] if taxon else "",
+        ";".join([*(i for i in more if i.startswith("ENS")), *_HEADER_IDS.findall(rest)]),
     )
 
 
 def read_fasta(file: File) -> pa.Table:
-    """A row for each record, in order, with `protein`, `gene`, `description` and `sequence`."""
+    """A row for each record, in order, with `protein`, `gene`, `sequence` and more."""
     records: list[tuple[int, str, list[str]]] = []
     for number, line in enumerate(file.lines(), 1):
         if line.startswith(">"):
@@ -58,8 +66,9 @@ def read_fasta(file: File) -> pa.Table:
         elif records and not line.startswith((";", "#")):
             records[-1][2].append(line)
     file.rows_read += len(records)
-    names = [LINE, "protein", "gene", "description", "sequence", TAXON]
-    return file.decoded(from_rows(names, [_fasta_record(*record) for record in records]))
+    names = [LINE, "protein", "gene", "description", "sequence", TAXON, "other_ids"]
+    table = file.decoded(from_rows(names, [_fasta_record(*record) for record in records]))
+    return table if any(table["other_ids"].to_pylist()) else table.drop_columns("other_ids")
 
 
 def _fits_fasta(file: File) -> bool:
