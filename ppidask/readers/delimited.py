@@ -202,10 +202,17 @@ class DelimitedText:
 
         types = {str(position): kind for position, kind in kinds.items()}
         names = list(map(str, range(width)))
+        # Arrow is twice as quick on pieces that fit the cache, but a row has to fit a piece.
+        size = 1 << 18
+        has_long_row = any(
+            text.find(b"\n", i, i + size // 2) < 0 for i in range(0, len(text), size // 2)
+        )
+        if has_long_row or self.quoted or width > 100:
+            size = len(text) + 1
         table = arrow_csv.read_csv(
             pa.BufferReader(text),
             # Arrow numbers the rows that it sets aside only on one thread.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=size),
             arrow_csv.ParseOptions(
                 delimiter=self.delimiter,
                 quote_char='"' if self.quoted else False,
@@ -220,6 +227,7 @@ class DelimitedText:
                 check_utf8=False,
             ),
         )
+        table = table.combine_chunks()
         for position in (at for at in kinds if at >= width and kinds[at] == pa.string()):
             table = put(table, **{str(position): pa.repeat("", len(table))})
         return table

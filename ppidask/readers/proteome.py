@@ -26,7 +26,7 @@ from ppidask.readers.ids import MatchedInput, resolve_cells
 
 _NOT_IDS = re.compile(r"sequence|description|organism|species|taxon|taxid|length|mass|chrom.*")
 _LOOSE_IDS = re.compile(r"name|.*(alias|synonym|prev).*")
-_NUMERIC_IDS = re.compile(r".*(entrez|ncbi|gene|id$).*|column\d+")
+_NUMERIC_IDS = re.compile(r".*(entrez|ncbi|gene|id$).*|column\d+|otherids")
 _ALIASES = pa.schema({"alias": pa.string(), "protein": pa.string(), "rank": pa.int8()})
 
 

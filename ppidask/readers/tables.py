@@ -34,6 +34,7 @@ _MEASUREMENT = re.compile(r"[+−-]?\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]\d+|[−-]\d+
 _ID_HEADER = re.compile(r"gene|prot|entrez|ncbi|locus|probe|name|symbol|accession|orf|^id|id$")
 _ROW_HEADER = re.compile(r"|unnamed0|x1?|1|v1|(row|line)?(id|index|n[or]?|num(ber)?)|row(names?)?")
 
+_GROUPS = "complex", "complex_id", "complex_name", "cluster", "cluster_id", "group", "module"
 _ID_COLUMNS = {"protein", "protein_a", "protein_b", "ortholog"}
 
 Rows = list[tuple[int, list[str]]]
@@ -106,6 +107,8 @@ def _delimiter(file: File, single_column: bool) -> str:
 def _looks_like_header(cells: list[str], below: Rows, is_profile: bool) -> bool:
     if all(_NUMBERED.fullmatch(cell) for cell in cells):
         return not any(cell in row for cell in cells for _, row in below)
+    if any(cell.lower() in _GROUPS for cell in cells[:2]):
+        return True
     has_words = any(re.search("[a-z]{2}", cell) for _, row in below for cell in row[:2])
     if _TWO_SIDES.fullmatch("\t".join(cells[:2])) and below and not has_words:
         return True
@@ -212,9 +215,11 @@ def _row_numbers(sheet: DelimitedText, kind: Schema, has_header: bool) -> list[i
     return []
 
 
-def _is_square(sheet: DelimitedText) -> bool:
+def _is_square(sheet: DelimitedText, has_header: bool) -> bool:
     first, *others = sheet.sample
-    return len(first) > 1 and {*first} <= {*sheet.names} and not any(map(_holds_text, others))
+    top = sheet.names if has_header else [cells[0] for cells in others if cells]
+    named = len(others) > 1 and len({*first} & {*top}) >= max(2, len(first) - 1)
+    return named and _holds_text(top) and not any(map(_holds_text, others))
 
 
 def _refuse_measurements(sheet: DelimitedText, name: str, at: int, is_guess: bool) -> None:
@@ -246,7 +251,7 @@ def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[s
         and squash(names[named.get("protein", 0)]) != "protein"
     ):
         named = {}
-    if has_header and kind.sides and not named and _is_square(sheet):
+    if kind.sides and not (named or chosen) and _is_square(sheet, has_header):
         raise file.error("it is a matrix of proteins by proteins. Give a row for each pair.")
     found = {name: at for name, at in named.items() if at not in chosen.values()} | chosen
     missing = [name for name in kind.required if name not in found]
@@ -254,6 +259,12 @@ def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[s
     if has_header and kind.name != "expression":
         spare = [i for i in spare if names[i] or len(spare) == len(missing)]
     is_guess = has_header and len(kind.required) > 1 and bool(missing)
+    if is_guess and kind.sides and (group := sheet.find(*_GROUPS)) in spare[:2]:
+        raise file.error(
+            f"its column {names[group or 0]!r} names complexes. Say which has their members: "
+            '{path = "...", format = "complexes", '
+            'columns = {complex = "HEADER", protein = "HEADER"}}.'
+        )
     if len(spare) < len(missing) or (is_guess and not kind.sides and len(spare) > len(missing)):
         has = f"its columns are {', '.join(names[:12])}" if has_header else f"it has {len(names)}"
         example = ", ".join(f'{name} = "HEADER"' for name in missing)
