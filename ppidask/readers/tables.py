@@ -290,15 +290,11 @@ _SHOWN_COLUMNS = "gene", "name", "description", "sequence"
 """The columns of `proteins` that results and exports look up by name."""
 
 
-_LIST_MARKS = {
-    "term": r"[;,|]",
-    "protein": r"[;,]",
-    "ortholog": r"[;,]",
-    "alias": r"[;|]|,\b",
-    "domain": r"[;|]|,\b",
-    "compartment": r"[;|]|,\b",
-}
-"""What separates a cell's values. In a name, a comma is followed by a space."""
+_COMMA = r",\s+()|,(\D|\d{3})"  # not that of yeast's ADE5,7
+_TIGHT_COMMA = r"\|()|,([^\d\s]\w|\d{3})"  # nor that of "Zinc finger, C2H2"
+_LIST_MARKS = {"protein": _COMMA, "ortholog": _COMMA, "term": r"[,|]()| +(GO:)"}
+_LIST_MARKS |= dict.fromkeys(("alias", "domain", "compartment"), _TIGHT_COMMA)
+"""What else than a semicolon separates a cell's values. The groups hold the next one's start."""
 _TELLING = re.compile(
     r"type|evidence|method|system|organism|species|taxi?[do]|negat|qualifier|status|fdr|"
     r"[pqe]val|padj|prob|conf|score|reverse|decoy|contamin|signif|valid"
@@ -346,13 +342,14 @@ def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table
     if every_column:
         return table if file.table is None else _with_own_types(table, file.table, columns)
     for name in (name for name in kind.required if name in (kind.listed, "alias", "ortholog")):
-        marks = _LIST_MARKS.get(name, ";")
-        if name == "protein" and squash(sheet.names[columns[name]]).endswith("s"):
-            marks += r"|\s"  # under a plural header, such as `members`
-        if name == "term":
-            table = put(table, term=replace(table["term"], r"(\d) +(GO:)", r"\1;\2"))
-        if pc.any(matches(table[name], marks)).as_py():
-            table = explode(file.drop(table, is_empty(table[name]), f"with no {name}"), name, marks)
+        if marks := _LIST_MARKS.get(name):
+            is_plural = name == "protein" and squash(sheet.names[columns[name]]).endswith("s")
+            marks += r"|\s+([^(\s])" * is_plural
+            by = r";\1\2\3" if is_plural else r";\1\2"
+            if pc.any(matches(table[name], marks, False)).as_py():
+                table = put(table, **{name: replace(table[name], marks, by)})
+        if pc.any(pc.match_substring(table[name], ";")).as_py():
+            table = explode(file.drop(table, is_empty(table[name]), f"with no {name}"), name, ";")
     if "score" in kind.optional and "score" in columns:
         numeric = pc.mean(matches(table["score"], f"{_DIGITS}|{GAP}")).as_py() or 0
         if numeric < 0.5 or pc.all(is_empty(table["score"])).as_py():

@@ -30,7 +30,7 @@ PROTEINS = tsv(["protein", "gene", "entrez"], *([f"P0000{n}", f"G{n}", n] for n 
         ("Rpa1,Rpa2\nXrcc5,Xrcc6\n", "interactions", [("Rpa1", "Rpa2"), ("Xrcc5", "Xrcc6")]),
         ("a\tGO:1, GO:2 GO:3\n", "go", [("a", "GO:1"), ("a", "GO:2"), ("a", "GO:3")]),
         ("complex\tsubunits\nx y\tA B\n", "complexes", [("x y", "A"), ("x y", "B")]),
-        ("a\tb,c\n", "orthologs", [("a", "b"), ("a", "c")]),
+        ("a\tADE5,7,b, c\n", "orthologs", [("a", "ADE5,7"), ("a", "b"), ("a", "c")]),
         ("alias\tprotein\nx|y\ta\n", "aliases", [("x", "a"), ("y", "a")]),
         ("a\tZinc finger, C2H2\n", "domains", [("a", "Zinc finger, C2H2")]),
         ("gene,about,domain\na,x; y,D\nb,z; w,E\n", "domains", [("a", "D"), ("b", "E")]),

@@ -28,9 +28,9 @@ _BLOCKS_AT_ONCE = 48
 _HEADER = re.compile(r"#?\s*(ID\(?s?\)? interactor A|uidA)\t", re.IGNORECASE)
 _NOT_PROTEIN = re.compile(r"-?$|(chebi|complex|rnacentral|pubchem|chembl|drugbank)\b", re.I)
 _ID = re.compile(
-    r'(?:^|\|)(uniprot[^:|]*|entrez[^:|]*|ensembl\w*|refseq|sgd|flybase|wormbase):"?([^|"(]+)', re.I
+    r'\|(uniprot[^:|]*|entrez[^:|]*|ensembl\w*|refseq|sgd|flybase|wormbase):"?([^|"(]+)', re.I
 )
-_GENE = re.compile(r':"?([^|"(]+)"?\((?:gene name|locus name)\)|hgnc:([A-Z][^|"(]*)')
+_GENE = re.compile(r':"?([^|"(]++)"?\((?:gene name|locus name)\)|hgnc:([A-Z][^|"(]*)')
 # Terms of the PSI-MI ontology: colocalization, predicted interaction and functional association,
 # then the genetic interactions.
 _NOT_BINDING = [(403, 403), (1110, 1110), (2286, 2286)]
@@ -55,7 +55,7 @@ def _fits(file: File) -> bool:
 def _first_ids(cell: str) -> list[str]:
     """One id from each database: the rest are mostly retired."""
     firsts: dict[tuple[str, bool], str] = {}
-    for database, value in _ID.findall(cell):
+    for database, value in _ID.findall("|" + cell):
         firsts.setdefault((database, value.isdigit()), value)  # BioGRID files symbols under Entrez
     return list(firsts.values())
 
@@ -63,7 +63,7 @@ def _first_ids(cell: str) -> list[str]:
 def _interactor(cells: str) -> str:
     """The first UniProt entry, or else the first id, with the others as alternatives."""
     primary, others, aliases = (cell.strip() for cell in cells.split("\t"))
-    found = _ID.findall(primary)
+    found = _ID.findall("|" + primary)
     accession = next((value for db, value in found if db.lower() == "uniprotkb"), None)
     first = accession or primary.partition("|")[0]
     genes = ["".join(groups) for groups in _GENE.findall(aliases)]
