@@ -17,8 +17,9 @@ _HEADERS = (
     "is_interacting is_positive positive truth ground_truth gold ppi target"
 )
 _NEGATED = "negative is_negative non_interacting"
-_NO = r"^(0([.,]0*)?|-1([.,]0*)?|false|f|no?|neg(ative)?|no[nt]?[-_ ]?interact\w*)$"
-_YES = r"^(\+?1([.,]0*)?|true|t|y(es)?|pos(itive)?|interact\w*)$"
+_ZEROS = r"([.,]0*)?(e[+-]?0+)?"
+_NO = rf"^((0|-1){_ZEROS}|false|f|no?|neg(ative)?|no[nt]?[-_ ]?interact\w*)$"
+_YES = rf"^(\+?1{_ZEROS}|true|t|y(es)?|pos(itive)?|interact\w*)$"
 _UNHEADED = re.compile(r"([^\t,; ]+[\t,; ]+){2}(true|false|yes|no|positive|negative)\s*", re.I)
 
 
@@ -36,6 +37,8 @@ def _negative_rows(file: File, table: pa.Table, name: str) -> pa.Table:
     no, yes = (matches(table[name], words) for words in (_NO, _YES))
     negative, blank = yes if name == "negative" else no, is_empty(table[name])
     if not pc.any(negative).as_py():
+        if name == "label" and len(set(pc.unique(yes).to_pylist())) > 1:
+            file.warn("no label is 0, so every row counts as an interaction")
         return table.drop_columns([name])
     if (row := pc.index(pc.or_(pc.or_(no, yes), blank), False).as_py()) >= 0:
         raise file.error(

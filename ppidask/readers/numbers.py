@@ -12,7 +12,7 @@ from ppidask.proteome import EXCEL_DAMAGE
 from ppidask.readers.arrow import Column, matches, replace
 from ppidask.readers.files import LINE, File
 
-GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|<na>)$"
+GAP = r"^(|-+|–|—|\.|\?|#?n[./]?a\.?|nan|null|none|n\.?d\.?|missing|filtered|<na>)$"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
 _LARGEST = float(np.finfo(np.float32).max)

@@ -114,3 +114,10 @@ def test_a_shape_alone_makes_no_format(tmp_path):
     assert [row[:2] for row in rows(read_table(counts, "interactions"))] == [("a", "b")]
     replicates = write(tmp_path, "gene,liver (1),liver (2)\na,1,2\n")
     assert rows(read_table(replicates, "expression")) == [("a", 1, 2)]
+
+
+def test_a_tools_table_survives_a_spreadsheet(tmp_path, caplog):
+    text = "MAJORITY PROTEIN IDS\tGENE NAMES\tSCORE\tLFQ INTENSITY A\n"
+    text += '"P1;P2"\t"a\tb"\t7\t1.5\n\t\t7\t1.5\n'
+    assert rows(read_table(write(tmp_path, text), "expression")) == [("P1;P2", 1.5)]
+    assert "line 3 left out" in caplog.text

@@ -44,7 +44,6 @@ _CORUM = Layout(
     {"complex": "ComplexID", "protein": _SUBUNITS}
     | {"genes": "subunits(Gene name)?", "organism": "Organism?"},
     then=_corum,
-    quoted=True,
 )
 _MEMBERS = "Expanded participant list|Identifiers (and stoichiometry) of molecules in complex"
 _PORTAL = Layout(
@@ -53,6 +52,7 @@ _PORTAL = Layout(
     then=lambda _, rows: explode_with(
         rows, "protein", lambda cell: [parent(i) + OR + i for i in _ACCESSION.findall(cell)]
     ),
+    quoted=False,
 )
 
 

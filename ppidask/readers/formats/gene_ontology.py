@@ -106,10 +106,14 @@ _EGGNOG_GO = Layout(
     {"protein": _QUERY, "term": "GOs|GO_terms"},
     items={"term": r"GO:\d{7}"},
     then=lambda _, rows: put(rows, evidence=constant(rows, "IEA")),
+    quoted=False,
     long_rows=True,  # version 2.0 has no headers for its last columns
 )
 _EGGNOG_DOMAINS = Layout(
-    _EGGNOG_GO.marks, {"protein": _QUERY, "domain": "PFAMs"}, items={"domain": r"\w[^,]*"}
+    _EGGNOG_GO.marks,
+    {"protein": _QUERY, "domain": "PFAMs"},
+    items={"domain": r"\w[^,]*"},
+    quoted=False,
 )
 
 FORMATS = [

@@ -50,6 +50,7 @@ _BIOGRID = Layout(
         Rows(_SYSTEM, "^Proximity", "proximity", when=lambda f: f.label and not keeps_proximity(f)),
     ],
     min_fields=17,
+    quoted=False,
 )
 # Its symbols are old, so RefSeq is tried first.
 _HPRD = Layout([], {"protein_a": (0, 2, 0), "protein_b": (3, 5, 3)}, width=8, min_fields=6)
@@ -64,7 +65,7 @@ _BIOPLEX = Layout(
     {**_sides("Gene{}", "Uniprot{}", "Gene{}", "Symbol{}"), "score": "pInt|p(Interaction)?"},
 )
 _SAINT = Layout(
-    ["SaintScore|AvgP", "Bait", "Prey"],
+    ["Bait", "Prey", "SaintScore|AvgP"],
     {"protein_a": "Bait", "protein_b": ("Prey", "Prey", "PreyGene"), "score": "SaintScore|AvgP"},
     cutoff=("SaintScore|AvgP", 0.8),
 )

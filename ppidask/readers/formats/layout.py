@@ -12,7 +12,7 @@ from ppidask.readers.delimited import DelimitedText
 from ppidask.readers.files import LINE, TAXON, File
 from ppidask.readers.formats.format import Format, by_position, find_header
 from ppidask.readers.numbers import parse_numbers
-from ppidask.readers.tables import distinct_names, read_matrix
+from ppidask.readers.tables import COMMENT, distinct_names, read_matrix
 
 Heading = str | int
 """A position from 0, or a header. `|` parts its spellings, and a final `?` makes it optional."""
@@ -51,7 +51,7 @@ class Layout:
     width: int = 0
     min_fields: int = 0
     delimiter: str = "\t"
-    quoted: bool = False
+    quoted: bool = True
     long_rows: bool = False
 
     def sheet(self, file: File) -> DelimitedText | None:
@@ -60,14 +60,14 @@ class Layout:
         for first in self.marks[0].split("|"):
             sheet = find_header(file, first, quoted=self.quoted)
             if sheet and None not in (sheet.find(*mark.split("|")) for mark in self.marks):
-                sheet.min_fields = self.min_fields
+                sheet.min_fields, sheet.comment = self.min_fields, COMMENT
                 sheet.long_rows = "keep" if self.long_rows else sheet.long_rows
                 return sheet if not self.samples or self._samples(sheet) else None
         return None
 
     def _samples(self, sheet: DelimitedText) -> dict[int, str]:
         for pattern in self.samples:
-            found = (re.fullmatch(pattern, name) for name in sheet.names)
+            found = (re.fullmatch(pattern, name, re.I) for name in sheet.names)
             if samples := {at: each[1] for at, each in enumerate(found) if each}:
                 return samples
         return {}
@@ -79,9 +79,10 @@ class Layout:
         columns = {n: at if isinstance(at, tuple) else (at,) for n, at in self.columns.items()}
         flags = [rows.column for rows in self.leave_out] + [*(self.cutoff or ())[:1]]
         others = [*flags, *(at for ids in columns.values() for at in ids[1:])]
-        wanted = {f"#{at}": _position(sheet, at, optional=True) for at in others}
-        for name, ids in columns.items():
-            wanted[name] = _position(sheet, ids[0], optional=name in file.source.columns)
+        wanted = {
+            n: _position(sheet, ids[0], n in file.source.columns) for n, ids in columns.items()
+        }
+        wanted |= {f"#{at}": _position(sheet, at, optional=True) for at in others}
         table = self._read(sheet, wanted)
         for rows in (rows for rows in self.leave_out if rows.when(file)):
             found = matches(table[f"#{rows.column}"], rows.pattern)
@@ -123,9 +124,8 @@ def _joined(table: pa.Table, name: str, ids: tuple[Heading, ...]) -> pa.ChunkedA
         return join("|", table[name], table[f"#{ids[1]}"])
     others = {at: replace(table[f"#{at}"], "^UNKNOWN$") for at in ids if at != ids[0]}
     tried = [replace(others[at], r"\|", OR) if at in others else table[name] for at in ids[1:]]
-    return any_of(
-        pc.if_else(pc.equal(table[name], "-"), [*others.values()][-1], table[name]), *tried
-    )
+    shown = pc.if_else(matches(table[name], "^-?$"), [*others.values()][-1], table[name])
+    return pc.if_else(pc.equal(shown, ""), "", any_of(shown, *tried))
 
 
 def _accepted(file: File, table: pa.Table, score: str, least: float) -> pa.Table:

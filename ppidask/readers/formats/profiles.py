@@ -13,7 +13,7 @@ from ppidask.readers.files import LINE, MAX_PROFILE_VALUES, File
 from ppidask.readers.formats.format import Format, find_header, has_header, under_header
 from ppidask.readers.formats.layout import Layout
 from ppidask.readers.numbers import parse_numbers
-from ppidask.readers.tables import distinct_names, read_matrix, refuse_too_many_samples
+from ppidask.readers.tables import COMMENT, distinct_names, read_matrix, refuse_too_many_samples
 
 _SAMPLE = "Tissue|Sample|Cell line|Cell type|Brain region|Immune cell"
 _VALUE = "nTPM|Value|NX|nCPM|pTPM|TPM|Expression"
@@ -134,7 +134,11 @@ def _depmap_sheet(file: File) -> DelimitedText | None:
 def _depmap(file: File) -> pa.Table:
     sheet = _depmap_sheet(file) or under_header(file, ("ModelID",))
     genes = [at for at, name in enumerate(sheet.names) if _DEPMAP_GENE.fullmatch(name)]
-    rows = read_matrix(sheet, {"protein": sheet.find("ModelID", "DepMap_ID") or 0}, genes)
+    lines = sheet.find("ModelID", "DepMap_ID") or min({*range(len(genes) + 1)} - {*genes})
+    sheet.comment = COMMENT
+    rows = read_matrix(sheet, {"protein": min(lines, len(sheet.names) - 1)}, genes)
+    if not len(rows) or len(genes) == len(sheet.names):
+        raise file.error("it needs a row for each cell line, with a column of their names.")
     refuse_too_many_samples(file, len(rows))
     by_gene = rows.drop_columns(["protein", LINE])
     values = np.stack([column.to_numpy() for column in by_gene.columns], 1).astype(np.float32)
@@ -147,7 +151,10 @@ def _depmap(file: File) -> pa.Table:
 
 def pivoted(file: File, rows: pa.Table) -> pa.Table:
     """A profile from rows of `protein`, `sample` and `value`."""
-    rows = parse_numbers(file, rows, ["value"], gaps=True)
+    for name in ("protein", "sample"):
+        rows = file.drop_faulty(rows, is_empty(rows[name]), f"no {name}")
+    if not len(rows := parse_numbers(file, rows, ["value"], gaps=True)):
+        raise file.error("it has no rows with a protein and a sample. Check its columns.")
     (genes, proteins), (samples, names) = encode(rows["protein"]), encode(rows["sample"])
     refuse_too_many_samples(file, len(names))
     size = len(proteins) * len(names)

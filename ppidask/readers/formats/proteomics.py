@@ -28,18 +28,22 @@ _FRAGPIPE = Layout(
     {"protein": ("Protein ID", "Protein ID", "Gene")},
     [Rows("Protein", _DECOYS, "decoys or contaminants")],
     samples=[
-        r"(.+) MaxLFQ Intensity",
+        r"(.+) Max ?LFQ Intensity",
         r"(.+)(?<!Unique)(?<!Total)(?<!Razor) Intensity",
         r"(?!Combined )(.+)(?<!Unique)(?<!Total)(?<!Razor) Spectral Count",
     ],
 )
 _DIANN_IDS = {"protein": ("Protein.Group", "Protein.Group", "Genes")}
 _DIANN_DECOYS = [Rows("Protein.Group", _DECOYS, "decoys or contaminants")]
+_DIANN_NOTES = (
+    "Protein.(?:Group|Ids|Names)|Genes|First.Protein.Description|N.(?:.*Sequences|Peptides)|"
+    "Proteotypic|(?:Stripped|Modified).Sequence|Precursor.(?:Charge|Id)"
+)
 _DIANN_MATRIX = Layout(
     ["Protein.Group", "Protein.Names|Protein.Ids|First.Protein.Description|N.Sequences"],
     _DIANN_IDS,
     _DIANN_DECOYS,
-    samples=[r"(?!(?:Protein|First|N|Precursor|Stripped|Modified)\.[A-Z]|Genes$|Proteotypic$)(.+)"],
+    samples=[rf"(?!(?:{_DIANN_NOTES})$)(.+)"],
 )
 _DIANN_REPORT = Layout(
     ["Protein.Group", "Run", "PG.MaxLFQ|PG.Quantity"],
