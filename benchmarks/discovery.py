@@ -1,6 +1,6 @@
 """Judge the default model by what other experiments found.
 
-python benchmarks/discovery.py ../shared [--only hits ablation additions seeds binders]
+python benchmarks/discovery.py ../shared [--only hits alternatives ablation additions seeds binders]
 
 The folder holds data/ and yardsticks/discovery.py, a judge that shares no code with ppidask. Each
 judge's figures are its hits among the best 10,000 new pairs, and among the best 10,000 that have a
@@ -65,6 +65,11 @@ class Discovery:
         networks = {Path(name).name: self.file(name) for name in screens}
         self.judge("human", given=screens)
         self.judge("human", "with networks", screens, **{"evidence.networks": networks})
+
+    def alternatives(self) -> None:
+        for organism in KNOWN:
+            self.judge(organism, "keep", **{"model.study_bias": "keep"})
+            self.judge(organism, "paper", **{"model.preset": "paper"})
 
     def ablation(self) -> None:
         for organism in KNOWN:
@@ -142,7 +147,7 @@ class Discovery:
 
 
 def main() -> None:
-    parts = ["hits", "ablation", "additions", "seeds", "binders"]
+    parts = ["hits", "alternatives", "ablation", "additions", "seeds", "binders"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
