@@ -121,3 +121,10 @@ def test_a_tools_table_survives_a_spreadsheet(tmp_path, caplog):
     text += '"P1;P2"\t"a\tb"\t7\t1.5\n\t\t7\t1.5\n'
     assert rows(read_table(write(tmp_path, text), "expression")) == [("P1;P2", 1.5)]
     assert "line 3 left out" in caplog.text
+
+
+def test_a_tools_protein_groups_match_by_accession_or_gene(load):
+    text = "Protein.Group\tProtein.Ids\tGenes\ta\tb\nP00009;P00001\t\t\t1\t2\nP00008\t\tG2\t3\t4\n"
+    proteins = "protein\tgene\nP00001\tG1\nP00002\tG2\n"
+    inputs = load(proteins=proteins, known="G1\tG2\n", evidence__expression=text)
+    assert inputs.readings[-1].proteins_covered == 2

@@ -73,13 +73,10 @@ def recognise(file: File, kind: Schema) -> Format | None:
         return None
     if stated is not None and stated not in FORMATS:
         raise file.error(f"no format {stated!r}. Choose among {', '.join([*_PLAIN, *FORMATS])}.")
+    kinds = {kind.name, "complexes"} if kind is INTERACTIONS else {kind.name}
     for name, found in FORMATS.items():
-        gives = kind.name in found.readers or (
-            kind is INTERACTIONS and "complexes" in found.readers
-        )
-        if name == stated or (
-            stated is None and (gives or not found.by_shape) and found.fits(file)
-        ):
+        gives = kinds & found.readers.keys()
+        if name == stated if stated else (gives or not found.by_shape) and found.fits(file):
             if gives:
                 return found
             by_header = len(kind.required) > 1 and has_header_of(file, kind)

@@ -45,10 +45,10 @@ def has_header(*names: str) -> Callable[[File], DelimitedText | None]:
     return lambda file: find_header(file, *names)
 
 
-def under_header(file: File, *choices: tuple[str, ...], quoted: bool = False) -> DelimitedText:
+def under_header(file: File, *choices: tuple[str, ...]) -> DelimitedText:
     """The table under the first of these sets of headers."""
     for names in choices:
-        if sheet := find_header(file, *names, quoted=quoted):
+        if sheet := find_header(file, *names):
             return sheet
     raise file.error(f"it lacks the header {', '.join(choices[0])}. Check its `format`.")
 

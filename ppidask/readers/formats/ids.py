@@ -1,6 +1,7 @@
 """FASTA, HGNC, UniProt's idmapping.dat, and STRING's aliases."""
 
 import re
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,9 +11,8 @@ from ppidask.readers.arrow import constant, explode, from_rows, matches, per_val
 from ppidask.readers.delimited import STREAM_ERROR
 from ppidask.readers.files import LINE, MAX_PROTEINS, RANK, TAXON, File
 from ppidask.readers.formats.format import Format, by_position, has_header, rows_match, under_header
+from ppidask.readers.formats.layout import Layout, Rows, declared
 
-_HGNC = {"uniprot": "uniprot_ids", "entrez": "entrez_id", "ensembl": "ensembl_gene_id"}
-_HGNC |= {"hgnc": "hgnc_id", "previous": "prev_symbol", "synonyms": "alias_symbol"}
 _RANKS = {"previous": Rank.PREVIOUS, "synonyms": Rank.ALIAS}
 # Clusters, structures and nucleotide entries are left out: each spans several proteins.
 _FIRM_TYPES = (
@@ -91,17 +91,11 @@ def id_table_aliases(table: pa.Table) -> pa.Table:
     return pa.concat_tables(parts).group_by(parts[0].column_names, use_threads=False).aggregate([])
 
 
-def _hgnc(file: File, coding_only: bool) -> pa.Table:
-    sheet = under_header(file, ("hgnc_id", "symbol"), quoted=True)
-    sheet.long_rows = "keep"  # new columns are added at the end
-    columns = {name: sheet.find(header) for name, header in _HGNC.items()}
-    rows = sheet.read(
-        {"protein": sheet.need("symbol"), **columns, "group": sheet.find("locus_group")}
-    )
-    if coding_only:
-        coding = matches(rows["group"], "^(protein-coding gene)?$")
-        rows = file.drop(rows, pc.invert(coding), "not protein-coding")
-    return rows.drop_columns(["group"])
+_HGNC_IDS = {"protein": "symbol", "uniprot": "uniprot_ids?", "entrez": "entrez_id?"}
+_HGNC_IDS |= {"ensembl": "ensembl_gene_id?", "hgnc": "hgnc_id"}
+_HGNC_IDS |= {"previous": "prev_symbol?", "synonyms": "alias_symbol?"}
+_HGNC = Layout(["hgnc_id", "symbol"], _HGNC_IDS, long_rows=True)  # new columns come at the end
+_NOT_CODING = Rows("locus_group", "^(protein-coding gene)?$", "not protein-coding", unless=True)
 
 
 def _typed_aliases(file: File, rows: pa.Table, firm_types: str, loose_types: str) -> pa.Table:
@@ -135,13 +129,10 @@ FORMATS = [
         _fits_fasta,
         {"proteins": read_fasta, "aliases": lambda file: id_table_aliases(read_fasta(file))},
     ),
-    Format(
+    declared(
         "hgnc",
-        has_header("hgnc_id", "symbol"),
-        {
-            "proteins": lambda file: _hgnc(file, coding_only=True),
-            "aliases": lambda file: id_table_aliases(_hgnc(file, coding_only=False)),
-        },
+        proteins=replace(_HGNC, leave_out=[_NOT_CODING]),
+        aliases=replace(_HGNC, then=lambda _, rows: id_table_aliases(rows)),
     ),
     Format(
         "idmapping",
