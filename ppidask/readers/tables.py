@@ -32,7 +32,8 @@ _ACCESSION = re.compile(r"[A-Z_]+\d{4,}")
 _INTEGER = re.compile(r"\d+(\.0)?")
 _MEASUREMENT = re.compile(r"[+−-]?\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]\d+|[−-]\d+", re.IGNORECASE)
 _ID_HEADER = re.compile(r"gene|prot|entrez|ncbi|locus|probe|name|symbol|accession|orf|^id|id$")
-_ROW_HEADER = re.compile(r"|unnamed0|x1?|1|v1|(row|line)?(id|index|n[or]?|num(ber)?)|row(names?)?")
+_ROW_NAMES = re.compile(r"|unnamed0|index|row(id|n[or]|num(ber)?|names?)?")
+_MAY_COUNT = re.compile(rf"[xv]?1|x|id|n[or]?|num(ber)?|line|{_ROW_NAMES.pattern}")
 
 _GROUPS = "complex", "complex_id", "complex_name", "cluster", "cluster_id", "group", "module"
 _ID_COLUMNS = {"protein", "protein_a", "protein_b", "ortholog"}
@@ -184,7 +185,8 @@ def _guess_start(file: File, kind: Schema, delimiter: str) -> tuple[int, bool]:
             return number - 1, True
     # A protein that recurs is data, whatever it is called.
     recurs = any(cell and cell in row[:2] for cell in cells[:2] for _, row in below)
-    return number, (is_profile or not recurs) and _looks_like_header(cells, below, is_profile)
+    is_header = {*cells} & {*kind.required} or _looks_like_header(cells, below, is_profile)
+    return number, (is_profile or not recurs) and bool(is_header)
 
 
 def _holds_text(cells: list[str]) -> bool:
@@ -192,27 +194,27 @@ def _holds_text(cells: list[str]) -> bool:
 
 
 def _row_numbers(sheet: DelimitedText, kind: Schema, has_header: bool) -> list[int]:
-    """[0] if the first column numbers the rows. Such numbers would pass for Entrez ids."""
-    first, *others = sheet.sample or [[]]
-    header = squash(sheet.names[0]) if has_header else ""
-    if not first or not all(map(str.isdecimal, first)) or not _ROW_HEADER.fullmatch(header):
-        return []
-    counts = first in ([str(i + start) for i in range(len(first))] for start in (0, 1))
+    """The columns that number the rows. Such numbers would pass for Entrez ids."""
+    headers, (first, *others) = [*map(squash, sheet.names)], sheet.sample or [[]]
     has_ids = sum(map(_holds_text, others)) >= len(kind.required.keys() - {*kind.numbers})
-    if not has_header or header == "id":
-        return [0] if counts and has_ids and len(first) > 2 else []
-    if (
-        kind.name != "expression"
-        or counts
-        or any(map(_ID_HEADER.search, map(squash, sheet.names[1:2])))
-    ):
-        return [0] if len(others) >= len(kind.required) else []
-    if has_ids:  # R and pandas keep the numbers of rows that were sorted or filtered
-        raise sheet.file.error(
-            "its first column may hold row numbers or Entrez ids. Say which column has the ids, "
-            'by header or number: {path = "...", columns = {protein = 2}}.'
-        )
-    return []
+
+    def counts(cells: list[str]) -> bool:
+        return cells in ([str(i + start) for i in range(len(cells))] for start in (0, 1))
+
+    if has_header and first and _ROW_NAMES.fullmatch(headers[0]) and all(map(str.isdecimal, first)):
+        if kind.name != "expression" or counts(first) or _ID_HEADER.search("".join(headers[1:2])):
+            return [0] if len(others) >= len(kind.required) else []
+        if has_ids:  # R and pandas keep the numbers of rows that were sorted or filtered
+            raise sheet.file.error(
+                "its first column may hold row numbers or Entrez ids. Say which column has the "
+                'ids, by header or number: {path = "...", columns = {protein = 2}}.'
+            )
+    if has_ids and len(first) > 2 and counts(first):
+        return [0] if not has_header or _MAY_COUNT.fullmatch(headers[0]) else []
+    at = (
+        sheet.find("id") if _holds_text(first) and kind.name in ("expression", "proteins") else None
+    )
+    return [at] if at and len(first) > 2 and counts(sheet.sample[at]) else []
 
 
 def _is_square(sheet: DelimitedText, has_header: bool) -> bool:
@@ -243,8 +245,12 @@ def find_columns(sheet: DelimitedText, kind: Schema, has_header: bool) -> dict[s
     named = named_columns(names, kind) if has_header else {}
     counters = [] if chosen else _row_numbers(sheet, kind, has_header)
     if counters:
-        file.notes.append("its first column numbers the rows, and is not used")
-        named = named_columns(["", *names[1:]], kind) if has_header else {}
+        file.notes.append(f"column {counters[0] + 1} numbers the rows, and is not used")
+        named = (
+            named_columns([n * (i not in counters) for i, n in enumerate(names)], kind)
+            if has_header
+            else {}
+        )
     elif (
         kind.name == "expression"
         and not names[0]
@@ -327,6 +333,9 @@ def read_plain(file: File, kind: Schema, every_column: bool = False) -> pa.Table
         columns |= _other_columns(
             sheet, columns, has_header, () if every_column else _SHOWN_COLUMNS
         )
+    if kind.name == "proteins" and not file.source.columns:
+        counters = _row_numbers(sheet, kind, has_header)
+        columns = {name: at for name, at in columns.items() if at not in counters}
     taxon = sheet.find("taxon", "taxid", "taxon_id", "organism_id")
     hidden = {} if taxon is None else {TAXON: taxon}
     title = sheet.find("domain_name", "pfam_name", "name") if kind.name == "domains" else None
@@ -364,10 +373,10 @@ def _sample_columns(sheet: DelimitedText, ids: int) -> list[int]:
     located = sheet.find("chr", "chrom", "chromosome", "seqnames", "contig", "strand") is not None
     samples, others = [], []
     for position, name in enumerate(sheet.names):
-        is_counter = position == 0 and _ROW_HEADER.fullmatch(squash(name))
-        if position != ids and (name or position > ids) and not is_counter:
+        if position != ids and (name or position > ids):
+            may_count = position == 0 and _MAY_COUNT.fullmatch(squash(name))
             key = squash(name) or "-"
-            if _NOT_SAMPLES.fullmatch(key) or (located and key in ("start", "end")):
+            if may_count or _NOT_SAMPLES.fullmatch(key) or (located and key in ("start", "end")):
                 others.append(repr(name))
             else:
                 samples.append(position)
