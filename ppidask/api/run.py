@@ -19,6 +19,7 @@ from ppidask.engine.tiles import Blocks
 from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, write_bytes
+from ppidask.model.negatives import count_negatives
 from ppidask.model.presets import check_trainable, unused_evidence
 from ppidask.pairs import PairScope
 from ppidask.progress import log, stage
@@ -155,6 +156,13 @@ def _notes(job: Job, inputs: Inputs, fitted: Fitted) -> list[str]:
         notes.append(
             f"{n_both:,} of the {len(negatives):,} pairs of `known_negatives` are also in `known`, "
             "and count as known."
+        )
+    asked = round(job.model.negatives.ratio * len(inputs.known))
+    is_trained = fitted.trained.card and not job.model.reuse
+    if is_trained and 10 * (n_drawn := count_negatives(inputs, job.model)) < asked:
+        notes.append(
+            f"Only {n_drawn:,} pairs can serve as negatives, of the {asked:,} asked for, so the "
+            "scores are rough. Give `proteins` the whole proteome."
         )
     if job.model.reuse:
         notes.append(

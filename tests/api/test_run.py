@@ -176,3 +176,10 @@ def test_a_run_is_replaced_only_on_request_and_only_by_a_whole_one(job, run, cli
     with pytest.raises(InputError, match="negatives"):
         ppidask.run(job, run.url, client, settings={"reported": every_pair}, overwrite=True)
     assert_frame_equal(ppidask.open_run(run.url).query(top=20), before)
+
+
+def test_a_run_says_when_few_negatives_exist(tmp_path, client):
+    pairs = [f"p{a}\tp{b}\n" for a in range(7) for b in range(a)]
+    (known := tmp_path / "known.tsv").write_text("".join(pairs[:-1:2] + pairs[1:8:2]))
+    run = ppidask.run({"known": known}, out=tmp_path / "run", client=client)
+    assert "Only 7 pairs can serve as negatives" in " ".join(run.manifest["notes"])
