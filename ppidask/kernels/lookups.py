@@ -62,11 +62,14 @@ def _multiply_by_lines(
         store(out, i, load(out, i) * (level + slope * (x - origin)))
 
 
-def multiply_by_curve(values: Floats, knots: Floats, levels: Floats, out: Floats) -> None:
-    """Multiply `out` by a curve that is `levels[k + 1]` at knot k, straight between the knots and
-    flat beyond them. NaN takes `levels[0]`."""
-    slopes = np.zeros(len(knots), np.float32)
-    slopes[:-1] = np.diff(levels[1:]) / np.diff(knots)
+def multiply_by_curve(
+    values: Floats, knots: Floats, levels: Floats, slopes: Floats, out: Floats
+) -> None:
+    """Multiply `out` by a curve of `values`. NaN takes `levels[0]`.
+
+    The curve is `levels[k + 1]` at knot k, rises from there by `slopes[k]`, and is flat beyond the
+    first and the last knot.
+    """
     whole = len(values) - len(values) % LANES
     _multiply_by_lines(values[:whole], knots, levels, slopes, out)
     if rest := len(values) - whole:

@@ -88,6 +88,12 @@ class Lookup:
         """The id of the first feature."""
         return self.bins[0].feature
 
+    @cached_property
+    def curve(self) -> tuple[Floats, Floats, Floats]:
+        """A smooth lookup's knots, levels and slopes, as `multiply_by_curve` takes them."""
+        knots, levels = self.bins[0].edges, np.delete(self.ratios, 1)
+        return knots, levels, np.r_[np.diff(levels[1:]) / np.diff(knots), np.float32(0)]
+
 
 def joint_states(bins: Sequence[Bins], values: Values, size: int) -> Floats:
     """The position of each of `size` pairs in a lookup's ratios, as a whole float32."""
@@ -108,7 +114,7 @@ def product(lookups: Iterable[Lookup], values: Values, size: int) -> Floats:
             multiply_by(lookup.ratios, joint_states(lookup.bins, values, size), score)
         elif lookup.smooth:
             flat = np.ascontiguousarray(values(first.feature), np.float32).reshape(-1)
-            multiply_by_curve(flat, first.edges, np.delete(lookup.ratios, 1), score)
+            multiply_by_curve(flat, *lookup.curve, score)
         else:
             first.apply(lookup.ratios, values(first.feature), score)
     return score
