@@ -30,7 +30,12 @@ def chunked(column: Column) -> pa.ChunkedArray:
 
 def encode(column: Column) -> tuple[Array, list[str]]:
     """Each row's position among the distinct values, and those values."""
-    coded = chunked(column).dictionary_encode().combine_chunks()
+    coded = chunked(column).dictionary_encode()
+    if coded.num_chunks > 1 and not pa.types.is_dictionary(column.type):
+        # The chunks share one dictionary, which `combine_chunks` would compare again for each.
+        codes = pa.concat_arrays([chunk.indices for chunk in coded.chunks])
+        return codes.to_numpy(), coded.chunks[-1].dictionary.to_pylist()
+    coded = coded.combine_chunks()
     if pa.types.is_dictionary(column.type):  # it may list values that no row has any more
         used = coded.indices.dictionary_encode()
         return used.indices.to_numpy(), coded.dictionary.take(used.dictionary).to_pylist()
