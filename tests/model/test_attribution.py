@@ -10,6 +10,7 @@ from tests.support.planted import COMPLEXES, NAMES, SIZE, among, new_pairs, prof
 pytestmark = pytest.mark.slow
 
 MARKED = NAMES[360:].reshape(8, -1)
+REVEALED = pd.concat([within(MARKED), within(COMPLEXES[:60])])
 
 
 @pytest.fixture(scope="module", params=["remove", "keep"])
@@ -41,7 +42,8 @@ def test_a_module_of_the_gate_gets_the_credit_for_its_pairs(run):
 def test_a_module_that_only_the_trees_read_gets_the_credit_for_its_pairs(run):
     assert {lookup.module for lookup in load_state(run.url).scorer.model.gate} == {"expression"}
     best = new_pairs(run)
-    best = best[among(best, within(MARKED))]
-    assert len(best) > 100
-    assert (credited(best) == "lr_ptm").mean() > 0.7  # some are coexpressed by chance
-    assert best.lr_ptm.median() > 3
+    marked, false = best[among(best, within(MARKED))], best[~among(best, REVEALED)]
+    assert len(marked) > 100
+    assert marked.lr_ptm.median() > max(3, 2 * false.lr_ptm.median())
+    # Pairs reach the trees by being coexpressed, so these are too, but only by chance.
+    assert marked.lr_expression.median() < false.lr_expression.median()

@@ -194,7 +194,10 @@ def test_a_model_carries_over_to_an_organism_with_no_known_pairs(job, preset, tm
     assert hits(reused, other) > 10 * by_chance(other)
     assert reused.manifest["method"] == preset
     assert "disorder" not in reused.manifest["modules"]
-    assert "not calibrated" in " ".join(reused.manifest["notes"])
+    if preset == "paper":
+        assert "not calibrated" in " ".join(reused.manifest["notes"])
+    else:
+        assert reused.query(top=10).probability.isna().all()
 
 
 def test_reuse_with_no_evidence_in_common_is_refused(job, run, tmp_path, client):

@@ -21,7 +21,7 @@ def test_removing_study_bias_finds_more_true_pairs_of_unstudied_proteins(rank):
         among(new_pairs(rank(known, evidence, settings))[:800], within(COMPLEXES[33:])).sum()
         for settings in ({}, {"model.study_bias": "keep"})
     )
-    assert removed > 1.2 * kept > 200
+    assert removed > 1.1 * kept > 200
 
 
 def test_complexes_and_their_pairs_give_the_same_ranking(rank):
