@@ -68,3 +68,8 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], width: int
         table
     )
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def plain_name(name: str) -> str:
+    """A protein's name as part of a folding job's, which becomes a file name."""
+    return re.sub(r"[^A-Za-z0-9-]", "_", name)[:40]

@@ -7,6 +7,7 @@ from ppidask.evidence import (
     disorder,
     domains,
     expression,
+    folded,
     go,
     homologs,
     localization,
@@ -44,6 +45,7 @@ _DECLARED: list[Kind[Any] | Module] = [
     networks.KIND,
     homologs.ORTHOLOGS,
     organisms.KIND,
+    folded.KIND,
 ]
 _FIRST_MODULES = "expression", "orthology", "paralogs"
 

@@ -68,6 +68,7 @@ WORDING = {
         "neither shares a known partner with a protein annotated like the other",
     ),
     # ListedPairs
+    "folded": Wording("folded with ipTM {value:.2f}", "not folded"),
     "listed-pairs": Wording("listed, with score {value:.4g}", "not listed"),
     "network-edge": Wording("an edge of {subject}", "not an edge of {subject}"),
     "scored-edge": Wording(

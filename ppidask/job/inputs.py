@@ -65,7 +65,8 @@ def load_inputs(job: Job, also_named: Iterable[Any] = ()) -> Inputs:
     keys = _own_keys(job)
     keys += [key for _, by_name in evidence for listed in by_name.values() for key in listed]
     files = _read_files(keys)
-    ours = [key.key for key in keys if not key.holds.theirs]
+    # Folded pairs add no protein, so that they change no other pair's score.
+    ours = [key.key for key in keys if not key.holds.theirs and key.key != "evidence.folded"]
     inline = [name for side in job.between or () if isinstance(side, tuple) for name in side]
     proteome = _proteome(job, {key: files[key] for key in ours}, [*inline, *also_named])
     labelled = [

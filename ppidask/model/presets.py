@@ -11,7 +11,8 @@ from ppidask.errors import InputError
 from ppidask.evidence.go import has_safe_terms
 from ppidask.evidence.modules import MODULES
 from ppidask.inputs import Inputs
-from ppidask.model import default, paper, reuse
+from ppidask.model import default, folded, paper, reuse
+from ppidask.model.gated import GatedModel
 from ppidask.model.negatives import evidence_of, negative_pools
 from ppidask.model.training import Compute, Trained
 from ppidask.settings import ModelSettings
@@ -100,6 +101,12 @@ def choose_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
 
 def check_trainable(inputs: Inputs, settings: ModelSettings) -> None:
     """Raise what training would, without training."""
+    if not settings.reuse:
+        folded.refuse_under_paper(inputs, settings.preset)
+    _check_labels(inputs, settings)
+
+
+def _check_labels(inputs: Inputs, settings: ModelSettings) -> None:
     if settings.reuse:
         return
     if len(inputs.known) < LEAST_KNOWN_PAIRS:
@@ -119,7 +126,8 @@ def _refuse_pairs_without_known(inputs: Inputs) -> None:
             raise InputError(
                 f"evidence.pairs.{name}: {count} of its {len(pairs):,} pairs are in `known`, so "
                 "the model cannot learn what its scores are worth. This happens when new pairs "
-                "were chosen for a follow-up, such as folding. Add scores for some known pairs "
+                "were chosen for a follow-up, such as folding. Give ipTM as evidence.folded, "
+                "which needs no known pairs. For another score, add it for some known pairs "
                 "(tens of them, if you can), or leave the file out."
             )
 
@@ -128,10 +136,13 @@ def train(inputs: Inputs, settings: ModelSettings, compute: Compute, reused: Any
     """Train the preset that `settings` names, or apply a `reused` model under its own preset."""
     if reused is not None:
         settings = settings.model_copy(update={"preset": reused.preset})
-    check_trainable(inputs, settings)
+        folded.refuse_under_paper(inputs, reused.preset)
+    if isinstance(reused, GatedModel):
+        reused = folded.without_folded(reused)
+    _check_labels(inputs, settings)
     preset, modules = PRESETS[settings.preset], choose_modules(inputs, settings)
     if compute.predict_network is None:
         modules = [module for module in modules if module != TRANSITIVE]
     if reused is None:
-        return preset.train(inputs, settings, modules, compute)
-    return preset.reuse(reused, inputs, settings, modules, compute)
+        return folded.with_folded(preset.train(inputs, settings, modules, compute), inputs)
+    return folded.with_folded(preset.reuse(reused, inputs, settings, modules, compute), inputs)

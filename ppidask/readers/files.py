@@ -144,9 +144,11 @@ class File:
             writer.write_table(self.table.combine_chunks())
         return hashlib.sha256(sink.getvalue()).hexdigest()
 
-    def unpack(self, path: Path) -> None:
+    def unpack(self, path: Path, folder: "Callable[[File], pa.Table] | None" = None) -> None:
         self.path = path
-        if path.is_dir() or self._magic == b"PAR1":
+        if folder and path.is_dir():
+            self.table = folder(self)
+        elif path.is_dir() or self._magic == b"PAR1":
             self.table = parquet_table(path)
         elif self._magic == b"PK\x03\x04":
             with zipfile.ZipFile(path) as archive:
@@ -236,7 +238,9 @@ class File:
 
 
 @contextmanager
-def opened(source: Source, label: str = "") -> Iterator[File]:
+def opened(
+    source: Source, label: str = "", folder: Callable[[File], pa.Table] | None = None
+) -> Iterator[File]:
     """Open a source. Whatever fails in the file's packing becomes an input error that names it."""
     file = File(source, label)
     try:
@@ -245,7 +249,7 @@ def opened(source: Source, label: str = "") -> Iterator[File]:
             yield file
         else:
             with fetched(source.path, file.notes, MAX_UNPACKED_BYTES) as path:
-                file.unpack(path)
+                file.unpack(path, folder)
                 yield file
     except NotImplementedError as error:
         raise file.error(f"its packing is not supported ({error}). Unpack it first.") from None

@@ -28,6 +28,7 @@ class Schema:
     spaces, the likeliest first. The two columns of a pair go by `sides`, so that `bait` is only
     ever taken with `prey`. Columns hold text, but for `numbers`. A cell of the column `listed` may
     hold several values, separated by semicolons. `check` refuses or drops rows, in any format.
+    `folder` reads a folder, in place of taking it for Parquet.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Schema:
     numbers: tuple[str, ...] = ("score",)
     listed: str | None = None
     check: Callable[[File, pa.Table], pa.Table] | None = None
+    folder: Callable[[File], pa.Table] | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -56,7 +56,7 @@ def read(source: Source, kind: Schema, label: str = "", as_typed: bool = False) 
     `label` is the source's key in a job, whose inputs alone get a checksum. `as_typed` keeps every
     row and column of a plain table.
     """
-    with opened(source, label) as file, ThreadPoolExecutor(1) as background:
+    with opened(source, label, kind.folder) as file, ThreadPoolExecutor(1) as background:
         open_or_refuse(file)
         _refuse_non_table(file)
         sha256 = background.submit(file.checksum if label else str)

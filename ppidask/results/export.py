@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ppidask.errors import InputError
-from ppidask.text import escape_controls
+from ppidask.text import escape_controls, plain_name
 
 SERVER_MAX_RESIDUES = 5000
 SERVER_MAX_JOBS = 100
@@ -83,7 +82,7 @@ def _jobs(table: pa.Table, sequences: Mapping[str, str]) -> dict[str, list[str]]
     jobs: dict[str, list[str]] = {}
     taken: set[str] = set()
     for number, row in enumerate(_distinct(table), 1):
-        name = "_".join(re.sub(r"[^A-Za-z0-9-]", "_", row[side])[:40] for side in _PAIR)
+        name = "_".join(plain_name(row[side]) for side in _PAIR)
         while name.lower() in taken:
             name += f"_{number}"
         taken.add(name.lower())

@@ -23,6 +23,7 @@ _IN_WORDS = {
     "network": "known network",
     "partners": "partners' annotations",
     "pairs": "pair scores",
+    "folded": "folding",
     "networks": "other networks",
     "transitive": "predicted partners",
     "combined": "compartments, domains and modifications",

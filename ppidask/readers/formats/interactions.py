@@ -89,10 +89,10 @@ _CYTOSCAPE = Layout(
 )
 
 
-def _scored(name: str, layout: Layout, keeps_columns: bool = False) -> Format:
+def _scored(name: str, layout: Layout, keeps_columns: bool = False, **more: Layout) -> Format:
     """As evidence, every score counts."""
     every_row = replace(layout, cutoff=None)
-    return declared(name, interactions=layout, pairs=every_row, keeps_columns=keeps_columns)
+    return declared(name, interactions=layout, pairs=every_row, keeps_columns=keeps_columns, **more)
 
 
 def _sif_delimiter(file: File) -> str | None:
@@ -140,7 +140,7 @@ FORMATS = [
     _scored("string", _STRING),
     _scored("bioplex", _BIOPLEX),
     _scored("saint", _SAINT, keeps_columns=True),
-    _scored("alphapulldown", _ALPHAPULLDOWN),
+    _scored("alphapulldown", _ALPHAPULLDOWN, folded=replace(_ALPHAPULLDOWN, cutoff=None)),
     _scored("cytoscape", _CYTOSCAPE),
     Format("sif", _fits_sif, {"interactions": _sif}),
 ]
