@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -42,8 +42,23 @@ def is_frame(value: Any) -> bool:
     return hasattr(type(value), "columns") or hasattr(type(value), "__arrow_c_stream__")
 
 
+def is_pair_list(value: Any) -> bool:
+    """Tell a list of tuples, or a graph's edges, from a list of files."""
+    is_list = isinstance(value, Sequence | Set) and not isinstance(value, str)
+    return is_list and isinstance(next(iter(value), None), tuple | list)
+
+
+def _pair_frame(pairs: Iterable[Any]) -> Any:
+    import pandas as pd
+
+    for number, pair in enumerate(rows := list(pairs), 1):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ValueError(f"pair {number} is {pair!r:.60}. Give two proteins in each")
+    return pd.DataFrame(rows, columns=["protein_a", "protein_b"], dtype=object).astype("string")
+
+
 def as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    return value if isinstance(value, list | tuple) and not is_pair_list(value) else [value]
 
 
 Taxa = Annotated[tuple[PositiveInt, ...], BeforeValidator(as_list)]
@@ -68,10 +83,12 @@ class Source(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_shorthand(cls, value: Any, info: ValidationInfo) -> Any:
-        if not isinstance(value, Mapping):
+        if is_pair_list(value) or not isinstance(value, Mapping):
             value = {"path": value}
         options = dict(value)
         path = options.pop("path", None)
+        if is_pair_list(path):
+            path = _pair_frame(path)
         if is_frame(path):
             return {**options, "frame": path}
         if isinstance(path, str | os.PathLike):
@@ -94,7 +111,7 @@ class Source(Section):
 
     @classmethod
     def of(cls, value: Any) -> "Source":
-        """Take a path, a URL, a data frame, or a dict of `path` and options."""
+        """Take a path, a URL, a data frame, a list of pairs, or a dict of `path` and options."""
         return validated(cls, value, "input")
 
     @property

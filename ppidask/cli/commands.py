@@ -208,7 +208,16 @@ def query(
         float | None, Option(help="Leave out pairs less likely than this, from 0 to 1.")
     ] = None,
     max_per_protein: Annotated[
-        int | None, Option(help="List no protein more often, so that hubs do not fill the list.")
+        int | None, Option(help="List no partner more often, so that hubs do not fill the list.")
+    ] = None,
+    max_per_family: Annotated[
+        int | None, Option(help="Give no protein more partners that are paralogs of each other.")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(help="Pairs to list in all, shared among the proteins.")
+    ] = None,
+    among: Annotated[
+        str | None, Option(metavar="FILE", help="List only these partners, one on each line.")
     ] = None,
     doubtful: Annotated[
         bool, Option("--doubtful", help="List the known pairs that score worst.")
@@ -242,6 +251,10 @@ def query(
         novel=novel,
         min_probability=min_probability,
         max_per_protein=max_per_protein,
+        max_per_family=max_per_family,
+        budget=budget,
+        among=among,
+        strict=True,
         doubtful=doubtful,
         proteins_file=proteins_file,
         sequences=sequences,

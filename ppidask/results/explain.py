@@ -17,6 +17,7 @@ from ppidask.features.wording import counted, says_nothing
 from ppidask.model.gated import ADJUSTMENT
 from ppidask.model.scorer import evidence_lines
 from ppidask.proteome import strings
+from ppidask.results.names import find_all
 from ppidask.results.probability import probability_note
 from ppidask.results.reasons import LEAST_EFFECT
 from ppidask.store.snapshot import Snapshot
@@ -200,7 +201,7 @@ def _unless_missing(value: float) -> float | None:
 
 def explain_pair(run: Snapshot, one: str, other: str) -> Explanation:
     """Explain the pair of these two names or aliases."""
-    pair = run.find([one, other])
+    pair = np.array(find_all([one, other], run.proteome), np.int32)
     names = [run.proteome.names[protein] for protein in pair]
     if pair[0] == pair[1]:
         raise InputError(f"{one!r} and {other!r} are both {names[0]}. Name two different proteins.")

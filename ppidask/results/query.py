@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 
 from ppidask.arrays import Array, Flags, Ids
 from ppidask.errors import InputError
-from ppidask.locations import Location
 from ppidask.progress import advance, log
-from ppidask.proteome import Proteome
+from ppidask.results.budget import Candidate, share_budget
+from ppidask.results.caps import Caps
+from ppidask.results.names import first_few
 from ppidask.results.probability import probability_note
 from ppidask.results.reasons import with_reasons
 from ppidask.results.sequences import FoldablePairs
 from ppidask.store.snapshot import Snapshot
 from ppidask.store.tables import column_of, is_new, positions, take, values
-from ppidask.urls import redact
 
 DEFAULT_TOP = 20
 FIRST_BATCH = 256
@@ -35,12 +35,15 @@ class Limits:
     min_probability: float | None = None
     max_per_protein: int | None = None
     doubtful: bool = False
+    budget: int | None = None
+    max_per_family: int | None = None
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 0:
             raise InputError(f"`top=` is {self.top}. Give a number of pairs, 0 or more.")
-        if self.max_per_protein is not None and self.max_per_protein < 1:
-            raise InputError(f"`max_per_protein=` is {self.max_per_protein}. Give 1 or more.")
+        for option in "max_per_protein", "max_per_family", "budget":
+            if (value := getattr(self, option)) is not None and value < 1:
+                raise InputError(f"`{option}=` is {value}. Give 1 or more.")
         if self.min_probability is not None and not 0 <= self.min_probability <= 1:
             raise InputError(f"`min_probability=` is {self.min_probability}. Give 0 to 1.")
         if self.doubtful and (self.novel or self.min_probability is not None):
@@ -53,58 +56,51 @@ class Limits:
     def n_pairs(self) -> int:
         if self.top is not None:
             return self.top
-        return DEFAULT_TOP if self.min_probability is None else 2**62
+        return self.budget or (DEFAULT_TOP if self.min_probability is None else 2**62)
 
 
 def shortlist(
-    run: Snapshot, proteins: list[int] | None, limits: Limits, sequences: FoldablePairs | None
+    run: Snapshot,
+    proteins: list[int] | None,
+    limits: Limits,
+    sequences: FoldablePairs | None,
+    among: list[int] | None = None,
 ) -> pa.Table:
     """The answer for these proteins, each as `protein_a` of its own list, or else overall."""
     if limits.min_probability is not None and run.manifest["prior_odds"] is None:
         why = probability_note(run.manifest)
         raise InputError(f"{why} Use `top=` in place of `min_probability=`.")
-    picker = _Shortlist(run, limits, sequences)
-    tables = []
-    n_proteins = len(proteins or ())
-    for done, protein in enumerate(proteins or ()):
-        if n_proteins >= MANY_PROTEINS:
-            advance("list partners", done, n_proteins)
-        if sequences is None or sequences.allows_protein(protein):
-            batches = _known(run, protein) if limits.doubtful else _partners(run, protein)
-            tables += picker.pick(batches, protein)
-    if n_proteins >= MANY_PROTEINS:
-        log.info(f"Listed the partners of {n_proteins:,} proteins.")
+    picker = _Shortlist(run, proteins, limits, sequences, among)
     if proteins is None:
-        tables = picker.pick(_known(run, None) if limits.doubtful else run.tables.ranking(), None)
+        if limits.budget:
+            raise InputError(
+                "`budget=` shares pairs among named proteins. Name some, or use `top=` for the "
+                "best pairs overall."
+            )
+        tables = picker.pick(None)
+    else:
+        proteins = [p for p in proteins if sequences is None or sequences.allows_protein(p)]
+        if limits.budget:
+            tables = picker.share(proteins, limits.budget)
+        else:
+            tables = [table for p in _with_progress(proteins) for table in picker.pick(p)]
     if not tables:
-        tables = [_as_pairs(run.tables.empty("ranking" if proteins is None else "partners"))]
+        empty = run.tables.empty("ranking" if proteins is None else "partners")
+        tables = [_with_negatives(_as_pairs(empty))]
     if sequences is not None:
         sequences.log_left_out()
-    table = pa.concat_tables(map(_with_negatives, tables), promote_options="permissive")
+    table = pa.concat_tables(tables, promote_options="permissive")
     return with_genes(with_reasons(table, run), run)
 
 
-def proteins_in_file(url: Location, proteome: Proteome) -> list[int]:
-    """The proteins named one to a line. Ids that match nothing are reported and passed over."""
-    from ppidask.readers.files import opened
-    from ppidask.source import Source
-
-    with opened(Source.of(url)) as file:
-        if file.table is not None:
-            raise file.error("it is a table, and a text file is needed here.")
-        ids = [line.partition("\t")[0].strip() for line in file.lines()]
-    ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
-    found = proteome.resolve(ids).tolist()
-    if max(found, default=-1) < 0:
-        why = proteome.why_unmatched(ids[0]) if ids else "It is empty."
-        raise InputError(f"{redact(url)} names no protein of this run, one to a line. {why}")
-    if missing := [name for name, protein in zip(ids, found, strict=True) if protein < 0]:
-        log.warning(
-            f"Passed over {len(missing):,} of {len(ids):,} ids in {redact(url)}: "
-            f"{', '.join(missing[:20])}{' and more' * (len(missing) > 20)}. "
-            f"{proteome.why_unmatched(missing[0])}"
-        )
-    return [protein for protein in found if protein >= 0]
+def _with_progress(proteins: list[int]) -> Iterator[int]:
+    are_many = len(proteins) >= MANY_PROTEINS
+    for done, protein in enumerate(proteins):
+        if are_many:
+            advance("list partners", done, len(proteins))
+        yield protein
+    if are_many:
+        log.info(f"Listed the partners of {len(proteins):,} proteins.")
 
 
 def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
@@ -121,52 +117,109 @@ def with_genes(table: pa.Table, run: Snapshot) -> pa.Table:
 class _Shortlist:
     """Takes pairs from ranked batches, and counts across proteins how often each is listed."""
 
-    def __init__(self, run: Snapshot, limits: Limits, sequences: FoldablePairs | None) -> None:
+    def __init__(
+        self,
+        run: Snapshot,
+        proteins: list[int] | None,
+        limits: Limits,
+        sequences: FoldablePairs | None,
+        among: list[int] | None,
+    ) -> None:
         self.run, self.limits, self.sequences = run, limits, sequences
-        self.uses = np.zeros(len(run.proteome), np.int64)
+        self.caps = Caps(run, proteins, limits.max_per_protein, limits.max_per_family)
+        self.among = np.full(len(run.proteome), among is None)
+        self.among[among or []] = True
 
-    def pick(self, batches: Iterable[pa.Table], protein: int | None) -> list[pa.Table]:
-        limits, picked, remaining = self.limits, [], self.limits.n_pairs
-        if protein is not None and limits.max_per_protein:
-            remaining = min(remaining, limits.max_per_protein - int(self.uses[protein]))
+    def pick(self, protein: int | None) -> list[pa.Table]:
+        """The best pairs of one protein, or overall."""
+        picked, remaining = [], self.limits.n_pairs
         if not remaining:
             return []
-        for batch in batches:
-            a, b = (positions(batch[f"protein_{side}"], self.run.proteome) for side in "ab")
-            likely = np.ones(len(batch), bool)
-            if limits.min_probability is not None:
-                likely = values(batch["probability"]) >= limits.min_probability
-            wanted = likely
-            if limits.novel:
-                wanted = likely & is_new(_with_negatives(batch))
+        for batch, a, b, wanted, is_last in self._batches(protein):
             rows = self._choose(a, b, wanted, remaining)
             picked.append(take(batch, rows))
             remaining -= len(rows)
-            if not remaining or not likely.all():
+            if not remaining or is_last:
                 return picked
         self._ran_out(protein, sum(map(len, picked)))
         return picked
 
+    def share(self, proteins: list[int], budget: int) -> list[pa.Table]:
+        """`budget` distinct pairs in all, protein by protein."""
+        if budget < len(proteins):
+            raise InputError(
+                f"`budget=` is {budget:,}, too few for each of {len(proteins):,} proteins to get a "
+                "pair. Raise it, or name fewer."
+            )
+        read: dict[int, list[pa.Table]] = {protein: [] for protein in proteins}
+        lists = {protein: self._candidates(protein, read[protein]) for protein in proteins}
+        shares = share_budget(lists, budget, self.limits.n_pairs, self.caps.admit)
+        counts = [len(rows) for rows in shares.values()]
+        if without := [self.run.proteome.names[p] for p, rows in shares.items() if not rows]:
+            log.warning(f"No such pair is left for {first_few(without)}.")
+        if sum(counts) < budget:
+            log.warning(f"Only {sum(counts):,} pairs pass the limits, of a budget of {budget:,}.")
+        else:
+            log.info(
+                f"Shared {budget:,} pairs: {min(counts):,} to {max(counts):,} for each protein."
+            )
+        return [
+            take(pa.concat_tables(read[protein], promote_options="permissive"), np.array(rows))
+            for protein, rows in shares.items()
+            if rows
+        ]
+
+    def _batches(self, protein: int | None) -> Iterator[tuple[pa.Table, Ids, Ids, Flags, bool]]:
+        """Each batch, its proteins, which rows pass the filters, and whether no later row can."""
+        run, limits = self.run, self.limits
+        if limits.doubtful:
+            batches = _known(run, protein)
+        elif protein is None:
+            batches = run.tables.ranking()
+        else:
+            batches = _partners(run, protein, self.among)
+        for batch in map(_with_negatives, batches):
+            a, b = (positions(batch[f"protein_{side}"], run.proteome) for side in "ab")
+            likely = np.ones(len(batch), bool)
+            if limits.min_probability is not None:
+                likely = values(batch["probability"]) >= limits.min_probability
+            wanted = likely & self.among[b]
+            if protein is None:
+                wanted &= self.among[a]
+            if limits.novel:
+                wanted &= is_new(batch)
+            yield batch, a, b, wanted, not likely.all()
+
+    def _candidates(self, protein: int, read: list[pa.Table]) -> Iterator[Candidate]:
+        """A protein's wanted pairs, one by one. Their rows are those of the batches in `read`."""
+        for batch, a, b, wanted, is_last in self._batches(protein):
+            start = sum(map(len, read))
+            read.append(batch)
+            order = values(batch["score"]) * (1 if self.limits.doubtful else -1)
+            fits = self.sequences.allows(a, b) if self.sequences else wanted
+            for row in np.flatnonzero(wanted).tolist():
+                if fits[row]:
+                    yield Candidate(float(order[row]), protein, int(b[row]), start + row)
+                elif self.sequences:
+                    self.sequences.count_left_out(a[row : row + 1], b[row : row + 1])
+            if is_last:
+                return
+
     def _choose(self, a: Ids, b: Ids, wanted: Flags, remaining: int) -> Array:
         fits = self.sequences.allows(a, b) if self.sequences else True
         rows = np.flatnonzero(wanted & fits)
-        rows = (
-            self._spread(a, b, rows, remaining) if self.limits.max_per_protein else rows[:remaining]
-        )
+        rows = self._spread(a, b, rows, remaining) if self.caps.apply else rows[:remaining]
         if self.sequences:
             passed = np.flatnonzero(wanted[: rows[-1] if len(rows) == remaining else None])
             self.sequences.count_left_out(a[passed], b[passed])
         return rows
 
     def _spread(self, a: Ids, b: Ids, rows: Array, remaining: int) -> Array:
-        """Take pairs in order, passing over those with a protein that has had its share."""
-        uses, most = self.uses, self.limits.max_per_protein or 0
-        rows = rows[(uses[a[rows]] < most) & (uses[b[rows]] < most)]
+        """Take pairs in order, passing over those whose protein or family has had its share."""
+        rows = rows[self.caps.have_room(a[rows], b[rows])]
         kept: list[int] = []
         for row, one, other in zip(rows.tolist(), a[rows].tolist(), b[rows].tolist(), strict=True):
-            if uses[one] < most and uses[other] < most:
-                uses[one] += 1
-                uses[other] += 1
+            if self.caps.admit(one, other):
                 kept.append(row)
                 if len(kept) == remaining:
                     break
@@ -201,8 +254,8 @@ def _as_pairs(partners: pa.Table) -> pa.Table:
     return partners.rename_columns([renamed.get(name, name) for name in partners.column_names])
 
 
-def _partners(run: Snapshot, protein: int) -> Iterator[pa.Table]:
-    """A protein's stored partners, and then the rest of the proteome, scored now."""
+def _partners(run: Snapshot, protein: int, among: Flags) -> Iterator[pa.Table]:
+    """A protein's stored partners, and then the rest of those `among`, scored now."""
     stored = _as_pairs(run.tables.partners_of(run.proteome.names[protein]))
     yield stored
 
@@ -210,7 +263,7 @@ def _partners(run: Snapshot, protein: int) -> Iterator[pa.Table]:
 
     state = run.state
     scope = PairScope(len(run.proteome), state.between)
-    open_to = scope.is_between(protein, np.arange(scope.n_proteins))
+    open_to = among & scope.is_between(protein, np.arange(scope.n_proteins))
     open_to[protein] = open_to[positions(stored["protein_b"], run.proteome)] = False
     b = np.flatnonzero(open_to).astype(np.int32)
     if run.manifest["missing_edges_only"]:

@@ -6,6 +6,7 @@ None of this starts a cluster, and a query of the stored tables loads no more th
 from __future__ import annotations
 
 import html
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
@@ -15,7 +16,8 @@ import pyarrow as pa
 from ppidask.errors import InputError
 from ppidask.locations import Location
 from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
-from ppidask.results.query import Limits, proteins_in_file, shortlist
+from ppidask.results.names import find_all, find_listed, proteins_in_file
+from ppidask.results.query import Limits, shortlist
 from ppidask.results.sequences import FoldablePairs, sequences_from_fasta
 from ppidask.store.layout import PROTEINS
 from ppidask.store.snapshot import RunReplacedError, Snapshot
@@ -23,6 +25,7 @@ from ppidask.urls import redact
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
+    import networkx as nx
     import pandas as pd
 
     from ppidask.results.explain import Explanation
@@ -39,6 +42,10 @@ class QueryOptions(TypedDict, total=False):
     novel: bool
     min_probability: float | None
     max_per_protein: int | None
+    max_per_family: int | None
+    budget: int | None
+    among: Location | Iterable[str] | None
+    strict: bool
     doubtful: bool
     proteins_file: Location | None
     sequences: Location | None
@@ -75,8 +82,16 @@ class Run:
         found = self._run.consistently(lambda: self._select(proteins, format, **options))
         return FOLDING_FORMATS[format](*found)
 
+    def to_networkx(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> nx.Graph:
+        """`query`, as an undirected NetworkX graph with the columns on its edges."""
+        try:
+            import networkx as nx
+        except ImportError:
+            raise InputError('This needs NetworkX: pip install "ppidask[networkx]"') from None
+        return nx.parse_graphml(self.export("graphml", proteins, **options))
+
     def score(self, pairs: Any) -> pd.DataFrame:
-        """The ranking's columns for each row of a file or data frame of pairs, in its order."""
+        """The ranking's columns for each row of a file, data frame or list of pairs, in order."""
         import pandas as pd
 
         nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
@@ -143,13 +158,24 @@ class Run:
         proteins_file: Location | None = None,
         sequences: Location | None = None,
         max_residues: int | None = None,
+        among: Location | Iterable[str] | None = None,
+        strict: bool = False,
         **options: Any,
     ) -> tuple[pa.Table, dict[str, str]]:
         limits = Limits(**options)
         named = [proteins] if isinstance(proteins, str) else [] if proteins is None else [*proteins]
-        asked = self._run.find(named).tolist()
+        proteome = self._run.proteome
+        if strict or isinstance(proteins, str):
+            asked = find_all(named, proteome)
+        else:
+            asked = find_listed(named, proteome, "the list")
         if proteins_file is not None:
-            asked += proteins_in_file(proteins_file, self._run.proteome)
+            asked += proteins_in_file(proteins_file, proteome)
+        allowed = None
+        if isinstance(among, str | os.PathLike):
+            allowed = proteins_in_file(among, proteome)
+        elif among is not None:
+            allowed = find_listed([*among], proteome, "`among=`")
         chains = None
         if sequences or max_residues or folding_format:
             found = _sequences(self._run, sequences)
@@ -157,7 +183,9 @@ class Run:
                 found, self._run.proteome, max_residues, folding_format == _SERVER
             )
         overall = proteins is None and proteins_file is None
-        table = shortlist(self._run, None if overall else [*dict.fromkeys(asked)], limits, chains)
+        table = shortlist(
+            self._run, None if overall else [*dict.fromkeys(asked)], limits, chains, allowed
+        )
         return table, chains.by_name if chains else {}
 
 
@@ -203,12 +231,18 @@ def query(
 
     Parameters:
         run: A run, or its folder or URL.
-        proteins: Names or aliases. Each is `protein_a` of its own list.
+        proteins: Names or aliases. Each is `protein_a` of its own list. Names in a list that
+            match nothing are reported and passed over, as in `proteins_file`.
         top: Pairs to list, for each protein if any is named. Default: 20, or all that reach
             `min_probability`.
         novel: Leave out known and reported pairs, and known negatives.
         min_probability: Leave out pairs less likely than this, from 0 to 1.
-        max_per_protein: List no protein more often than this.
+        max_per_protein: List no protein more often than this, except those in `proteins`.
+        max_per_family: Give no protein more partners than this that are paralogs of each other.
+        budget: Distinct pairs to list in all. Each protein gets its best, and the rest go to the
+            best pairs, up to twice an even share for each protein.
+        among: List only these partners: a file with one on each line, or a list of names.
+        strict: Raise if any name in `proteins` matches nothing.
         doubtful: List the known pairs that score worst.
         proteins_file: More proteins, one on each line.
         sequences: A FASTA file, in place of the proteome's `sequence` column. Pairs without
@@ -232,7 +266,7 @@ def score(run: Run | Location, pairs: Any) -> pd.DataFrame:
 
     Parameters:
         run: A run, or its folder or URL.
-        pairs: A file or data frame with `protein_a` and `protein_b`.
+        pairs: A file or data frame with `protein_a` and `protein_b`, or a list of tuples.
 
     Returns:
         The ranking's columns for each row, in order. `note` says why a row has no score.

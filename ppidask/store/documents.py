@@ -11,7 +11,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ppidask.arrays import Array, Sparse
 from ppidask.locations import damaged, local_path, read_bytes, write_bytes, writing
@@ -48,12 +47,16 @@ def matrix_arrays(name: str, matrix: Sparse) -> dict[str, Array]:
 
 def matrix_in(arrays: Mapping[str, Array], name: str) -> Sparse:
     """The reverse of `matrix_arrays`."""
+    from scipy import sparse  # `query` reads arrays without it
+
     parts = tuple(arrays[f"{name}.{part}"] for part in _CSR_PARTS)
     return sparse.csr_array(parts, tuple(arrays[f"{name}.shape"].tolist()))
 
 
 def save_document(document: Document, stem: str) -> None:
     """Write `stem`.json and `stem`.npz. An array is named after the first place that holds it."""
+    from scipy import sparse
+
     arrays: dict[str, Array] = {}
     names: dict[int, str] = {}  # by identity, since features share matrices
 

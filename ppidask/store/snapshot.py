@@ -230,14 +230,6 @@ class Snapshot:
         with storage_errors(self.url, "read"):
             return read_state(self)
 
-    def find(self, ids: Sequence[Any]) -> Ids:
-        """Each id's protein. Raises, with a suggestion, if one names none."""
-        found = self.proteome.resolve(ids)
-        if len(missing := np.flatnonzero(found < 0)):
-            more = f" {len(missing) - 1} more match nothing." if len(missing) > 1 else ""
-            raise InputError(self.proteome.why_unmatched(ids[missing[0]]) + more)
-        return found
-
     def ranks(self, a: Ids, b: Ids, score: Floats) -> Array:
         """Each pair's rank, or 0 if the ranking lacks it. Scores say which row groups to read."""
         from ppidask.pairs import pair_keys

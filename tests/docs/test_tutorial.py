@@ -24,23 +24,36 @@ if (current := code_of(REPOSITORY / "docs" / "tutorial.md")) != TUTORIALS["relea
     TUTORIALS["current"] = current
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.parametrize("version", TUTORIALS)
-def test_every_command_and_recipe_works(version, tmp_path, monkeypatch):
-    blocks = TUTORIALS[version]
+def follow(blocks):
+    """Run a page's commands and then its Python, in the current folder. Returns the variables."""
+    if not shutil.which("bash"):
+        pytest.skip("needs bash")
     commands, recipes = (
         "".join(code for k, code in blocks if k == kind) for kind in ("sh", "python")
     )
     script = f'ppidask() {{ "$PYTHON" -m ppidask "$@"; }}\n{commands}'
-    monkeypatch.chdir(tmp_path)
     environment = os.environ | {"PYTHON": sys.executable}
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
+    exec(recipes, made := {})
+    return made
+
+
+@pytest.mark.parametrize("version", TUTORIALS)
+def test_every_command_and_recipe_works(version, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    made = follow(TUTORIALS[version])
     assert Path("pairs.fasta").read_text().count(">") == 20
     assert len(json.loads(Path("jobs.json").read_text())) == 20
     assert len(Path("shortlist.csv").read_text().splitlines()) > 10
-
-    made = {}
-    exec(recipes, made)
     assert (len(made["partners"]), len(made["hubs"]), len(made["best"])) == (5, 5, 1000)
     assert len(made["supported"]) > 0
+
+
+def test_a_budget_of_folding_jobs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph = follow(code_of(REPOSITORY / "docs" / "folding.md"))["graph"]
+    rows = [line.split("\t") for line in Path("shortlist.tsv").read_text().splitlines()[1:]]
+    assert len(rows) == graph.number_of_edges() == Path("pairs.fasta").read_text().count(">") == 40
+    assert len({row[0] for row in rows}) == 8
+    assert {row[1] for row in rows} <= set(Path("expressed.txt").read_text().split())

@@ -53,7 +53,7 @@ def obvious(ranking, proteins, top, novel, least, most):
         own = []
         for a, b in pairs(ranking):
             if protein in (a, b, None) and len(own) < top and max(uses[a], uses[b]) < (most or 1e9):
-                uses.update([a, b])
+                uses.update({a, b} - set(proteins or ()))
                 own.append((b, a) if protein == b else (a, b))
         listed += own
     return listed
@@ -72,6 +72,106 @@ def test_query_lists_what_a_walk_down_the_ranking_would(
     proteins = run.proteins.protein[chosen].tolist() or None
     found = run.query(proteins, top=top, novel=novel, min_probability=least, max_per_protein=most)
     assert pairs(found) == obvious(ranking, proteins, top, novel, least, most)
+
+
+@pytest.mark.parametrize("budget", [12, 13, 60, 150])
+def test_a_budget_goes_to_the_best_pairs_within_each_baits_share(run, ranking, budget):
+    baits = list(
+        dict.fromkeys([SCRIPT, FORMULA, *ranking.protein_a[:3], *run.proteins.protein[9:]])
+    )
+    baits, share = baits[:12], math.ceil(2 * budget / 12)
+    found = run.query(baits, budget=budget)
+    taken = set(map(frozenset, pairs(found)))
+    assert len(found) == len(taken) == budget
+    assert list(dict.fromkeys(found.protein_a)) == baits
+    counts = found.protein_a.value_counts()
+    assert counts.max() <= share
+    worst = found.score[found.protein_a.duplicated()].min()
+    for bait in baits:
+        own = ranking[(ranking.protein_a == bait) | (ranking.protein_b == bait)]
+        best_left = own.score[[frozenset(pair) not in taken for pair in pairs(own)]].max()
+        assert best_left <= found.score[found.protein_a == bait].min()
+        assert counts[bait] == share or not best_left > worst
+
+
+def test_a_budget_is_spent_after_the_filters_or_says_why_not(paper, caplog):
+    baits = paper.proteins.protein[10:20].tolist()
+    options = {"novel": True, "max_per_protein": 1, "max_residues": 900}
+    found = paper.query(baits, budget=40, **options)
+    assert not found.known.any()
+    assert found.protein_b[~found.protein_b.isin(baits)].is_unique
+    assert paper.export("colabfold", baits, budget=40, **options).count(b">") == 40
+    assert len(paper.query(baits, budget=40, top=3)) == 30
+    assert "Only 30 pairs" in caplog.text
+    with pytest.raises(InputError, match="too few for each of 10"):
+        paper.query(baits, budget=9)
+
+
+def test_a_bait_takes_more_than_its_share_once_the_others_have_no_pairs_left(paper, caplog):
+    lonely = paper.proteins.protein[
+        paper.score([(SCRIPT, p) for p in paper.proteins.protein])
+        .known_partners_b.eq(0)
+        .fillna(False)
+    ]
+    found = paper.query([*lonely[:4], SCRIPT], budget=8, doubtful=True)
+    assert pairs(found) == pairs(paper.query(SCRIPT, top=8, doubtful=True))
+    assert f"No such pair is left for {lonely.iloc[0]}, " in caplog.text
+
+
+def test_among_restricts_partners(run, ranking, tmp_path, cli):
+    among = run.proteins.protein[5::7].tolist()
+    (tmp_path / "among.txt").write_text("\n".join(among))
+    done = cli("query", run.url, SCRIPT, "--among", tmp_path / "among.txt", "--top", 15)
+    everyone = run.query(SCRIPT, top=N_PROTEINS)
+    expected = pairs(everyone[everyone.protein_b.isin(among)])[:15]
+    assert pairs(pd.read_csv(StringIO(done.stdout), sep="\t")) == expected
+    both = ranking[ranking.protein_a.isin(among) & ranking.protein_b.isin(among)]
+    assert pairs(run.query(among=among, top=30)) == pairs(both[:30])
+
+
+def test_max_per_family_passes_over_paralogs_of_listed_partners(run, runs):
+    paralogs = pairs(pd.read_csv(runs.job.parent / "paralogs.tsv", sep="\t"))
+    paralogs = set(map(frozenset, paralogs))
+    for most in 1, 2:
+        kept = []
+        for partner in run.query(SCRIPT, top=N_PROTEINS).protein_b:
+            if sum(frozenset((partner, other)) in paralogs for other in kept) < most:
+                kept.append(partner)
+        assert len(kept) < N_PROTEINS - 1
+        for size in {"top": N_PROTEINS}, {"budget": N_PROTEINS}:
+            assert run.query(SCRIPT, max_per_family=most, **size).protein_b.tolist() == kept
+    graph = run.to_networkx(top=300, max_per_family=1)
+    assert not {frozenset((a, b)) for p in graph for a in graph[p] for b in graph[p]} & paralogs
+    with pytest.raises(InputError, match="needs paralogs"):
+        runs["untrained"].query(SCRIPT, max_per_family=1)
+
+
+def test_following_an_alias_is_said(paper, cli):
+    protein = paper.query("gene051", top=1).protein_a[0]
+    for command in ["query", paper.url, "gene051"], ["explain", paper.url, "gene051", FORMULA]:
+        assert f"Took gene051 as {protein}." in cli(*command).stderr
+    assert "Took" not in cli("query", paper.url, protein.lower()).stderr
+
+
+def test_a_list_passes_over_unknown_names_as_a_file_does(paper, caplog, cli):
+    assert paper.query(["nothing", FORMULA], top=1).protein_a.tolist() == [FORMULA]
+    assert "Passed over 1 of 2 ids in the list: nothing" in caplog.text
+    with pytest.raises(InputError, match="'nothing' is not in"):
+        paper.query(["nothing"])
+    cli("query", paper.url, "nothing", FORMULA, exit_code=2)
+
+
+def test_a_list_of_tuples_is_a_list_of_pairs(paper):
+    best = paper.query(top=40)
+    graph = paper.to_networkx(top=40)
+    assert [graph.edges[pair]["score"] for pair in pairs(best)] == best.score.tolist()
+    assert paper.score(pairs(best)).score.tolist() == best.score.tolist()
+    assert sorted(paper.score(graph.edges)["rank"]) == list(range(1, 41))
+    with pytest.raises(InputError, match="pair 2 is"):
+        paper.score([(SCRIPT, FORMULA), (SCRIPT,)])
+    edges = [("A", "B"), ("B", "C"), ("C", "D")]
+    found = ppidask.network(edges, "common-neighbours", pairs=[("A", "C"), ("A", "D")])
+    assert found.iloc[:, 2].tolist() == [1, 0]
 
 
 def test_partners_past_the_stored_ones_have_the_rankings_values(run, ranking):
@@ -110,6 +210,9 @@ def test_proteins_are_found_by_alias_in_any_case_or_suggested(paper, tmp_path, c
         {"top": -1},
         {"min_probability": 50},
         {"max_per_protein": 0},
+        {"max_per_family": 0},
+        {"budget": 0},
+        {"budget": 10},
         {"doubtful": True, "novel": True},
     ],
 )
@@ -232,7 +335,8 @@ def test_each_folder_that_is_no_readable_run_has_its_own_message(paper, tmp_path
 
 def test_a_query_of_stored_pairs_loads_no_slow_library(paper):
     command = [sys.executable, "-X", "importtime", "-m", "ppidask", "query", paper.url]
-    for more in ["gene051", "--top", "5"], ["--novel", "--max-per-protein", "2"]:
+    shared = ["gene051", "gene052", "--budget", "4", "--max-per-family", "2"]
+    for more in ["gene051", "--top", "5"], ["--novel", "--max-per-protein", "2"], shared:
         done = subprocess.run(command + more, capture_output=True, text=True, check=True)
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "pyarrow" in loaded

@@ -28,3 +28,10 @@ def test_a_stored_run_is_queried_scored_and_explained_as_it_was(folder):
     np.testing.assert_allclose(run.score(stored[PAIR])[columns], stored[columns], rtol=1e-5)
     best = stored.iloc[0]
     assert run.explain(*best[PAIR]).to_dict()["score"] == pytest.approx(best.score, rel=1e-5)
+
+
+@pytest.mark.parametrize("folder", [run for run in RUNS if run.name != "l3"])
+def test_a_stored_run_knows_its_paralogs(folder):
+    run = ppidask.open_run(folder)
+    bait, everyone = run.proteins.protein[0], len(run.proteins)
+    assert 0 < len(run.query(bait, top=everyone, max_per_family=1)) < everyone - 1

@@ -1,0 +1,77 @@
+"""Find the proteins that a user names, and say what was made of the names."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ppidask.errors import InputError
+from ppidask.locations import Location
+from ppidask.progress import log
+from ppidask.proteome import Proteome
+from ppidask.urls import redact
+
+SHOWN = 30
+
+
+def first_few(texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - SHOWN:,} more" if len(texts) > SHOWN else ""
+    return ", ".join(texts[:SHOWN]) + more
+
+
+def find_all(ids: Sequence[Any], proteome: Proteome) -> list[int]:
+    """Each id's protein. Raises, with a suggestion, if one names none."""
+    found = proteome.resolve(ids)
+    if len(missing := np.flatnonzero(found < 0)):
+        more = f" {len(missing) - 1} more match nothing." if len(missing) > 1 else ""
+        raise InputError(proteome.why_unmatched(ids[missing[0]]) + more)
+    _log_aliases(ids, found.tolist(), proteome)
+    return list(found.tolist())
+
+
+def find_listed(ids: Sequence[Any], proteome: Proteome, where: str) -> list[int]:
+    """The proteins of a list. Unknown ids are reported and passed over, unless all are."""
+    found = proteome.resolve(ids).tolist()
+    if missing := [str(name) for name, protein in zip(ids, found, strict=True) if protein < 0]:
+        why = proteome.why_unmatched(missing[0])
+        if len(missing) == len(ids):
+            raise InputError(f"No id in {where} names a protein of this run. {why}")
+        log.warning(
+            f"Passed over {len(missing):,} of {len(ids):,} ids in {where}: "
+            f"{first_few(missing)}. {why}"
+        )
+    _log_aliases(ids, found, proteome)
+    return [protein for protein in found if protein >= 0]
+
+
+def proteins_in_file(url: Location, proteome: Proteome) -> list[int]:
+    """The proteins named one to a line, as `find_listed` finds them."""
+    from ppidask.readers.files import opened
+    from ppidask.source import Source
+
+    with opened(Source.of(url)) as file:
+        if file.table is not None:
+            raise file.error("it is a table, and a text file is needed here.")
+        ids = [line.partition("\t")[0].strip() for line in file.lines()]
+    ids = [name for name in ids if name and name[0] != "#" and name != "protein"]
+    if not ids:
+        raise InputError(f"{redact(url)} is empty. Name one protein on each line.")
+    return find_listed(ids, proteome, redact(url))
+
+
+def _log_aliases(ids: Sequence[Any], found: list[int], proteome: Proteome) -> None:
+    """A protein's own gene is no surprise. Any other alias may be, so it leads, as a warning."""
+    genes: list[str] = []
+    others: list[str] = []
+    for typed, protein in dict(zip((str(i).strip() for i in ids), found, strict=True)).items():
+        if protein >= 0 and typed.upper() != (name := proteome.names[protein]).upper():
+            gene = proteome.familiar_names[protein]
+            if typed.upper() == gene.upper():
+                genes.append(f"{typed} as {name}")
+            else:
+                others.append(f"{typed} as {name}" + f" ({gene})" * (gene != name))
+    if genes or others:
+        log.log(logging.WARNING if others else logging.INFO, f"Took {first_few(others + genes)}.")
