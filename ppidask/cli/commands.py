@@ -182,6 +182,9 @@ class QueryFormat(StrEnum):
     GRAPHML = "graphml"
     COLABFOLD = "colabfold"
     ALPHAFOLD_SERVER = "alphafold-server"
+    ALPHAFOLD3 = "alphafold3"
+    BOLTZ = "boltz"
+    ALPHAPULLDOWN = "alphapulldown"
 
 
 class ExplainFormat(StrEnum):
@@ -232,11 +235,13 @@ def query(
             help=f"{', '.join(QueryFormat)}. Default: a table on a terminal, tsv when piped.",
         ),
     ] = None,
+    out: Annotated[
+        str | None,
+        Option(metavar="PATH", help="A new or empty folder, for a format of several files."),
+    ] = None,
     sequences: Annotated[
         str | None,
-        Option(
-            metavar="FASTA", help="For colabfold and alphafold-server, if the run has no sequences."
-        ),
+        Option(metavar="FASTA", help="For the folding formats, if the run has no sequences."),
     ] = None,
     max_residues: Annotated[
         int | None,
@@ -260,6 +265,11 @@ def query(
         sequences=sequences,
         max_residues=max_residues,
     )
+    if out is not None:
+        ask(
+            run, lambda opened: opened.export_folder(format or "", out, proteins or None, **options)
+        )
+        return
     if format is QueryFormat.PARQUET and sys.stdout.isatty():
         raise InputError("Parquet is binary. Send it to a file: add > pairs.parquet")
     if format is None or format is QueryFormat.TSV:

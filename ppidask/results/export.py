@@ -11,10 +11,17 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ppidask.errors import InputError
+from ppidask.locations import Location, absolute, filesystem, storage_errors, write_bytes
+from ppidask.progress import log
 from ppidask.text import escape_controls, plain_name
+from ppidask.urls import redact
+
+Files = dict[str, bytes]
+"""The contents of a folder, by file name."""
 
 SERVER_MAX_RESIDUES = 5000
 SERVER_MAX_JOBS = 100
+NAME_A_FOLDER = "Name a folder for the files with --out, or call `export_folder` in Python."
 _PAIR = ("protein_a", "protein_b")
 
 
@@ -77,16 +84,21 @@ def _graphml(table: pa.Table) -> bytes:
     return escape_controls(tostring(root, "utf-8", xml_declaration=True).decode()).encode() + b"\n"
 
 
+def _unused(name: str, taken: set[str]) -> str:
+    """Take a name, numbered if need be. Some file systems ignore case."""
+    while name.lower() in taken:
+        name += f"_{len(taken) + 1}"
+    taken.add(name.lower())
+    return name
+
+
 def _jobs(table: pa.Table, sequences: Mapping[str, str]) -> dict[str, list[str]]:
     """Each pair's chains by job name. Names become file names, so they are plain and distinct."""
     jobs: dict[str, list[str]] = {}
     taken: set[str] = set()
-    for number, row in enumerate(_distinct(table), 1):
+    for row in _distinct(table):
         name = "_".join(plain_name(row[side]) for side in _PAIR)
-        while name.lower() in taken:
-            name += f"_{number}"
-        taken.add(name.lower())
-        jobs[name] = [sequences[row[side]] for side in _PAIR]
+        jobs[_unused(name, taken)] = [sequences[row[side]] for side in _PAIR]
     return jobs
 
 
@@ -96,7 +108,7 @@ def _colabfold(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
     return "".join(f">{name}\n{':'.join(chains)}\n" for name, chains in jobs).encode()
 
 
-def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
+def _alphafold_server_files(table: pa.Table, sequences: Mapping[str, str]) -> Files:
     """The format of server/README.md in DeepMind's AlphaFold repository."""
     jobs = [
         {
@@ -108,12 +120,77 @@ def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
         }
         for name, chains in _jobs(table, sequences).items()
     ]
-    if len(jobs) > SERVER_MAX_JOBS:
+    return {
+        f"jobs_{number:03}.json": _indented(jobs[start : start + SERVER_MAX_JOBS])
+        for number, start in enumerate(range(0, len(jobs), SERVER_MAX_JOBS), 1)
+    }
+
+
+def _alphafold_server(table: pa.Table, sequences: Mapping[str, str]) -> bytes:
+    first, *others = _alphafold_server_files(table, sequences).values() or [_indented([])]
+    if others:
         raise InputError(
-            f"These are {len(jobs):,} pairs, and AlphaFold Server takes {SERVER_MAX_JOBS} in a "
-            "file. Ask for fewer, with a smaller `top=` or fewer proteins."
+            f"These are {len(_distinct(table)):,} pairs, and AlphaFold Server takes "
+            f"{SERVER_MAX_JOBS} in a file. {NAME_A_FOLDER}"
         )
-    return json.dumps(jobs, indent=1).encode() + b"\n"
+    return first
+
+
+def _alphafold3(table: pa.Table, sequences: Mapping[str, str]) -> Files:
+    """The format of docs/input.md in the AlphaFold 3 repository, which demands a seed."""
+    return {
+        f"{name}.json": _indented(
+            {
+                "name": name,
+                "modelSeeds": [1],
+                "sequences": _proteins(chains),
+                "dialect": "alphafold3",
+                "version": 1,
+            }
+        )
+        for name, chains in _jobs(table, sequences).items()
+    }
+
+
+def _boltz(table: pa.Table, sequences: Mapping[str, str]) -> Files:
+    """Boltz names a job after its file. It reads YAML, of which JSON is a part."""
+    return {
+        f"{name}.yaml": _indented({"version": 1, "sequences": _proteins(chains)})
+        for name, chains in _jobs(table, sequences).items()
+    }
+
+
+def _alphapulldown(table: pa.Table, sequences: Mapping[str, str]) -> Files:
+    """Each protein once, for its features, and the list of pairs that `--mode=custom` reads."""
+    pairs = [[row[side] for side in _PAIR] for row in _distinct(table)]
+    taken: set[str] = set()
+    proteins = dict.fromkeys(protein for pair in pairs for protein in pair)
+    names = {protein: _unused(plain_name(protein), taken) for protein in proteins}
+    fasta = "".join(f">{name}\n{sequences[protein]}\n" for protein, name in names.items())
+    listed = "".join(f"{names[a]};{names[b]}\n" for a, b in pairs)
+    return {"sequences.fasta": fasta.encode(), "pairs.txt": listed.encode()} if pairs else {}
+
+
+def _proteins(chains: list[str]) -> list[dict[str, Any]]:
+    lettered = zip("AB", chains, strict=True)
+    return [{"protein": {"id": letter, "sequence": chain}} for letter, chain in lettered]
+
+
+def _indented(value: Any) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"
+
+
+def write_folder(out: Location, files: Files) -> list[str]:
+    """Write into a new or empty folder: a predictor folds every file that it finds there."""
+    with storage_errors(out, "write to"):
+        store, path = filesystem(out)
+        if store.exists(path) and (not store.isdir(path) or store.ls(path)):
+            raise InputError(f"{redact(out)} is in use. Name a new or empty folder with `out=`.")
+        urls = [f"{absolute(out).rstrip('/')}/{name}" for name in files]
+        for url, data in zip(urls, files.values(), strict=True):
+            write_bytes(url, data)
+    log.info("Wrote %s file(s) to %s.", f"{len(files):,}", redact(out))
+    return urls
 
 
 TABLE_FORMATS: dict[str, Callable[[pa.Table], bytes]] = {
@@ -125,4 +202,10 @@ TABLE_FORMATS: dict[str, Callable[[pa.Table], bytes]] = {
 FOLDING_FORMATS: dict[str, Callable[[pa.Table, Mapping[str, str]], bytes]] = {
     "colabfold": _colabfold,
     "alphafold-server": _alphafold_server,
+}
+FOLDER_FORMATS: dict[str, Callable[[pa.Table, Mapping[str, str]], Files]] = {
+    "alphafold-server": _alphafold_server_files,
+    "alphafold3": _alphafold3,
+    "boltz": _boltz,
+    "alphapulldown": _alphapulldown,
 }

@@ -15,7 +15,14 @@ import pyarrow as pa
 
 from ppidask.errors import InputError
 from ppidask.locations import Location
-from ppidask.results.export import FOLDING_FORMATS, SERVER_MAX_RESIDUES, TABLE_FORMATS
+from ppidask.results.export import (
+    FOLDER_FORMATS,
+    FOLDING_FORMATS,
+    NAME_A_FOLDER,
+    SERVER_MAX_RESIDUES,
+    TABLE_FORMATS,
+    write_folder,
+)
 from ppidask.results.names import find_all, find_listed, proteins_in_file
 from ppidask.results.query import Limits, shortlist
 from ppidask.results.sequences import FoldablePairs, sequences_from_fasta
@@ -74,13 +81,33 @@ class Run:
         """`query`, as a csv, json, parquet, graphml, colabfold or alphafold-server file's bytes."""
         if format in TABLE_FORMATS:
             return TABLE_FORMATS[format](self.query_table(proteins, **options))
-        if format not in FOLDING_FORMATS:
-            formats = ", ".join([*TABLE_FORMATS, *FOLDING_FORMATS])
-            raise InputError(f"There is no format {format!r}. Choose from {formats}.")
+        if format in FOLDING_FORMATS:
+            return FOLDING_FORMATS[format](*self._foldable(format, proteins, options))
+        if format in FOLDER_FORMATS:
+            raise InputError(f"The {format} format has several files. {NAME_A_FOLDER}")
+        formats = ", ".join(TABLE_FORMATS | FOLDING_FORMATS | FOLDER_FORMATS)
+        raise InputError(f"There is no format {format!r}. Choose from {formats}.")
+
+    def export_folder(
+        self, format: str, out: Location, proteins: Proteins = None, **options: Unpack[QueryOptions]
+    ) -> list[str]:
+        """Write alphafold3, alphafold-server, boltz or alphapulldown files, and give their paths.
+
+        `out` must be a new or empty folder.
+        """
+        if format not in FOLDER_FORMATS:
+            raise InputError(
+                f"`out=` is the folder for a `format=` of several files: "
+                f"{', '.join(FOLDER_FORMATS)}. Choose one, or leave `out=` out."
+            )
+        return write_folder(out, FOLDER_FORMATS[format](*self._foldable(format, proteins, options)))
+
+    def _foldable(
+        self, format: str, proteins: Proteins, options: QueryOptions
+    ) -> tuple[pa.Table, dict[str, str]]:
         if format == _SERVER:
             options["max_residues"] = options.get("max_residues") or SERVER_MAX_RESIDUES
-        found = self._run.consistently(lambda: self._select(proteins, format, **options))
-        return FOLDING_FORMATS[format](*found)
+        return self._run.consistently(lambda: self._select(proteins, format, **options))
 
     def to_networkx(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> nx.Graph:
         """`query`, as an undirected NetworkX graph with the columns on its edges."""

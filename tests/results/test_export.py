@@ -4,10 +4,12 @@ import csv
 import json
 import re
 from io import BytesIO, StringIO
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
 import pytest
+import yaml
 
 from ppidask import InputError
 from tests.support.queried_runs import FORMULA, N_PROTEINS, SCRIPT
@@ -111,3 +113,35 @@ def test_colabfold_reads_its_input(run, sequences, tmp_path):
     expected = [[sequences[SCRIPT], sequences[b]] for b in run.query(SCRIPT, top=4).protein_b]
     assert is_complex
     assert [query[1] for query in queries] == expected
+
+
+def test_folder_formats_hold_the_same_jobs(run, cli, tmp_path):
+    fasta = run.export("colabfold", top=230)
+    jobs = dict(zip(re.findall(r">(.+)", fasta.decode()), chains(fasta), strict=True))
+
+    def sequences_of(job):
+        return [chain["sequence"] for each in job["sequences"] for chain in each.values()]
+
+    cli("query", run.url, "--top", 230, "--format", "alphafold-server", "--out", tmp_path / "s")
+    files = [json.loads(path.read_text()) for path in sorted((tmp_path / "s").iterdir())]
+    assert list(map(len, files)) == [100, 100, 30]
+    assert sequences_of(files[0][0]) == jobs[files[0][0]["name"]]
+    for format, parse in [("alphafold3", json.loads), ("boltz", yaml.safe_load)]:
+        paths = map(Path, run.export_folder(format, tmp_path / format, top=230))
+        assert {path.stem: sequences_of(parse(path.read_text())) for path in paths} == jobs
+    run.export_folder("alphapulldown", tmp_path / "p", top=230)
+    by_name = dict(re.findall(r">(.+)\n(.+)", (tmp_path / "p/sequences.fasta").read_text()))
+    pairs = [line.split(";") for line in (tmp_path / "p/pairs.txt").read_text().splitlines()]
+    assert [[by_name[a], by_name[b]] for a, b in pairs] == list(jobs.values())
+
+
+def test_a_folder_is_needed_and_never_overwritten(run, cli, tmp_path):
+    (mine := tmp_path / "pairs.txt").write_text("mine")
+    for out in (tmp_path, mine):
+        with pytest.raises(InputError, match="is in use"):
+            run.export_folder("alphapulldown", out)
+    assert list(tmp_path.iterdir()) == [mine]
+    assert mine.read_text() == "mine"
+    with pytest.raises(InputError, match="--out"):
+        run.export("boltz")
+    assert "boltz" in cli("query", run.url, "--out", tmp_path / "new", exit_code=2).stderr
