@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.support import REPOSITORY
@@ -53,7 +54,10 @@ def test_every_command_and_recipe_works(version, tmp_path, monkeypatch):
 def test_a_budget_of_folding_jobs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph = follow(code_of(REPOSITORY / "docs" / "folding.md"))["graph"]
-    rows = [line.split("\t") for line in Path("shortlist.tsv").read_text().splitlines()[1:]]
-    assert len(rows) == graph.number_of_edges() == Path("pairs.fasta").read_text().count(">") == 40
-    assert len({row[0] for row in rows}) == 8
-    assert {row[1] for row in rows} <= set(Path("expressed.txt").read_text().split())
+    before, after = (pd.read_csv(f"{name}.tsv", sep="\t") for name in ("shortlist", "rescored"))
+    assert (len(before), before.protein_a.nunique(), graph.number_of_edges()) == (40, 8, 12)
+    assert Path("pairs.fasta").read_text().count(">") == 40
+    assert len(list(Path("alphafold3").iterdir())) == len(list(Path("boltz").iterdir())) == 40
+    assert (after.score > before.score).tolist() == (after.iptm > 0.5).tolist()
+    assert (after.score < before.score).sum() == 30
+    assert set(before.protein_b) <= set(Path("expressed.txt").read_text().split())
