@@ -44,7 +44,8 @@ class _JobNames:
     def pair(self, a: str, b: str) -> tuple[str, str]:
         """A row's two ids. A job's name that fits no pair, or several, stays unmatched."""
         if a == b and (parts := _ALPHAPULLDOWN.fullmatch(a)):
-            a, b = parts.groups()
+            if all(len(self._of(part)) < 2 for part in parts.groups()):
+                a, b = parts.groups()
         elif a == b and self._proteome.resolve([a])[0] < 0:
             cuts = [cut.start() for cut in re.finditer("_", a)]
             found = [(x, y) for i in cuts for x in self._of(a[:i]) for y in self._of(a[i + 1 :])]

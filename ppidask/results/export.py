@@ -21,7 +21,7 @@ Files = dict[str, bytes]
 
 SERVER_MAX_RESIDUES = 5000
 SERVER_MAX_JOBS = 100
-NAME_A_FOLDER = "Name a folder for the files with --out, or call `export_folder` in Python."
+NAME_A_FOLDER = "Name a folder for the files with `out=` (in Python, call `export_folder`)."
 _PAIR = ("protein_a", "protein_b")
 
 

@@ -14,7 +14,7 @@ from tests.support.simulated import PAIR
 
 KNOWN = TRUE.sample(frac=0.3, random_state=0)
 EVIDENCE = {"expression": profile(1.6)}
-NAMES = ["HLA-A", "sp_1", "Nup.2", "TP53", "x", "x_y", "y_z", "z"]
+NAMES = ["HLA-A", "sp_1", "Nup.2", "TP53", "x", "x_y", "y_z", "z", "w.1", "w_1"]
 
 
 @pytest.mark.slow
@@ -71,6 +71,7 @@ def test_each_predictors_top_ranked_model_is_read(tmp_path):
         "predictions/sp_1_TP53/confidence_sp_1_TP53_model_1.json": other,
         "again/confidence_TP53_sp_1_model_0.json": {"iptm": 0.05},
         "Nup_2_and_sp_1/ranking_debug.json": {"iptm": {"a": 0.99, "b": 0.5}, "order": ["b", "a"]},
+        "w_1_and_z/ranking_debug.json": {"iptm": {"a": 0.99}, "order": ["a"]},
         "ambiguous/confidence_x_y_z_model_0.json": other,
     }
     found, report = read(write(tmp_path, files))
@@ -81,7 +82,7 @@ def test_each_predictors_top_ranked_model_is_read(tmp_path):
         ("TP53", "sp_1"): 0.4,
         ("Nup.2", "sp_1"): 0.5,
     }
-    assert report.unmatched_examples == ("x_y_z",)
+    assert report.unmatched_examples == ("w_1_and_z", "x_y_z")
 
 
 def test_alphapulldowns_table_keeps_its_failures(tmp_path):

@@ -142,6 +142,6 @@ def test_a_folder_is_needed_and_never_overwritten(run, cli, tmp_path):
             run.export_folder("alphapulldown", out)
     assert list(tmp_path.iterdir()) == [mine]
     assert mine.read_text() == "mine"
-    with pytest.raises(InputError, match="--out"):
+    with pytest.raises(InputError, match="export_folder"):
         run.export("boltz")
     assert "boltz" in cli("query", run.url, "--out", tmp_path / "new", exit_code=2).stderr
