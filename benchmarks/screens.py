@@ -1,8 +1,8 @@
 """The accuracy and the speed of `ppidask filter`, as docs/screens.md reports them.
 
-python benchmarks/screens.py DATA [gold] [ito] [bioplex] [error-rate] [speed]
+python benchmarks/screens.py DATA [gold] [ito] [bioplex] [tip49] [error-rate] [speed]
 
-DATA holds the folders yeast/ and human/. Without a part's name, all run.
+DATA holds the folders yeast/, human/ and assays/. Without a part's name, all run.
 """
 
 import sys
@@ -96,6 +96,27 @@ def bioplex(data):
     return pd.DataFrame(rows)
 
 
+def tip49(data):
+    """SAINT's table for 27 baits, outside HPRD, against complexes and two later screens."""
+    folder = data / "human"
+    sets = ("complexes/corum", "complexes/complex_portal")
+    sets += ("interactions/bioplex", "interactions/opencell")
+    table = ppidask.filter(folder / "job.toml", data / "assays/human_tip49_saint.tsv.gz")
+    table = table[table["score"].notna() & (table["gold"].fillna("") != "positive")]
+    found = keys(table).isin(keys_in(*(folder / f"{name}.tsv.gz" for name in sets)))
+    saint, accepted = table["SaintScore"].astype(float), table["accepted"]
+    figures = {
+        f"average precision: {name}": ScoreCounts.of(table[name].astype(float), found).auprc()
+        for name in ("score", "screen_odds", "support", "logOddsScore", "SaintScore")
+    }
+    figures |= {"pairs": len(table), "confirmed": found.sum(), "accepted": accepted.sum()}
+    groups = {"accepted": accepted, "SaintScore from 0.8": saint >= 0.8}
+    groups["accepted, SaintScore under 0.8"] = accepted & (saint < 0.8)
+    for name, members in groups.items():
+        figures |= {name: members.sum(), f"confirmed: {name}": found[members].mean()}
+    return pd.Series(figures)
+
+
 def error_rate(data):
     """A screen's curated pairs, mixed with shuffled ones: the shuffled share of the accepted."""
     sets = ("complexes/cyc2008", "complexes/complex_portal", "interactions/literature")
@@ -121,7 +142,9 @@ def speed(data):
     return pd.Series([str(measure(command)) for _ in range(4)][1:])
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (gold, ito, bioplex, error_rate, speed)}
+PARTS = {
+    part.__name__.replace("_", "-"): part for part in (gold, ito, bioplex, tip49, error_rate, speed)
+}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):

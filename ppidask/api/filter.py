@@ -85,11 +85,18 @@ def _score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
             "evidence.go is not used: no term is marked as a process or a function, and components "
             "would give the gold negatives away. Add an `aspect` column, or evidence.ontology."
         )
-    if default.has_enough(gold, hits) and not job.model.reuse:
+    shortfalls = default.shortfalls(gold, hits)
+    measured = np.zeros(len(hits.pairs), bool)
+    for values in hits.screens.statistics.values():
+        measured |= hits.per_pair(values, "count") > 0
+    # With enough gold, that weighs the columns which the job names, or which few pairs have.
+    if not (shortfalls or job.model.reuse) and (job.filter.evidence or measured.mean() < 0.5):
         return default.score_hits(hits, gold, inputs, job)
     from ppidask.screens import proteome_model
 
-    return proteome_model.score_hits(hits, inputs, job)
+    if measured.any():
+        return proteome_model.score_with_statistics(hits, inputs, job)
+    return proteome_model.score_hits(hits, inputs, job, shortfalls)
 
 
 def _refuse_to_replace_others(report: Location) -> None:

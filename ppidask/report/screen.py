@@ -42,11 +42,20 @@ def _rates(row: Summary) -> list[str]:
     return [percent(row["sensitivity"]), percent(row["specificity"])]
 
 
+def _accepted(a: Summary) -> str:
+    false = a["expected_false"]
+    return (
+        f"Of the accepted, {a['known']:,} are known and {a['new']:,} new; {a['apart']:,} of the "
+        f"new share no compartment. They come from {a['baits']:,} of {a['all_baits']:,} baits."
+    ) + (f" Expect about {false:,.0f} to be false." if false == false else "")
+
+
 def _sentences(s: Summary) -> list[str]:
     sentences = [
         f"{s['rows']:,} rows give {s['distinct']:,} distinct pairs. {s['pairs']:,} are scored, and "
         f"{s['accepted']:,} accepted. Marked and not scored: {s['self_pairs']:,} self-pairs, and "
         f"{s['unmatched']:,} with an unknown protein.",
+        *([_accepted(s["of_accepted"])] if s["accepted"] else []),
         f"Gold standard: {s['positives']:,} positives (in `known`) and {s['negatives']:,} "
         "negatives (no shared compartment in evidence.localization).",
         *s["notes"],
@@ -57,7 +66,7 @@ def _sentences(s: Summary) -> list[str]:
         sentences.append(
             f"{how}: AUC {_auc(s['auc'])}, and specificity {percent(s['specificity_at_90'])} at "
             f"90% sensitivity. At the cut-off, sensitivity is {sensitivity} and specificity "
-            f"{specificity}."
+            f"{specificity}. That describes the gold pairs alone, not the new ones."
         )
     return sentences
 
@@ -129,6 +138,7 @@ def as_html(summary: Summary, gold: Gold, scored: ScoredHits, inputs: Inputs, jo
     figures = [
         Figure(summary["pairs"], "pairs scored"),
         Figure(summary["accepted"], "accepted"),
+        Figure(summary["of_accepted"]["new"], "of them new"),
         Figure(_auc(summary["auc"]), "AUC", "on the gold standard"),
         Figure(percent(summary["specificity_at_90"]), "specificity", "at 90% sensitivity"),
     ]

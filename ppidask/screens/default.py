@@ -19,7 +19,7 @@ from ppidask.model.presets import choose_modules
 from ppidask.model.training import in_turn
 from ppidask.pairs import Pairs
 from ppidask.readers.tables import distinct_names
-from ppidask.screens.fdr import from_compartments
+from ppidask.screens.fdr import from_compartments, known_holds_false_hits
 from ppidask.screens.gold import N_FOLDS, Gold
 from ppidask.screens.hits import Hits, ScoredHits
 from ppidask.settings import ModelSettings
@@ -33,13 +33,17 @@ _BINS = 6
 _MOST_TRAINING_PAIRS = 8000  # of each class: more cost time, and gain no accuracy
 
 
-def has_enough(gold: Gold, hits: Hits) -> bool:
-    """Whether the screens hold enough gold pairs, from enough baits, to train on."""
-    n_positives, n_negatives = gold.sizes
-    n_baits = min(len(np.unique(hits.baits[which])) for which in (gold.positive, gold.negative))
-    return (
-        n_positives >= LEAST_POSITIVES and n_negatives >= LEAST_NEGATIVES and n_baits >= LEAST_BAITS
-    )
+def shortfalls(gold: Gold, hits: Hits) -> list[str]:
+    """Each count of gold pairs, or of their baits, that is too low to train on."""
+    counts = {
+        "positives": (gold.sizes[0], LEAST_POSITIVES),
+        "negatives": (gold.sizes[1], LEAST_NEGATIVES),
+        "baits with a positive": (len(np.unique(hits.baits[gold.positive])), LEAST_BAITS),
+        "baits with a negative": (len(np.unique(hits.baits[gold.negative])), LEAST_BAITS),
+    }
+    return [
+        f"{what}: {n} of the {least} needed" for what, (n, least) in counts.items() if n < least
+    ]
 
 
 def usable_modules(inputs: Inputs, settings: ModelSettings) -> list[str]:
@@ -61,7 +65,7 @@ def screen_features(hits: Hits) -> dict[str, Floats]:
         "n_baits": hits.per_pair(hits.sightings["bait"], "nunique"),
         "n_screens": hits.per_pair(hits.sightings["screen"], "nunique"),
     }
-    for column, values in hits.screens.evidence.items():
+    for column, values in hits.screens.statistics.items():
         features[f"mean_{column}"] = hits.per_pair(values, "mean")
     return {name: values.astype(np.float32) for name, values in features.items()}
 
@@ -131,4 +135,9 @@ def score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
         f"Pairs are accepted up to a false discovery rate of {rate:g} (filter.error_rate), "
         "estimated from how many of them share no compartment.",
     ]
+    if known_holds_false_hits(score, gold):
+        notes.append(
+            "`known` seems to hold hits of these screens, false ones too, so the error rate takes "
+            "only its best-scoring quarter as true."
+        )
     return ScoredHits("default", notes, features, score, q_value <= rate, score, q_value)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ppidask.arrays import Array, Floats
@@ -23,23 +25,55 @@ def _q_values(scores: Array, n_false: Array) -> Floats:
     return q_values
 
 
+def p_values_of(scores: Array, decoys: Array) -> Array:
+    """The share of the decoys that score at least as much."""
+    return np.asarray((_at_least(decoys, scores) + 1) / (len(decoys) + 1))
+
+
+def from_chances(scores: Array, chance_false: Array) -> Floats:
+    """The mean chance of being false, among the pairs that score at least as much."""
+    expected = np.cumsum(chance_false[np.argsort(-scores, kind="stable")])
+    return _q_values(scores, expected[_at_least(scores, scores) - 1])
+
+
 def from_decoys(scores: Array, decoys: Array) -> Floats:
     """Storey's estimate, given the scores of pairs made up to be false. Ties count against."""
-    p_values = (_at_least(decoys, scores) + 1) / (len(decoys) + 1)
+    p_values = p_values_of(scores, decoys)
     # Half of the false pairs, and hardly a true one, score under the decoys' median.
     n_false = min(2 * (np.count_nonzero(p_values > 0.5) + 1), len(scores))
     return _q_values(scores, p_values * n_false)
+
+
+def _if_false(scores: Array, gold: Gold) -> float:
+    """How often false pairs share no compartment: as the worse half of the open pairs do."""
+    tested = gold.localized & ~gold.positive
+    worse = tested & (scores <= np.median(scores[tested]))
+    return float((gold.negative[worse].sum() + 1) / (worse.sum() + 1))
+
+
+def known_holds_false_hits(scores: Array, gold: Gold) -> bool:
+    """Whether the worse half of the positives share no compartment half as often as false pairs.
+
+    They do where `known` holds the screen itself, as most databases hold the published ones.
+    """
+    positives = gold.localized & gold.positive
+    if not positives.any():
+        return False
+    worse = positives & (scores <= np.median(scores[positives]))
+    return bool(gold.apart[worse].sum() / (worse.sum() + 1) > _if_false(scores, gold) / 2)
 
 
 def from_compartments(scores: Array, gold: Gold) -> Floats:
     """Estimate from how often the pairs above each score share no compartment.
 
     True pairs do so too, as often as the positives; false ones as often as the worse half of the
-    open pairs. Where the share lies between the two tells how they are mixed.
+    open pairs. Where the share lies between the two tells how they are mixed. If `known` holds
+    false hits, only the best quarter of the positives stand for true pairs, and the rest are open.
     """
-    tested = gold.localized & ~gold.positive
-    worse = tested & (scores <= np.median(scores[tested]))
-    if_false = (gold.negative[worse].sum() + 1) / (worse.sum() + 1)
+    if known_holds_false_hits(scores, gold):
+        least = np.quantile(scores[gold.localized & gold.positive], 0.75)
+        gold = replace(gold, positive=gold.positive & (scores >= least))
+    tested, if_false = gold.localized & ~gold.positive, _if_false(scores, gold)
     positives = gold.localized & gold.positive
     # If compartments hardly tell true from false, the difference below would be mostly noise.
     if_true = min(gold.apart[positives].sum() / max(positives.sum(), 1), if_false / 2)

@@ -22,6 +22,8 @@ from ppidask.readers.tables import distinct_names
 from ppidask.results.pair_list import SIDES
 from ppidask.source import Source
 
+PROBABILITIES, LOG_ODDS = ("SaintScore", "AvgP", "probability"), "logOddsScore"
+_COMPPASS = ("WD", "NWD", "WD_score", "NWD_score")
 _SIDE_OF = {"bait": "protein_a", "prey": "protein_b"}
 
 
@@ -29,13 +31,15 @@ _SIDE_OF = {"bait": "protein_a", "prey": "protein_b"}
 class Screens:
     """Every screen's rows, in order. `rows` has `screen`, a position in `names`, and `SIDES`.
 
-    `own` has the rows' other columns, and `evidence` those of them that serve as evidence.
+    `own` has the rows' other columns, and `evidence` those of them that the job names.
+    `statistics` are those, or if it names none, the columns of SAINT or CompPASS.
     """
 
     names: list[str]
     rows: pd.DataFrame
     own: pd.DataFrame
     evidence: dict[str, Floats]
+    statistics: dict[str, Floats]
 
     @property
     def ids(self) -> list[str]:
@@ -56,15 +60,21 @@ def read_screens(sources: Sequence[Source], settings: FilterSettings) -> Screens
                 f"filter.{key}: no screen has a column {column!r}. Besides the bait and the prey "
                 f"they have: {', '.join(own.columns) or 'none'}."
             )
-    evidence = {
+    usual = [column for column in (*PROBABILITIES, *_COMPPASS) if column in own]
+    chosen = list(settings.evidence or usual)
+    if LOG_ODDS in own and set(chosen) & set(PROBABILITIES):
+        chosen.append(LOG_ODDS)
+    statistics = {
         column: np.concatenate(
             [_numbers(frame, column, source) for frame, source in zip(frames, sources, strict=True)]
         )
-        for column in settings.evidence
+        for column in chosen
     }
+    evidence = {column: statistics[column] for column in settings.evidence}
     screen = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
     rows = table[SIDES].reset_index(drop=True).assign(screen=screen)
-    return Screens(distinct_names([], [_name(source) for source in sources]), rows, own, evidence)
+    names = distinct_names([], [_name(source) for source in sources])
+    return Screens(names, rows, own, evidence, statistics)
 
 
 def _refuse_none_or_repeats(sources: Sequence[Source]) -> None:
@@ -105,6 +115,11 @@ def _numbers(frame: pd.DataFrame, column: str, source: Source) -> Floats:
         raise InputError(
             f"{source.location}, row {wrong.index[0] + 1}: {column} is {wrong.iloc[0][:40]!r}, and "
             "filter.evidence needs one number, such as 0.5. Mend it, or choose another column."
+        )
+    if column in PROBABILITIES and len(wrong := cells[(values < 0) | (values > 1)]):
+        raise InputError(
+            f"{source.location}, row {wrong.index[0] + 1}: {column} is {wrong.iloc[0]}, and a "
+            "probability lies from 0 to 1. Mend it, or rename the column."
         )
     return values
 

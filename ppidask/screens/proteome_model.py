@@ -1,13 +1,16 @@
-"""For a screen with too little gold of its own: the model that `run` trains on all known pairs."""
+"""The model that `run` trains: alone, or as the prior for a screen's own statistics."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
+from ppidask.arrays import Array, Floats
+from ppidask.errors import InputError
 from ppidask.evidence.localization import without_places
 from ppidask.inputs import Inputs
 from ppidask.job import Job
@@ -15,11 +18,12 @@ from ppidask.model.negatives import never_negative
 from ppidask.model.presets import train
 from ppidask.model.scorer import Scorer
 from ppidask.model.training import Compute, T, U
-from ppidask.pairs import Pairs
+from ppidask.pairs import Pairs, union
 from ppidask.progress import advance
 from ppidask.screens import default
-from ppidask.screens.fdr import from_decoys
+from ppidask.screens.fdr import from_chances, from_decoys, p_values_of
 from ppidask.screens.hits import Hits, ScoredHits
+from ppidask.screens.statistics import combine
 from ppidask.settings import Negatives
 from ppidask.store.state import load_model
 from ppidask.urls import redact
@@ -61,30 +65,91 @@ def _decoys(hits: Hits, inputs: Inputs, seed: int) -> Pairs:
     return drawn
 
 
-def score_hits(hits: Hits, inputs: Inputs, job: Job) -> ScoredHits:
-    """Score the pairs with the proteome model, and estimate error rates from decoys."""
-    scorer, pairs, rate = _scorer(inputs, job), hits.pairs, job.filter.error_rate
-    decoys = _decoys(hits, inputs, job.model.seed)
-    score = scorer.at(pairs.a, pairs.b)
-    q_value = from_decoys(score, scorer.at(decoys.a, decoys.b))
-    ratios = scorer.ratios(pairs.a, pairs.b, score)
-    features = {f"lr_{module}": ratio for module, ratio in ratios.items()}
-    notes = [
-        f"Scored by the proteome model of {redact(job.model.reuse)} (model.reuse), as far as this "
-        f"job has its evidence: {', '.join(scorer.modules)}."
+def _prior(hits: Hits, inputs: Inputs, job: Job) -> tuple[Floats, Floats, dict[str, Floats], str]:
+    """The scores of the pairs and of decoys, the pairs' ratios by module, and the model's name."""
+    pairs, known = hits.pairs, inputs.known
+    # `known` may hold this very screen, whose hits would then vouch for themselves.
+    screened = pairs.holds(known.a, known.b)
+    if screened.all() and not job.model.reuse:
+        raise InputError(
+            "Every pair of `known` is in the screens, so nothing is left to judge them by. Give "
+            "`known` interactions that were found in other ways."
+        )
+    reported = union(inputs.reported, known[screened])
+    scorer = _scorer(replace(inputs, known=known[~screened], reported=reported), job)
+    decoys, score = _decoys(hits, inputs, job.model.seed), scorer.at(pairs.a, pairs.b)
+    ratios = {f"lr_{k}": ratio for k, ratio in scorer.ratios(pairs.a, pairs.b, score).items()}
+    name = (
+        f"the proteome model of {redact(job.model.reuse)} (model.reuse), as far as this job has "
+        f"its evidence: {', '.join(scorer.modules)}"
         if job.model.reuse
-        else f"Too little gold to train on ({default.LEAST_POSITIVES} positives and "
-        f"{default.LEAST_NEGATIVES} negatives are needed, each from {default.LEAST_BAITS} baits), "
-        f"so the pairs are scored by the proteome model, trained on all {len(inputs.known):,} "
-        "known pairs.",
-        f"Pairs are accepted up to a false discovery rate of {rate:g} (filter.error_rate), "
-        f"estimated with {len(decoys):,} decoys: baits paired with proteins they did not catch.",
-    ]
-    accepted = q_value <= rate
+        else f"the proteome model, trained on the {(~screened).sum():,} known pairs that the "
+        "screens do not hold"
+    )
+    return score, scorer.at(decoys.a, decoys.b), ratios, name
+
+
+def _accept(
+    method: str,
+    notes: list[str],
+    features: dict[str, Array],
+    score: Floats,
+    q_value: Floats,
+    hits: Hits,
+    job: Job,
+) -> ScoredHits:
+    accepted = q_value <= job.filter.error_rate
     if hits.contaminated is not None:
         accepted &= ~hits.contaminated
-        notes.append("No pair whose prey is a listed contaminant is accepted.")
-    if hits.screens.evidence:
-        notes.append("filter.evidence plays no part, since it takes gold to weigh a column.")
+        notes = [*notes, "No pair whose prey is a listed contaminant is accepted."]
     features = default.screen_features(hits) | features
-    return ScoredHits("proteome", notes, dict(features), score, accepted, q_value=q_value)
+    return ScoredHits(method, notes, features, score, accepted, q_value=q_value)
+
+
+def score_hits(hits: Hits, inputs: Inputs, job: Job, shortfalls: list[str]) -> ScoredHits:
+    """Score the pairs with the proteome model alone, and estimate error rates from decoys."""
+    score, decoys, ratios, model = _prior(hits, inputs, job)
+    notes = [
+        f"Scored by {model}."
+        if job.model.reuse
+        else f"Too little gold to train on ({'; '.join(shortfalls)}), so the pairs are scored by "
+        f"{model}.",
+        f"Pairs are accepted up to a false discovery rate of {job.filter.error_rate:g} "
+        f"(filter.error_rate), estimated with {len(decoys):,} decoys: baits paired with proteins "
+        "they did not catch.",
+    ]
+    return _accept("proteome", notes, dict(ratios), score, from_decoys(score, decoys), hits, job)
+
+
+def score_with_statistics(hits: Hits, inputs: Inputs, job: Job) -> ScoredHits:
+    """Raise the odds that the screens' own statistics give, where outside evidence agrees."""
+    if job.model.reuse or not hits.pairs.holds(inputs.known.a, inputs.known.b).all():
+        prior, decoys, ratios, model = _prior(hits, inputs, job)
+        combined, how = combine(hits, p_values_of(prior, decoys)), f"combined with {model}"
+    else:
+        combined, ratios, how = combine(hits, None), {}, "alone, since `known` holds no other pairs"
+        if not combined.calibrated:
+            raise InputError(
+                f"It takes outside evidence to weigh {', '.join(combined.columns)}. Give the job "
+                "other `known` pairs than the screen's, or give the screen a column `probability`."
+            )
+    score = np.exp(np.clip(combined.log_odds, -80, 80)).astype(np.float32)
+    features = {
+        "screen_odds": np.exp(np.clip(combined.screen, -80, 80)).astype(np.float32),
+        "support": np.exp(combined.log_odds - combined.screen).astype(np.float32),
+    }
+    notes = [
+        f"Scored by the screens' own {', '.join(combined.columns)}, {how}. Outside evidence raises "
+        f"{(combined.evidence > 0).sum():,} pairs, and the rest stand on the screens' score.",
+        f"Pairs are accepted up to a false discovery rate of {job.filter.error_rate:g} "
+        "(filter.error_rate), "
+        + (
+            "which is as right as the screens' own probabilities are."
+            if combined.calibrated
+            else "estimated from how well those columns agree with the outside evidence."
+        ),
+    ]
+    if unused := [name for name in hits.screens.evidence if name not in combined.columns]:
+        notes.append(f"Not counted beside the screens' probabilities: {', '.join(unused)}.")
+    q_value = from_chances(score, combined.chance_false)
+    return _accept("statistics", notes, features | ratios, score, q_value, hits, job)

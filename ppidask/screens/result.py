@@ -58,6 +58,21 @@ def _group(members: Flags, gold: Gold, scored: ScoredHits) -> dict[str, Any]:
     }
 
 
+def _of_accepted(hits: Hits, gold: Gold, scored: ScoredHits) -> dict[str, Any]:
+    """What the accepted pairs are. A pair counts for each bait that caught it."""
+    accepted, baits = scored.accepted, hits.sightings["bait"]
+    known, apart = gold.within(accepted).sizes
+    q_values = np.empty(0) if scored.q_value is None else scored.q_value[accepted]
+    return {
+        "known": known,
+        "new": int(accepted.sum()) - known,
+        "apart": apart,
+        "expected_false": float(q_values.max() * len(q_values)) if len(q_values) else np.nan,
+        "baits": baits[np.r_[accepted, False][hits.pair_of]].nunique(),
+        "all_baits": baits.nunique(),
+    }
+
+
 def _confidence_classes(cells: pd.Series) -> pd.Series:
     """A few values are classes as they stand; many numbers are cut at their quartiles."""
     cells = cells.astype("string").str.strip().replace("", None)
@@ -102,7 +117,8 @@ def summarise(
 ) -> dict[str, Any]:
     """The figures of the printed summary and of the report."""
     n_self, n_unmatched, notes = _unscored(hits, proteome)
-    if scored.method == "default" and len(hits.screens.own.columns) and not job.filter.evidence:
+    unused = len(hits.screens.own.columns) and not hits.screens.statistics
+    if unused and scored.method in ("default", "proteome"):
         notes.append(
             "The screens' own columns count as evidence only if filter.evidence names them."
         )
@@ -123,6 +139,7 @@ def summarise(
         "self_pairs": n_self,
         "unmatched": n_unmatched,
         **_group(np.ones(len(hits.pairs), bool), gold, scored),
+        "of_accepted": _of_accepted(hits, gold, scored),
         "cross_validated": scored.held_out is not None,
         "specificity_at_90": specificity_at(gold.score_counts(tested)),
         **_calls(tested > 1 if scored.ratios else scored.accepted, gold),
