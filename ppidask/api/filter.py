@@ -16,11 +16,12 @@ from ppidask.locations import Location, filesystem, storage_errors, write_bytes
 from ppidask.progress import log
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
+from ppidask.results.export import TABLE_FORMATS
 from ppidask.screens import default, patil_nakamura
 from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, ScoredHits, find_hits
 from ppidask.screens.load import read_contaminants, read_screens
-from ppidask.screens.result import result_table, summarise
+from ppidask.screens.result import accepted_pairs, result_table, summarise
 from ppidask.source import Source, as_list
 from ppidask.urls import redact
 
@@ -53,7 +54,20 @@ def filter(
         >>> hits["note"][1]
         'unmatched protein_b'
     """
-    job = load_job(job, settings)
+    return _filter(load_job(job, settings), screens, report)[0]
+
+
+def export_accepted(
+    job: Location, screens: Any, format: str, report: Location | None, settings: Sequence[str]
+) -> bytes:
+    """The pairs that `filter` accepts, as the bytes of a file in one of `TABLE_FORMATS`."""
+    table, hits, inputs = _filter(load_job(job, settings), [screens], report)
+    return TABLE_FORMATS[format](accepted_pairs(table, hits, inputs.proteome))
+
+
+def _filter(
+    job: Job, screens: Sequence[Any], report: Location | None
+) -> tuple[pd.DataFrame, Hits, Inputs]:
     if report is not None:
         _refuse_to_replace_others(report)
     rows = read_screens([Source.of(s) for given in screens for s in as_list(given)], job.filter)
@@ -72,7 +86,7 @@ def filter(
             write_bytes(report, html.encode())
     table = result_table(hits, gold, scored)
     table.attrs["summary"] = summary
-    return table
+    return table, hits, inputs
 
 
 def _score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:

@@ -187,6 +187,18 @@ class QueryFormat(StrEnum):
     ALPHAPULLDOWN = "alphapulldown"
 
 
+def _keep_parquet_off_terminals(format: str | None) -> None:
+    if format == "parquet" and sys.stdout.isatty():
+        raise InputError("Parquet is binary. Send it to a file: add > pairs.parquet")
+
+
+class FilterFormat(StrEnum):
+    CSV = "csv"
+    JSON = "json"
+    PARQUET = "parquet"
+    GRAPHML = "graphml"
+
+
 class ExplainFormat(StrEnum):
     TEXT = "text"
     TSV = "tsv"
@@ -270,8 +282,7 @@ def query(
             run, lambda opened: opened.export_folder(format or "", out, proteins or None, **options)
         )
         return
-    if format is QueryFormat.PARQUET and sys.stdout.isatty():
-        raise InputError("Parquet is binary. Send it to a file: add > pairs.parquet")
+    _keep_parquet_off_terminals(format)
     if format is None or format is QueryFormat.TSV:
         table = ask(run, lambda opened: opened.query_table(proteins or None, **options))
         print_pairs(run, table, tsv=format is not None)
@@ -415,6 +426,10 @@ def filter(
     report: Annotated[
         str | None, Option(metavar="FILE", help="Also write an HTML report to this file.")
     ] = None,
+    format: Annotated[
+        FilterFormat | None,
+        Option(help="Write only the accepted pairs, with genes' names and the baits marked."),
+    ] = None,
     settings: Settings = None,
 ) -> None:
     """Tell a screen's true hits from its false ones.
@@ -423,6 +438,12 @@ def filter(
     Set the false discovery rate with --set filter.error_rate=0.05, or use Patil & Nakamura's method
     with --set model.preset=paper.
     """
+    if format is not None:
+        from ppidask.api.filter import export_accepted
+
+        _keep_parquet_off_terminals(format)
+        print_bytes(export_accepted(job, screens, format, report, settings or ()))
+        return
     table = ppidask.filter(job, screens, report=report, settings=settings or ())
     if sys.stdout.isatty():  # which shows only as many columns as fit
         table = table[[*_ON_A_TERMINAL, *table.columns.drop(_ON_A_TERMINAL)]]

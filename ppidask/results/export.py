@@ -66,17 +66,23 @@ def _graphml(table: pa.Table) -> bytes:
                 SubElement(parent, "data", key=key).text = text
 
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
-    edge_columns = [name for name in table.column_names if not name.startswith(("protein", "gene"))]
+    of_nodes = {f"{name}_{side}" for name in ("protein", "gene", "bait") for side in "ab"}
+    edge_columns = [name for name in table.column_names if name not in of_nodes]
     kinds = {pa.int64(): "long", pa.bool_(): "boolean", pa.string(): "string"}
     keys = [("node", name, "string") for name in ("name", "gene")]
+    keys += [("node", "bait", "boolean")] if "bait_a" in table.column_names else []
     keys += [("edge", name, kinds.get(table[name].type, "double")) for name in edge_columns]
     for owner, name, kind in keys:
         SubElement(root, "key", {"id": name, "for": owner, "attr.name": name, "attr.type": kind})
     graph = SubElement(root, "graph", id="ppidask", edgedefault="undirected")
     rows = _distinct(table)
-    genes = {row[f"protein_{side}"]: row.get(f"gene_{side}") for row in rows for side in "ab"}
-    for name, gene in genes.items():
-        describe(SubElement(graph, "node", id=name), {"name": name, "gene": gene})
+    nodes = {
+        row[f"protein_{side}"]: {key: row.get(f"{key}_{side}") for key in ("gene", "bait")}
+        for row in rows
+        for side in "ab"
+    }
+    for name, about in nodes.items():
+        describe(SubElement(graph, "node", id=name), {"name": name} | about)
     for row in rows:
         edge = SubElement(graph, "edge", source=row["protein_a"], target=row["protein_b"])
         describe(edge, {name: row[name] for name in edge_columns})

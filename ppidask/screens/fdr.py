@@ -52,15 +52,15 @@ def _if_false(scores: Array, gold: Gold) -> float:
 
 
 def known_holds_false_hits(scores: Array, gold: Gold) -> bool:
-    """Whether the worse half of the positives share no compartment half as often as false pairs.
+    """Whether the worst quarter of the positives lie apart nearly as often as false pairs do.
 
     They do where `known` holds the screen itself, as most databases hold the published ones.
     """
     positives = gold.localized & gold.positive
     if not positives.any():
         return False
-    worse = positives & (scores <= np.median(scores[positives]))
-    return bool(gold.apart[worse].sum() / (worse.sum() + 1) > _if_false(scores, gold) / 2)
+    worst = positives & (scores <= np.quantile(scores[positives], 0.25))
+    return bool(gold.apart[worst].sum() / (worst.sum() + 1) > 0.75 * _if_false(scores, gold))
 
 
 def from_compartments(scores: Array, gold: Gold) -> Floats:

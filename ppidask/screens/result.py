@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ppidask.arrays import Array, Flags
 from ppidask.evaluation.metrics import ScoreCounts, share
@@ -192,6 +193,22 @@ def result_table(hits: Hits, gold: Gold, scored: ScoredHits) -> pd.DataFrame:
     for name, column in [*(typed.items() if renamed else ()), *own_columns(hits).items()]:
         columns[free_name(name, columns)] = column
     return pd.DataFrame(columns)
+
+
+def accepted_pairs(table: pd.DataFrame, hits: Hits, proteome: Proteome) -> pa.Table:
+    """The accepted rows of the result, best first, with genes' names and the baits marked."""
+    rows = table[table["accepted"]].sort_values("score", ascending=False, kind="stable")
+    genes = dict(zip(proteome.names, proteome.familiar_names, strict=True))
+    baits = {hits.names[bait] for bait in hits.sightings["bait"].unique()}
+    columns = {side: rows[side] for side in SIDES}
+    columns |= {f"gene_{end}": rows[f"protein_{end}"].map(genes).astype("string") for end in "ab"}
+    columns |= {f"bait_{end}": rows[f"protein_{end}"].isin(baits) for end in "ab"}
+    for name, column in rows.drop(columns=[*SIDES, "accepted", "note"]).items():
+        # GraphML's nodes have attributes of these names.
+        columns[free_name(str(name), {"name": None, "gene": None, "bait": None} | columns)] = column
+    found = pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False)
+    plain = [f.with_type(pa.string()) if f.type == pa.large_string() else f for f in found.schema]
+    return found.cast(pa.schema(plain))
 
 
 def _screen_lists(hits: Hits) -> pd.Series:

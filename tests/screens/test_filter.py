@@ -359,3 +359,23 @@ def test_yeast_screens(shared):
     assert default["auc"] >= 0.95
     assert default["specificity_at_90"] >= 0.85
     assert all(default["screens"][name]["auc"] > paper["screens"][name]["auc"] for name in FOUR)
+
+
+def test_a_known_that_holds_false_hits_does_not_inflate_the_accepted(job, screen, truth):
+    table = ppidask.filter(job | {"known": [job["known"], screen[::3]]}, screen)
+    assert "seems to hold" in table.attrs["summary"]["notes"][2]
+    assert (~is_true(table, truth)[table.accepted]).mean() < 0.15
+    assert table.accepted.sum() > 100
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "graphml"])
+@pytest.mark.parametrize("prey", ["B", "E"])
+def test_the_accepted_pairs_are_exported_even_if_there_are_none(cli, tiny, tmp_path, format, prey):
+    write(tiny["proteins"], tmp_path / "proteins.tsv")
+    write(tiny["evidence"]["go"], tmp_path / "go.tsv")
+    job = tmp_path / "job.toml"
+    job.write_text('proteins = "proteins.tsv"\nevidence.go = "go.tsv"\nfilter.ratios = "published"')
+    path = write(rows(f"A-{prey}", "C-D", name=["kept", "left out"]), tmp_path / "screen.tsv")
+    printed = cli("filter", job, path, "--format", format).stdout
+    assert all((word in printed) == (prey == "B") for word in ("alpha", "beta", "kept", "true"))
+    assert "left out" not in printed
