@@ -14,15 +14,24 @@ from ppidask.inputs import Inputs
 from ppidask.job import Job, load_inputs, load_job
 from ppidask.locations import Location, filesystem, storage_errors, write_bytes
 from ppidask.progress import log
+from ppidask.proteome import Proteome
 from ppidask.report import screen as page
 from ppidask.report.blocks import input_problems
-from ppidask.results.export import TABLE_FORMATS
+from ppidask.results.export import (
+    FOLDER_FORMATS,
+    FOLDING_FORMATS,
+    TABLE_FORMATS,
+    check_format,
+    write_folder,
+)
+from ppidask.results.sequences import FoldablePairs, sequences_from_fasta
 from ppidask.screens import default, patil_nakamura
 from ppidask.screens.gold import Gold
 from ppidask.screens.hits import Hits, ScoredHits, find_hits
 from ppidask.screens.load import read_contaminants, read_screens
 from ppidask.screens.result import accepted_pairs, result_table, summarise
 from ppidask.source import Source, as_list
+from ppidask.store.snapshot import SEQUENCE
 from ppidask.urls import redact
 
 if TYPE_CHECKING:
@@ -58,11 +67,42 @@ def filter(
 
 
 def export_accepted(
-    job: Location, screens: Any, format: str, report: Location | None, settings: Sequence[str]
+    job: Job,
+    screens: Sequence[Any],
+    format: str,
+    *,
+    out: Location | None,
+    sequences: Location | None,
+    max_residues: int | None,
+    report: Location | None,
 ) -> bytes:
-    """The pairs that `filter` accepts, as the bytes of a file in one of `TABLE_FORMATS`."""
-    table, hits, inputs = _filter(load_job(job, settings), [screens], report)
-    return TABLE_FORMATS[format](accepted_pairs(table, hits, inputs.proteome))
+    """The pairs that `filter` accepts, as a file's bytes, or as files in the folder `out`."""
+    check_format(format, out)
+    table, hits, inputs = _filter(job, screens, report)
+    proteome = inputs.proteome
+    accepted = accepted_pairs(table, hits, proteome)
+    if format in TABLE_FORMATS and not max_residues:
+        return TABLE_FORMATS[format](accepted)
+    found = sequences_from_fasta(sequences, proteome) if sequences else _own_sequences(proteome)
+    foldable = FoldablePairs(found, proteome, max_residues, format)
+    a, b = (proteome.resolve(accepted[side].to_pylist()) for side in ("protein_a", "protein_b"))
+    foldable.count_left_out(a, b)
+    foldable.log_left_out()
+    accepted = accepted.filter(foldable.allows(a, b))
+    if out is not None:
+        write_folder(out, FOLDER_FORMATS[format](accepted, foldable.by_name))
+        return b""
+    if format in TABLE_FORMATS:
+        return TABLE_FORMATS[format](accepted)
+    return FOLDING_FORMATS[format](accepted, foldable.by_name)
+
+
+def _own_sequences(proteome: Proteome) -> dict[str, str] | None:
+    if SEQUENCE not in proteome.proteins.column_names:
+        return None
+    return dict(
+        zip(proteome.names, proteome.proteins[SEQUENCE].fill_null("").to_pylist(), strict=True)
+    )
 
 
 def _filter(
@@ -105,6 +145,8 @@ def _score_hits(hits: Hits, gold: Gold, inputs: Inputs, job: Job) -> ScoredHits:
         measured |= hits.per_pair(values, "count") > 0
     # With enough gold, that weighs the columns which the job names, or which few pairs have.
     if not (shortfalls or job.model.reuse) and (job.filter.evidence or measured.mean() < 0.5):
+        if inputs.has("folded"):
+            log.warning("evidence.folded is not used: the model is trained on the screens' gold.")
         return default.score_hits(hits, gold, inputs, job)
     from ppidask.screens import proteome_model
 

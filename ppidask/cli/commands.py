@@ -192,11 +192,14 @@ def _keep_parquet_off_terminals(format: str | None) -> None:
         raise InputError("Parquet is binary. Send it to a file: add > pairs.parquet")
 
 
-class FilterFormat(StrEnum):
-    CSV = "csv"
-    JSON = "json"
-    PARQUET = "parquet"
-    GRAPHML = "graphml"
+FolderOption = Annotated[
+    str | None,
+    Option(metavar="PATH", help="A new or empty folder, for a format of several files."),
+]
+SequencesOption = Annotated[
+    str | None,
+    Option(metavar="FASTA", help="For the folding formats, if the job gave no sequences."),
+]
 
 
 class ExplainFormat(StrEnum):
@@ -247,14 +250,8 @@ def query(
             help=f"{', '.join(QueryFormat)}. Default: a table on a terminal, tsv when piped.",
         ),
     ] = None,
-    out: Annotated[
-        str | None,
-        Option(metavar="PATH", help="A new or empty folder, for a format of several files."),
-    ] = None,
-    sequences: Annotated[
-        str | None,
-        Option(metavar="FASTA", help="For the folding formats, if the run has no sequences."),
-    ] = None,
+    out: FolderOption = None,
+    sequences: SequencesOption = None,
     max_residues: Annotated[
         int | None,
         Option(min=1, help="Leave out pairs longer than this in all, before --top applies."),
@@ -427,8 +424,17 @@ def filter(
         str | None, Option(metavar="FILE", help="Also write an HTML report to this file.")
     ] = None,
     format: Annotated[
-        FilterFormat | None,
-        Option(help="Write only the accepted pairs, with genes' names and the baits marked."),
+        QueryFormat | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="A format of `query`. All but tsv hold only the accepted pairs, best first.",
+        ),
+    ] = None,
+    out: FolderOption = None,
+    sequences: SequencesOption = None,
+    max_residues: Annotated[
+        int | None, Option(min=1, help="With --format, leave out pairs that are longer together.")
     ] = None,
     settings: Settings = None,
 ) -> None:
@@ -438,16 +444,28 @@ def filter(
     Set the false discovery rate with --set filter.error_rate=0.05, or use Patil & Nakamura's method
     with --set model.preset=paper.
     """
-    if format is not None:
+    if out or format not in (None, QueryFormat.TSV):
         from ppidask.api.filter import export_accepted
+        from ppidask.job import load_job
 
         _keep_parquet_off_terminals(format)
-        print_bytes(export_accepted(job, screens, format, report, settings or ()))
+        exported = export_accepted(
+            load_job(job, settings or ()),
+            screens,
+            format or "",
+            out=out,
+            sequences=sequences,
+            max_residues=max_residues,
+            report=report,
+        )
+        print_bytes(exported)
         return
+    if sequences or max_residues:
+        raise InputError("--sequences and --max-residues need a --format other than tsv.")
     table = ppidask.filter(job, screens, report=report, settings=settings or ())
-    if sys.stdout.isatty():  # which shows only as many columns as fit
+    if sys.stdout.isatty() and format is None:  # a terminal shows only as many columns as fit
         table = table[[*_ON_A_TERMINAL, *table.columns.drop(_ON_A_TERMINAL)]]
-    print_table(table)
+    print_table(table, tsv=format is not None)
 
 
 @app.command()

@@ -105,7 +105,7 @@ def _tables(s: Summary) -> list[Table]:
             [list(row.values()) for row in s.get("independence", ())],
             "Independence of the features, on random pairs",
         ),
-        Table(("Likelihood ratio", "Pairs"), list(s["decades"].items()), "By score"),
+        Table(("Score", "Pairs"), list(s["decades"].items()), "By score"),
     ]
     return [table for table in tables if table.rows and s["pairs"]]
 

@@ -19,7 +19,6 @@ from ppidask.urls import redact
 Files = dict[str, bytes]
 """The contents of a folder, by file name."""
 
-SERVER_MAX_RESIDUES = 5000
 SERVER_MAX_JOBS = 100
 NAME_A_FOLDER = "Name a folder for the files with `out=` (in Python, call `export_folder`)."
 _PAIR = ("protein_a", "protein_b")
@@ -215,3 +214,18 @@ FOLDER_FORMATS: dict[str, Callable[[pa.Table, Mapping[str, str]], Files]] = {
     "boltz": _boltz,
     "alphapulldown": _alphapulldown,
 }
+
+
+def check_format(format: str, out: Location | None) -> None:
+    """Refuse an unknown format, and one that does not go with having a folder, or with none."""
+    if out is not None:
+        if format not in FOLDER_FORMATS:
+            raise InputError(
+                f"`out=` is the folder for a `format=` of several files: "
+                f"{', '.join(FOLDER_FORMATS)}. Choose one, or leave `out=` out."
+            )
+    elif format not in TABLE_FORMATS | FOLDING_FORMATS:
+        if format in FOLDER_FORMATS:
+            raise InputError(f"The {format} format has several files. {NAME_A_FOLDER}")
+        formats = ", ".join(TABLE_FORMATS | FOLDING_FORMATS | FOLDER_FORMATS)
+        raise InputError(f"There is no format {format!r}. Choose from {formats}.")

@@ -18,9 +18,8 @@ from ppidask.locations import Location
 from ppidask.results.export import (
     FOLDER_FORMATS,
     FOLDING_FORMATS,
-    NAME_A_FOLDER,
-    SERVER_MAX_RESIDUES,
     TABLE_FORMATS,
+    check_format,
     write_folder,
 )
 from ppidask.results.names import find_all, find_listed, proteins_in_file
@@ -38,7 +37,6 @@ if TYPE_CHECKING:
     from ppidask.results.explain import Explanation
 
 T = TypeVar("T")
-_SERVER = "alphafold-server"
 Proteins = str | Iterable[str] | None
 
 
@@ -79,14 +77,10 @@ class Run:
         self, format: str, proteins: Proteins = None, **options: Unpack[QueryOptions]
     ) -> bytes:
         """`query`, as a csv, json, parquet, graphml, colabfold or alphafold-server file's bytes."""
+        check_format(format, None)
         if format in TABLE_FORMATS:
             return TABLE_FORMATS[format](self.query_table(proteins, **options))
-        if format in FOLDING_FORMATS:
-            return FOLDING_FORMATS[format](*self._foldable(format, proteins, options))
-        if format in FOLDER_FORMATS:
-            raise InputError(f"The {format} format has several files. {NAME_A_FOLDER}")
-        formats = ", ".join(TABLE_FORMATS | FOLDING_FORMATS | FOLDER_FORMATS)
-        raise InputError(f"There is no format {format!r}. Choose from {formats}.")
+        return FOLDING_FORMATS[format](*self._foldable(format, proteins, options))
 
     def export_folder(
         self, format: str, out: Location, proteins: Proteins = None, **options: Unpack[QueryOptions]
@@ -95,18 +89,12 @@ class Run:
 
         `out` must be a new or empty folder.
         """
-        if format not in FOLDER_FORMATS:
-            raise InputError(
-                f"`out=` is the folder for a `format=` of several files: "
-                f"{', '.join(FOLDER_FORMATS)}. Choose one, or leave `out=` out."
-            )
+        check_format(format, out)
         return write_folder(out, FOLDER_FORMATS[format](*self._foldable(format, proteins, options)))
 
     def _foldable(
         self, format: str, proteins: Proteins, options: QueryOptions
     ) -> tuple[pa.Table, dict[str, str]]:
-        if format == _SERVER:
-            options["max_residues"] = options.get("max_residues") or SERVER_MAX_RESIDUES
         return self._run.consistently(lambda: self._select(proteins, format, **options))
 
     def to_networkx(self, proteins: Proteins = None, **options: Unpack[QueryOptions]) -> nx.Graph:
@@ -205,25 +193,14 @@ class Run:
             allowed = find_listed([*among], proteome, "`among=`")
         chains = None
         if sequences or max_residues or folding_format:
-            found = _sequences(self._run, sequences)
-            chains = FoldablePairs(
-                found, self._run.proteome, max_residues, folding_format == _SERVER
-            )
+            tables = self._run.tables
+            found = sequences_from_fasta(sequences, proteome) if sequences else tables.sequences()
+            chains = FoldablePairs(found, proteome, max_residues, folding_format)
         overall = proteins is None and proteins_file is None
         table = shortlist(
             self._run, None if overall else [*dict.fromkeys(asked)], limits, chains, allowed
         )
         return table, chains.by_name if chains else {}
-
-
-def _sequences(run: Snapshot, fasta: Location | None) -> dict[str, str]:
-    found = sequences_from_fasta(fasta, run.proteome) if fasta else run.tables.sequences()
-    if found is None:
-        raise InputError(
-            "This needs the proteins' sequences, and the run has none. Give a FASTA file with "
-            "`sequences=`."
-        )
-    return found
 
 
 def open_run(url: Location) -> Run:

@@ -14,6 +14,7 @@ from ppidask.progress import log
 from ppidask.proteome import Proteome, parent, unprefixed
 from ppidask.urls import redact
 
+_SERVER_MAX_RESIDUES = 5000
 _LETTERS = re.compile("[A-Z]+")
 _STANDARD = re.compile("[ACDEFGHIKLMNPQRSTVWY]*")
 _REASONS = (
@@ -26,18 +27,25 @@ _REASONS = (
 class FoldablePairs:
     """Tells which pairs a structure predictor can take, and counts those that it cannot.
 
-    `by_name` has each protein's sequence. `standard_only` refuses letters such as U and X.
+    `by_name` has each protein's sequence. The `format` of AlphaFold Server refuses letters such as
+    U and X, and has a limit of its own on residues.
     """
 
     def __init__(
         self,
-        by_name: dict[str, str],
+        by_name: dict[str, str] | None,
         proteome: Proteome,
         max_residues: int | None,
-        standard_only: bool,
+        format: str | None,
     ) -> None:
+        if by_name is None:
+            raise InputError(
+                "This needs the proteins' sequences, and the job gave none. Give a FASTA file with "
+                "`sequences=`."
+            )
+        standard_only = format == "alphafold-server"
         self._names = proteome.names
-        self._max_residues = max_residues or 2**31
+        self._max_residues = max_residues or (_SERVER_MAX_RESIDUES if standard_only else 2**31)
         cleaned = {
             name: "".join(text.split()).upper().rstrip("*") for name, text in by_name.items()
         }

@@ -379,3 +379,17 @@ def test_the_accepted_pairs_are_exported_even_if_there_are_none(cli, tiny, tmp_p
     printed = cli("filter", job, path, "--format", format).stdout
     assert all((word in printed) == (prey == "B") for word in ("alpha", "beta", "kept", "true"))
     assert "left out" not in printed
+
+
+def test_the_accepted_pairs_are_exported_for_folding(cli, tiny, tmp_path):
+    write(tiny["proteins"].assign(sequence=["MA", "MC", "MD", "ME", "MF"]), tmp_path / "p.tsv")
+    write(tiny["evidence"]["go"], tmp_path / "go.tsv")
+    job = tmp_path / "job.toml"
+    job.write_text('proteins = "p.tsv"\nevidence.go = "go.tsv"\nfilter.ratios = "published"')
+    command = ["filter", job, write(rows("A-B", "C-D"), tmp_path / "screen.tsv"), "--format"]
+    assert cli(*command, "colabfold").stdout == ">A_B\nMA:MC\n"
+    too_long = cli(*command, "colabfold", "--max-residues", "3")
+    assert too_long.stdout == ""
+    assert "Left out 1 pairs over 3 residues" in too_long.stderr
+    cli(*command, "boltz", "--out", tmp_path / "folds")
+    assert [path.name for path in (tmp_path / "folds").iterdir()] == ["A_B.yaml"]
